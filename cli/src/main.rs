@@ -1,0 +1,22 @@
+//! The `llm-output` command: a thin shell over the library.
+
+mod args;
+mod explain;
+mod failure;
+mod input;
+mod read;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use args::{Args, Command};
+
+fn main() -> ExitCode {
+    let outcome = match Args::parse().command {
+        Command::Parse(args) => read::parse(&args),
+        Command::Repair(args) => read::repair(&args),
+        Command::Prompt { schema } => input::schema(&schema).and_then(|schema| input::print(&format!("{}\n", schema.prompt()))),
+    };
+    outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+}

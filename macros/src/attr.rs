@@ -1,0 +1,176 @@
+//! Reads `#[llm(...)]` attributes and doc comments.
+
+use proc_macro2::Span;
+use syn::meta::ParseNestedMeta;
+use syn::spanned::Spanned;
+use syn::{Attribute, Error, Expr, ExprPath, Lit, LitStr, Meta, Path, Result, Token, Type};
+
+/// Where an attribute stands.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Place {
+    Type,
+    Variant,
+    Field,
+}
+
+/// A `range` or a `length`, with its ends as JSON text.
+pub struct Ends {
+    pub span: Span,
+    pub min: Option<String>,
+    pub max: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Attrs {
+    pub description: Option<String>,
+    pub range: Option<Ends>,
+    pub length: Option<Ends>,
+    pub pattern: Option<(Span, String)>,
+    /// As JSON text.
+    pub examples: Vec<String>,
+    pub validators: Vec<ExprPath>,
+    pub schema_as: Option<Type>,
+    pub own_schema: Option<Span>,
+    pub krate: Option<Path>,
+    /// The first attribute of any kind.
+    pub first: Option<Span>,
+}
+
+const ON_TYPE: &[&str] =
+    &["range", "length", "pattern", "description", "example", "validate", "schema_as", "own_schema", "crate"];
+const ON_FIELD: &[&str] = &["range", "length", "pattern", "description", "example", "validate", "schema_as"];
+const ON_VARIANT: &[&str] = &["description", "schema_as"];
+
+impl Attrs {
+    pub fn read(attributes: &[Attribute], place: Place) -> Result<Attrs> {
+        let mut attrs = Attrs::default();
+        for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("llm")) {
+            attribute.parse_nested_meta(|meta| attrs.read_one(&meta, place))?;
+        }
+        attrs.description = attrs.description.or_else(|| doc_comment(attributes)).filter(|text| !text.trim().is_empty());
+        Ok(attrs)
+    }
+
+    fn read_one(&mut self, meta: &ParseNestedMeta<'_>, place: Place) -> Result<()> {
+        let (span, name) = (meta.path.span(), meta.path.get_ident().map(ToString::to_string).unwrap_or_default());
+        let (allowed, noun) = match place {
+            Place::Type => (ON_TYPE, "type"),
+            Place::Variant => (ON_VARIANT, "variant"),
+            Place::Field => (ON_FIELD, "field"),
+        };
+        if !allowed.contains(&name.as_str()) {
+            let fault = if ON_TYPE.contains(&name.as_str()) { format!("`{name}` cannot stand here") } else { "unknown attribute".to_owned() };
+            return Err(Error::new(span, format!("{fault}; a {noun} takes {}", allowed.join(", "))));
+        }
+        self.first.get_or_insert(span);
+        let repeated = match name.as_str() {
+            "range" => self.range.replace(ends(meta, &name)?).is_some(),
+            "length" => self.length.replace(ends(meta, &name)?).is_some(),
+            "pattern" => self.pattern.replace((span, pattern(&meta.value()?.parse()?)?)).is_some(),
+            "description" => self.description.replace(meta.value()?.parse::<LitStr>()?.value()).is_some(),
+            "schema_as" => self.schema_as.replace(bare_or_quoted(meta)?).is_some(),
+            "crate" => self.krate.replace(bare_or_quoted(meta)?).is_some(),
+            "own_schema" if meta.input.is_empty() || meta.input.peek(Token![,]) => self.own_schema.replace(span).is_some(),
+            "own_schema" => return Err(Error::new(span, "`own_schema` takes no value")),
+            "validate" => return bare_or_quoted(meta).map(|path| self.validators.push(path)),
+            _ => return example(&meta.value()?.parse()?).map(|text| self.examples.push(text)),
+        };
+        if repeated { Err(Error::new(span, format!("`{name}` is given twice"))) } else { Ok(()) }
+    }
+
+    /// Each constraint that is given, by the name of its `Constraint` variant.
+    pub fn constraints(&self) -> impl Iterator<Item = (&'static str, Span)> {
+        let range = self.range.as_ref().map(|ends| ("Range", ends.span));
+        let length = self.length.as_ref().map(|ends| ("Length", ends.span));
+        [range, length, self.pattern.as_ref().map(|(span, _)| ("Pattern", *span))].into_iter().flatten()
+    }
+}
+
+/// A path or a type, which may stand in a string as it does in serde's attributes.
+fn bare_or_quoted<T: syn::parse::Parse>(meta: &ParseNestedMeta<'_>) -> Result<T> {
+    let value = meta.value()?;
+    if value.peek(LitStr) { value.parse::<LitStr>()?.parse() } else { value.parse() }
+}
+
+fn doc_comment(attributes: &[Attribute]) -> Option<String> {
+    let line = |attribute: &Attribute| match &attribute.meta {
+        Meta::NameValue(pair) if pair.path.is_ident("doc") => match &pair.value {
+            Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => Some(text.value().trim().to_owned()),
+            _ => None,
+        },
+        _ => None,
+    };
+    let lines: Vec<String> = attributes.iter().filter_map(line).collect();
+    (!lines.is_empty()).then(|| lines.join("\n").trim().to_owned())
+}
+
+/// A number literal, in the spelling that the run time gives the same number.
+fn number(expr: &Expr) -> Option<String> {
+    match expr {
+        Expr::Lit(syn::ExprLit { lit: Lit::Int(int), .. }) => Some(int.base10_digits().to_owned()),
+        Expr::Lit(syn::ExprLit { lit: Lit::Float(float), .. }) => {
+            float.base10_parse::<f64>().ok().filter(|value| value.is_finite()).map(|value| value.to_string())
+        }
+        Expr::Unary(syn::ExprUnary { op: syn::UnOp::Neg(_), expr, .. }) => {
+            number(expr).filter(|text| !text.starts_with('-')).map(|text| if text == "0" { text } else { format!("-{text}") })
+        }
+        Expr::Group(group) => number(&group.expr),
+        _ => None,
+    }
+}
+
+fn ends(meta: &ParseNestedMeta<'_>, name: &str) -> Result<Ends> {
+    let mut ends = Ends { span: meta.path.span(), min: None, max: None };
+    let usage = || Error::new(meta.path.span(), format!("write `{name}(min = …, max = …)`, with one end or both"));
+    if !meta.input.peek(syn::token::Paren) {
+        return Err(usage());
+    }
+    meta.parse_nested_meta(|inner| {
+        let end = match inner.path.get_ident() {
+            Some(ident) if ident == "min" => &mut ends.min,
+            Some(ident) if ident == "max" => &mut ends.max,
+            _ => return Err(Error::new(inner.path.span(), "expected `min` or `max`")),
+        };
+        let expr: Expr = inner.value()?.parse()?;
+        let wanted = if name == "length" { "a whole number from 0" } else { "a number" };
+        let text = number(&expr).filter(|text| name != "length" || text.parse::<u32>().is_ok());
+        let text = text.ok_or_else(|| Error::new_spanned(&expr, format!("expected {wanted}, as a literal")))?;
+        if end.replace(text).is_some() {
+            return Err(Error::new(inner.path.span(), "this end is given twice"));
+        }
+        let value = |end: &Option<String>| end.as_ref().and_then(|text| text.parse::<f64>().ok());
+        match value(&ends.min).zip(value(&ends.max)) {
+            Some((min, max)) if min > max => Err(Error::new_spanned(&expr, "`min` is above `max`, so no value fits")),
+            _ => Ok(()),
+        }
+    })?;
+    if ends.min.is_none() && ends.max.is_none() { Err(usage()) } else { Ok(ends) }
+}
+
+fn pattern(text: &LitStr) -> Result<String> {
+    let why = match regex_syntax::parse(&text.value()) {
+        Ok(_) => return Ok(text.value()),
+        Err(regex_syntax::Error::Parse(error)) => error.kind().to_string(),
+        Err(regex_syntax::Error::Translate(error)) => error.kind().to_string(),
+        Err(other) => other.to_string(),
+    };
+    Err(Error::new(text.span(), format!("this is no regular expression: {why}")))
+}
+
+fn example(expr: &Expr) -> Result<String> {
+    let escape = |c: char| match c {
+        '"' | '\\' => format!("\\{c}"),
+        '\n' | '\r' | '\t' => c.escape_default().to_string(),
+        '\u{8}' => "\\b".to_owned(),
+        '\u{c}' => "\\f".to_owned(),
+        '\0'..' ' => format!("\\u{:04x}", u32::from(c)),
+        _ => c.to_string(),
+    };
+    let all = |items: &syn::ExprArray| items.elems.iter().map(example).collect::<Result<Vec<_>>>();
+    match expr {
+        Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => Ok(format!("\"{}\"", text.value().chars().map(escape).collect::<String>())),
+        Expr::Lit(syn::ExprLit { lit: Lit::Bool(value), .. }) => Ok(value.value.to_string()),
+        Expr::Array(items) => Ok(format!("[{}]", all(items)?.join(","))),
+        _ => number(expr).ok_or_else(|| Error::new_spanned(expr, "expected a string, number or boolean literal, or a list of them")),
+    }
+}

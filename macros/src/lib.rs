@@ -1,0 +1,19 @@
+//! The derive macro of `llm-output`. Depend on that crate, which re-exports it.
+
+mod attr;
+mod expand;
+mod fallback;
+mod lower;
+mod slot;
+
+use proc_macro::TokenStream;
+
+/// Gives a type its JSON Schema, its prompt fragment, its keys and `from_llm_text`.
+///
+/// The attributes are described on the `LlmOutput` trait.
+#[proc_macro_derive(LlmOutput, attributes(llm, serde))]
+pub fn derive_llm_output(input: TokenStream) -> TokenStream {
+    let mut input = syn::parse_macro_input!(input as syn::DeriveInput);
+    serde_derive_internals::replace_receiver(&mut input);
+    expand::expand(&input).unwrap_or_else(|error| fallback::expand(&input, &error)).into()
+}

@@ -1,0 +1,52 @@
+//! Compiles each type's schema once, and hands it out with no lock.
+
+use std::any::TypeId;
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::marker::PhantomData;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use schemars::{JsonSchema, SchemaGenerator};
+
+use super::Declared;
+use crate::Schema;
+
+/// The home of one type's compiled schema.
+pub type SchemaCell = OnceLock<Schema>;
+
+type Cells = BTreeMap<TypeId, &'static SchemaCell>;
+
+/// The cell of a generic type. A thread takes the lock only the first time that it meets the type.
+fn shared_cell(id: TypeId) -> &'static SchemaCell {
+    static ALL: Mutex<Cells> = Mutex::new(BTreeMap::new());
+    thread_local! {
+        static SEEN: RefCell<Cells> = const { RefCell::new(BTreeMap::new()) };
+    }
+    let shared = || *ALL.lock().unwrap_or_else(PoisonError::into_inner).entry(id).or_insert_with(|| Box::leak(Box::default()));
+    SEEN.try_with(|seen| *seen.borrow_mut().entry(id).or_insert_with(shared)).unwrap_or_else(|_| shared())
+}
+
+#[inline]
+pub(crate) fn schema_of<T: Declared + JsonSchema>() -> &'static Schema {
+    T::__cell().unwrap_or_else(|| shared_cell(TypeId::of::<T>())).get_or_init(Schema::of::<Amended<T>>)
+}
+
+/// `T` under its own name and id, with the attributes of `own_schema` types added.
+struct Amended<T>(PhantomData<T>);
+
+impl<T: Declared + JsonSchema> JsonSchema for Amended<T> {
+    fn schema_name() -> Cow<'static, str> {
+        T::schema_name()
+    }
+
+    fn schema_id() -> Cow<'static, str> {
+        T::schema_id()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> schemars::Schema {
+        let mut schema = T::json_schema(generator);
+        T::__amend(generator, Some(&mut schema));
+        schema
+    }
+}

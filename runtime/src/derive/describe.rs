@@ -1,0 +1,165 @@
+//! Makes a derived type's JSON Schema from its form. schemars describes the types in its slots.
+
+use std::borrow::Cow;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde_json::{Map, Value, json};
+
+use super::{Amend, Check, Form, Member, Role};
+use crate::schema::generate::is_ours;
+use crate::schema::keywords::{ALIASES, private};
+
+pub(super) type Keywords = Map<String, Value>;
+
+/// How to get the schema of one field's type.
+pub struct Slot(pub fn(&mut SchemaGenerator) -> Schema, pub Amend);
+
+/// The schema of `T` as a field has it: in place, or as a `$ref`.
+pub fn reference<T: JsonSchema + ?Sized>(generator: &mut SchemaGenerator) -> Schema {
+    generator.subschema_for::<T>()
+}
+
+/// A name such as `Page_of_Item`.
+pub fn generic_name(name: &'static str, arguments: &[Cow<'static, str>]) -> Cow<'static, str> {
+    if arguments.is_empty() { name.into() } else { format!("{name}_of_{}", arguments.join("_and_")).into() }
+}
+
+/// The JSON Schema of the type called `name`.
+pub fn describe(generator: &mut SchemaGenerator, name: &str, body: &Form<'_>, slots: &[Slot], checks: &[Check]) -> Schema {
+    let mut schema = Describer { generator, slots, checks }.schema(body);
+    if !name.is_empty() {
+        mark(&mut schema, private::NAME, name.into());
+    }
+    schema.into()
+}
+
+pub(super) struct Describer<'a> {
+    pub generator: &'a mut SchemaGenerator,
+    pub slots: &'a [Slot],
+    pub checks: &'a [Check],
+}
+
+pub(super) fn keywords(schema: Value) -> Keywords {
+    match schema {
+        Value::Object(keywords) => keywords,
+        Value::Bool(true) => Keywords::new(),
+        _ => keywords(json!({"not": {}})),
+    }
+}
+
+/// Sets a private key, unless the schema is for someone else's use of schemars.
+pub(super) fn mark(schema: &mut Keywords, key: &str, value: Value) {
+    if is_ours() {
+        schema.insert(key.to_owned(), value);
+    }
+}
+
+/// Adds to the list under `key`.
+pub(super) fn append(schema: &mut Keywords, key: &str, values: impl IntoIterator<Item = Value>) {
+    let mut values = values.into_iter().peekable();
+    if values.peek().is_some()
+        && let Value::Array(list) = schema.entry(key).or_insert_with(|| json!([]))
+    {
+        list.extend(values);
+    }
+}
+
+pub(super) fn is_null(schema: &Value) -> bool {
+    schema["type"] == "null"
+}
+
+/// Whether a field's schema is that of an `Option`, which serde lets be absent.
+fn is_option(schema: &Keywords) -> bool {
+    let list = |key: &str| schema.get(key).and_then(Value::as_array).into_iter().flatten();
+    list("type").any(|name| name == "null") || list("anyOf").any(is_null)
+}
+
+/// Lists a field's aliases. Where the keyword already maps variants to theirs, that map moves one level in.
+pub(super) fn add_aliases(schema: &mut Keywords, aliases: &[&str]) {
+    if !aliases.is_empty() && schema.contains_key(ALIASES) {
+        *schema = keywords(json!({"allOf": [std::mem::take(schema)]}));
+    }
+    append(schema, ALIASES, aliases.iter().map(|alias| json!(alias)));
+}
+
+fn tags(tags: &[Form<'_>]) -> Option<Keywords> {
+    let (mut names, mut aliases) = (Vec::new(), Map::new());
+    for tag in tags {
+        let Form::Tag(name, own) = *tag else { return None };
+        names.push(name);
+        append(&mut aliases, name, own.iter().map(|alias| json!(alias)));
+    }
+    let mut schema = keywords(json!({"type": "string", "enum": names}));
+    if !aliases.is_empty() {
+        schema.insert(ALIASES.to_owned(), aliases.into());
+    }
+    Some(schema)
+}
+
+impl Describer<'_> {
+    pub fn schema(&mut self, form: &Form<'_>) -> Keywords {
+        match *form {
+            Form::Slot(index) => {
+                let Slot(make, amend) = self.slots[index];
+                let mut schema = make(self.generator);
+                amend(self.generator, Some(&mut schema));
+                keywords(schema.to_value())
+            }
+            Form::Noted(notes, inner) => {
+                let mut schema = self.schema(inner);
+                self.apply(notes, &mut schema);
+                schema
+            }
+            Form::Word(name) => keywords(json!({"type": name})),
+            Form::Tag(..) => tags(std::slice::from_ref(form)).unwrap_or_default(),
+            Form::Other => {
+                let mut schema = keywords(json!({"type": "string"}));
+                mark(&mut schema, private::OTHER, true.into());
+                schema
+            }
+            Form::Tuple([]) => keywords(json!({"type": "array", "maxItems": 0})),
+            Form::Tuple(items) => {
+                let (count, items) = (items.len(), self.schemas(items));
+                keywords(json!({"type": "array", "prefixItems": items, "minItems": count, "maxItems": count}))
+            }
+            Form::Nullable(inner) => keywords(json!({"anyOf": [self.schema(inner), {"type": "null"}]})),
+            Form::Union([], _) => keywords(false.into()),
+            Form::Union(arms, exclusive) => tags(arms).unwrap_or_else(|| union(self.schemas(arms), exclusive)),
+            Form::Object(members, closed) => self.object(members, closed),
+            // The derive reaches every other form through a slot.
+            _ => Keywords::new(),
+        }
+    }
+
+    fn schemas(&mut self, forms: &[Form<'_>]) -> Vec<Keywords> {
+        forms.iter().map(|form| self.schema(form)).collect()
+    }
+
+    fn object(&mut self, members: &[Member<'_>], closed: bool) -> Keywords {
+        let mut start = keywords(json!({"type": "object", "properties": {}}));
+        if closed {
+            start.insert("additionalProperties".to_owned(), false.into());
+        }
+        let mut alternatives = vec![start];
+        for Member(key, aliases, role, form) in members {
+            let mut schema = self.schema(form);
+            if matches!(role, Role::Flattened | Role::Content) {
+                alternatives = self.flatten(alternatives, schema, matches!(role, Role::Content));
+                continue;
+            }
+            let required = matches!(role, Role::Required) || (matches!(role, Role::Plain) && !is_option(&schema));
+            add_aliases(&mut schema, aliases);
+            for object in &mut alternatives {
+                object["properties"][*key] = schema.clone().into();
+                append(object, "required", required.then(|| json!(key)));
+                append(object, private::ORDER, is_ours().then(|| json!(key)));
+            }
+        }
+        alternatives.iter_mut().for_each(super::flatten::hide_other_keys);
+        if alternatives.len() == 1 { alternatives.swap_remove(0) } else { union(alternatives, false) }
+    }
+}
+
+fn union(arms: Vec<Keywords>, exclusive: bool) -> Keywords {
+    keywords(json!({if exclusive { "oneOf" } else { "anyOf" }: arms}))
+}

@@ -1,0 +1,314 @@
+//! Hands a fitted value to serde.
+
+use std::fmt;
+
+use serde::de::{self, DeserializeSeed, IntoDeserializer, Visitor};
+
+use super::fitted::{Value, View};
+use crate::report::{ErrorKind, Fault, Span, Step, excerpt};
+
+/// One place in a fitted value, as a serde `Deserializer`.
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    within: &'a Within<'a>,
+    at: usize,
+}
+
+pub(crate) struct Within<'a> {
+    pub view: View<'a>,
+    /// The keys that the map at this position is to be seen without.
+    pub hidden: (usize, &'a [String]),
+}
+
+impl<'a> Within<'a> {
+    #[inline]
+    pub fn node(&'a self, at: usize) -> Node<'a> {
+        Node { within: self, at }
+    }
+}
+
+/// A user's validator, behind the reading of its value.
+pub type Check = fn(Node<'_>) -> Result<(), String>;
+
+/// Runs a validator on the value, if that could be read.
+pub fn check<T>(value: Result<T, Misfit>, validate: impl FnOnce(&T) -> Result<(), String>) -> Result<(), String> {
+    validate(&value.map_err(|misfit| misfit.to_string())?)
+}
+
+/// What a `Deserialize` impl refused, and the position of the innermost value that it was reading.
+#[derive(Debug)]
+pub struct Misfit(Box<(String, Option<usize>)>);
+
+impl Misfit {
+    #[cold]
+    fn at(mut self, at: usize) -> Misfit {
+        self.0.1.get_or_insert(at);
+        self
+    }
+
+    pub(crate) fn into_fault(self, view: View<'_>) -> Fault {
+        let (message, target) = (self.0.0, self.0.1.unwrap_or(0));
+        let (mut at, mut steps) = (0, Vec::new());
+        while let Some((index, child)) = view.fitted.children(at).enumerate().take_while(|(_, child)| *child <= target).last() {
+            let is_map = matches!(view.fitted.items[at].value, Value::Map(..));
+            steps.insert(0, if is_map { Step::Key(view.text(child - index % 2).to_owned()) } else { Step::Index(index) });
+            at = child;
+        }
+        let start = view.fitted.items[at].at;
+        let end = match view.fitted.items[at].value {
+            Value::List(_, end) | Value::Map(_, end) => end,
+            Value::Text(true, span) | Value::Number(true, span) => span.end,
+            _ => start + 1,
+        };
+        let expected = format!("a value that the type takes ({message})");
+        Fault { steps, ..Fault::new(ErrorKind::Invalid, Span { start, end }, expected, excerpt(&view.json(at))) }
+    }
+}
+
+impl fmt::Display for Misfit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.0)
+    }
+}
+
+impl std::error::Error for Misfit {}
+
+impl de::Error for Misfit {
+    #[cold]
+    fn custom<T: fmt::Display>(message: T) -> Misfit {
+        Misfit(Box::new((message.to_string(), None)))
+    }
+}
+
+/// Correctly rounded. With up to 15 digits and no exponent, one exact division does it.
+#[inline]
+fn float(digits: &str) -> f64 {
+    const POWERS: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+    let (mut whole, mut places) = (0u64, 0);
+    for (index, byte) in digits.bytes().enumerate() {
+        match byte {
+            b'0'..=b'9' if digits.len() <= 16 => whole = whole * 10 + u64::from(byte - b'0'),
+            b'.' => places = digits.len() - 1 - index,
+            _ => return digits.parse().unwrap_or(f64::NAN),
+        }
+    }
+    whole as f64 / POWERS[places]
+}
+
+impl<'a> Node<'a> {
+    #[inline(always)]
+    fn value(self) -> Value {
+        self.within.view.fitted.items[self.at].value
+    }
+
+    #[inline(always)]
+    fn piece(self, in_reply: bool, span: Span) -> &'a str {
+        self.within.view.piece(in_reply, span)
+    }
+
+    #[inline(always)]
+    fn inside(self, size: u32) -> Children<'a> {
+        Children { next: Node { at: self.at + 1, ..self }, end: self.at + size as usize }
+    }
+
+    /// A number too long for 64 bits stays an integer, so that a type which cannot hold it says so.
+    fn long_number<'de, V: Visitor<'de>>(digits: &str, visitor: V) -> Result<V::Value, Misfit> {
+        match (digits.parse::<u128>(), digits.parse::<i128>()) {
+            (Ok(value), _) => visitor.visit_u128(value),
+            (_, Ok(value)) if value != 0 => visitor.visit_i128(value),
+            _ => visitor.visit_f64(float(digits)),
+        }
+    }
+
+    fn seen_without<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        let Within { view, hidden: (_, hidden) } = self.within;
+        let keys = view.fitted.children(self.at).step_by(2).filter(|key| !hidden.iter().any(|name| name == view.text(*key)));
+        visitor.visit_map(de::value::MapDeserializer::new(keys.map(|key| (view.text(key), Node { at: key + 1, ..self }))))
+    }
+}
+
+impl<'de> IntoDeserializer<'de, Misfit> for Node<'_> {
+    type Deserializer = Self;
+
+    fn into_deserializer(self) -> Self {
+        self
+    }
+}
+
+/// Methods with a short way for the one sort of value that they expect.
+macro_rules! expecting {
+    ($($($method:ident)* ($node:ident, $visitor:ident): $pattern:pat => $visit:expr;)*) => {$(
+        expecting!(@each $($method)*; $node, $visitor, $pattern, $visit);
+    )*};
+    (@each $($method:ident)*; $node:ident, $visitor:ident, $pattern:pat, $visit:expr) => {$(
+        #[inline]
+        fn $method<V: Visitor<'de>>(self, $visitor: V) -> Result<V::Value, Misfit> {
+            let $node = self;
+            match self.value() {
+                $pattern => $visit,
+                _ => self.deserialize_any($visitor),
+            }
+        }
+    )*};
+}
+
+impl<'de> de::Deserializer<'de> for Node<'_> {
+    type Error = Misfit;
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        match self.value() {
+            Value::Null => visitor.visit_unit(),
+            Value::Bool(value) => visitor.visit_bool(value),
+            Value::Unsigned(bytes) => visitor.visit_u64(u64::from_ne_bytes(bytes)),
+            Value::Negative(bytes) => visitor.visit_i64(i64::from_ne_bytes(bytes)),
+            Value::Number(in_reply, span) if span.range().len() > 18 => Node::long_number(self.piece(in_reply, span), visitor),
+            Value::Number(in_reply, span) => visitor.visit_f64(float(self.piece(in_reply, span))),
+            Value::Text(in_reply, span) => visitor.visit_str(self.piece(in_reply, span)),
+            Value::List(size, _) => {
+                let mut items = self.inside(size);
+                let value = visitor.visit_seq(&mut items)?;
+                if items.next.at < items.end { Err(de::Error::custom("a shorter list")) } else { Ok(value) }
+            }
+            Value::Map(..) if self.within.hidden.0 == self.at => self.seen_without(visitor),
+            Value::Map(size, _) => visitor.visit_map(self.inside(size)),
+        }
+    }
+
+    expecting! {
+        deserialize_str deserialize_string deserialize_identifier (node, visitor):
+            Value::Text(in_reply, span) => visitor.visit_str(node.piece(in_reply, span));
+        deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_i32 deserialize_i64 (_node, visitor):
+            Value::Unsigned(bytes) => visitor.visit_u64(u64::from_ne_bytes(bytes));
+        deserialize_bool (_node, visitor): Value::Bool(value) => visitor.visit_bool(value);
+        deserialize_f64 (node, visitor): Value::Number(in_reply, span) => visitor.visit_f64(float(node.piece(in_reply, span)));
+        deserialize_f32 (node, visitor): Value::Number(in_reply, span) => visitor.visit_f32(node.piece(in_reply, span).parse().unwrap_or(f32::NAN));
+    }
+
+    #[inline]
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        if matches!(self.value(), Value::Null) { visitor.visit_none() } else { visitor.visit_some(self) }
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &'static str, visitor: V) -> Result<V::Value, Misfit> {
+        visitor.visit_newtype_struct(self)
+    }
+
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        visitor.visit_unit()
+    }
+
+    #[inline]
+    fn deserialize_enum<V: Visitor<'de>>(self, _: &'static str, _: &'static [&'static str], visitor: V) -> Result<V::Value, Misfit> {
+        match self.value() {
+            Value::Text(in_reply, span) => visitor.visit_enum(self.piece(in_reply, span).into_deserializer()),
+            Value::Map(..) => {
+                let Within { view, hidden } = self.within;
+                let is_hidden = |key: &usize| hidden.0 == self.at && hidden.1.iter().any(|name| name == view.text(*key));
+                let key = view.fitted.children(self.at).step_by(2).find(|key| !is_hidden(key));
+                let at = key.ok_or_else(|| de::Error::custom("an object whose key names a variant"))?;
+                let member = Children { next: Node { at, ..self }, end: at + 1 + view.fitted.size(at + 1) };
+                visitor.visit_enum(de::value::MapAccessDeserializer::new(member))
+            }
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
+    serde::forward_to_deserialize_any! {
+        i8 i16 i128 u128 char bytes byte_buf unit unit_struct seq tuple tuple_struct map struct
+    }
+}
+
+struct Children<'a> {
+    next: Node<'a>,
+    end: usize,
+}
+
+impl Children<'_> {
+    #[inline(always)]
+    fn take<'de, S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Misfit> {
+        let node = self.next;
+        self.next.at += node.within.view.fitted.size(node.at);
+        seed.deserialize(node).map_err(|misfit| misfit.at(node.at))
+    }
+}
+
+impl<'de> de::SeqAccess<'de> for Children<'_> {
+    type Error = Misfit;
+
+    #[inline]
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Misfit> {
+        if self.next.at < self.end { self.take(seed).map(Some) } else { Ok(None) }
+    }
+
+    /// Exact where all items are as large as the next one.
+    #[inline]
+    fn size_hint(&self) -> Option<usize> {
+        let left = self.end - self.next.at;
+        Some(if left == 0 { 0 } else { left / self.next.within.view.fitted.size(self.next.at) })
+    }
+}
+
+impl<'de> de::MapAccess<'de> for Children<'_> {
+    type Error = Misfit;
+
+    #[inline]
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Misfit> {
+        let at = self.next.at;
+        if at >= self.end {
+            return Ok(None);
+        }
+        self.next.at += 1;
+        seed.deserialize(Key(self.next.within.view.text(at))).map(Some).map_err(|misfit| misfit.at(at))
+    }
+
+    #[inline]
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Misfit> {
+        if self.next.at < self.end { self.take(seed) } else { Err(de::Error::custom("a key before its value")) }
+    }
+}
+
+/// A map's key, which may stand for a number or a boolean.
+struct Key<'a>(&'a str);
+
+macro_rules! parsed_keys {
+    ($($method:ident $visit:ident $ty:ty,)*) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+            // `1` and `01` would be one key, and a value would be lost.
+            match self.0.parse::<$ty>().ok().filter(|value| value.to_string() == self.0) {
+                Some(value) => visitor.$visit(value),
+                None => visitor.visit_str(self.0),
+            }
+        }
+    )*};
+}
+
+impl<'de> de::Deserializer<'de> for Key<'_> {
+    type Error = Misfit;
+
+    #[inline]
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        visitor.visit_str(self.0)
+    }
+
+    parsed_keys! {
+        deserialize_bool visit_bool bool, deserialize_i128 visit_i128 i128, deserialize_u128 visit_u128 u128,
+        deserialize_i8 visit_i64 i64, deserialize_i16 visit_i64 i64, deserialize_i32 visit_i64 i64, deserialize_i64 visit_i64 i64,
+        deserialize_u8 visit_u64 u64, deserialize_u16 visit_u64 u64, deserialize_u32 visit_u64 u64, deserialize_u64 visit_u64 u64,
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        visitor.visit_some(self)
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &'static str, visitor: V) -> Result<V::Value, Misfit> {
+        visitor.visit_newtype_struct(self)
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(self, _: &'static str, _: &'static [&'static str], visitor: V) -> Result<V::Value, Misfit> {
+        visitor.visit_enum(self.0.into_deserializer())
+    }
+
+    serde::forward_to_deserialize_any! {
+        f32 f64 char str string bytes byte_buf unit unit_struct seq tuple tuple_struct map struct identifier ignored_any
+    }
+}

@@ -1,0 +1,89 @@
+//! Lists, tuples and sets, and one value where a list is wanted.
+
+use std::collections::HashSet;
+
+use super::{Fitter, Mode, Source, Value, call_parts};
+use crate::report::{ErrorKind, RepairKind, Step};
+use crate::schema::shape::{Kind, List, ShapeId};
+use crate::syntax::{Flags, Sort};
+
+impl<'a> Fitter<'a> {
+    pub(super) fn list(&mut self, s: &Source<'_>, at: usize, id: ShapeId, list: &'a List) -> bool {
+        let (node, span) = (s.node(at), s.span(s.node(at)));
+        // `[1, 2]` for a list of lists is one row, not two.
+        if node.size() > 1 && !s.node(at + 1).is_container() && !s.node(at + 1).is_textual() && s.node(at + 1).sort() != Sort::Null
+            && list.prefix.is_empty() && matches!(self.shapes.core(list.item), Kind::List(_))
+        {
+            return s.tape.children(at).all(|item| !s.node(item).is_container()) && self.trial(|fitter| fitter.list_of_one(s, at, id, list)).is_ok() || self.mismatch(s, at + 1, list.item);
+        }
+        let lenient = self.mode == Mode::Partial || (self.allows(RepairKind::SkippedItem) && list.prefix.is_empty());
+        let (start, end) = (self.out.open(span.start), at + node.size());
+        let (mut item, mut index, mut kept, mut fits) = (at + 1, 0, 0, true);
+        while item < end && (fits || !self.quiet) {
+            let (shape, listed) = (list.prefix.get(index).copied().unwrap_or(list.item), self.faults.list.len());
+            if lenient {
+                match self.trial(|fitter| fitter.item(s, item, shape)) {
+                    Ok(()) => kept += 1,
+                    Err(_) if self.mode == Mode::Partial => {}
+                    Err(_) => fits &= self.repair(RepairKind::SkippedItem, s, item),
+                }
+            } else if if self.depth == 1 { self.item(s, item, shape) } else { self.value(s, item, shape) } {
+                kept += 1;
+            } else {
+                self.under(listed, || Step::Index(index));
+                (fits, kept) = (false, kept + 1);
+            }
+            (item, index) = (item + s.node(item).size(), index + 1);
+        }
+        self.setting.budget.spend(index);
+        self.out.close(start, Value::List, span.end);
+        if kept == 0 && index > 0 && self.mode != Mode::Partial && !s.node(at + 1).is_container() {
+            return self.mismatch(s, at + 1, list.item);
+        }
+        let counts = self.checks_constraints() || (self.mode == Mode::Serde && !list.prefix.is_empty());
+        if counts && !list.count.allows(kept) && (fits || !self.quiet) {
+            return self.mismatch(s, at, id);
+        }
+        fits && (!list.unique || !self.checks_constraints() || self.check_unique(s, at, start))
+    }
+
+    /// An item of the outermost list may be a tool call in JSON.
+    #[inline]
+    pub(crate) fn item(&mut self, s: &Source<'_>, at: usize, shape: ShapeId) -> bool {
+        let is_outermost = self.depth <= 1 && s.node(at).sort() == Sort::Object;
+        match is_outermost.then(|| call_parts(s, at, &|key| self.shapes.knows(shape, key))).flatten() {
+            Some(call) => self.json_call(s, at, call, shape, false),
+            None => self.value(s, at, shape),
+        }
+    }
+
+    fn check_unique(&mut self, s: &Source<'_>, at: usize, start: usize) -> bool {
+        let mut seen = HashSet::new();
+        let Some(index) = self.out.children(start).position(|item| !seen.insert(self.canonical(item))) else { return true };
+        let listed = self.faults.list.len();
+        self.fault(ErrorKind::Invalid, s, s.tape.children(at).nth(index).unwrap_or(at), || "no item twice".to_owned());
+        self.under(listed, || Step::Index(index));
+        false
+    }
+
+    pub(super) fn list_of_one(&mut self, s: &Source<'_>, at: usize, id: ShapeId, list: &'a List) -> bool {
+        let (node, shape) = (s.node(at), list.prefix.first().copied().unwrap_or(list.item));
+        let is_placeholder = node.is_textual() && super::scalars::is_null_word(&s.text(at));
+        if node.sort() == Sort::Null || is_placeholder || !list.count.allows(1) || !self.allows(RepairKind::ValueAsList) {
+            return self.mismatch(s, at, id);
+        }
+        // A string is never split, and yet `tags: a, b` hardly means one tag.
+        if node.sort() == Sort::Text && node.has(Flags::LOOSE | Flags::VERBATIM) && s.text(at).contains([',', '\n', ';', '、']) && !self.allows(RepairKind::Guess) {
+            return self.fault(ErrorKind::Ambiguous, s, at, || "a list in square brackets".to_owned());
+        }
+        let (span, listed) = (s.span(node), self.faults.list.len());
+        self.repair(RepairKind::ValueAsList, s, at);
+        let start = self.out.open(span.start);
+        let fits = self.deeper(s, at, |fitter| fitter.item(s, at, shape));
+        self.out.close(start, Value::List, span.end);
+        if !fits {
+            self.under(listed, || Step::Index(0));
+        }
+        fits
+    }
+}

@@ -1,0 +1,192 @@
+//! Strings, booleans, enums and null.
+
+use std::borrow::Cow;
+
+use super::{Fitter, Mode, Source, Value, dates};
+use crate::report::{ErrorKind, RepairKind, Span};
+use crate::schema::Doc;
+use crate::schema::shape::{Count, Kind, Literals, Num, ShapeId, Textual};
+use crate::schema::spelling::{Match, Spellings, fold};
+use crate::syntax::{Flags, Sort, escapes, words};
+
+const NULL_WORDS: &[&str] = &["", "null", "none", "n/a", "unknown", "nil", "undefined"];
+const BOOLEANS: &[(&str, bool)] = &[("true", true), ("yes", true), ("1", true), ("false", false), ("no", false), ("0", false)];
+
+pub(super) fn is_null_word(text: &str) -> bool {
+    let word = text.trim().trim_end_matches('.');
+    (word.is_empty() == text.trim().is_empty()) && NULL_WORDS.iter().any(|known| known.eq_ignore_ascii_case(word))
+}
+
+/// Untyped text without the bold type, quotes and full stop that a line puts around a scalar.
+pub(super) fn undecorated(text: &str) -> &str {
+    let mut text = text.trim().trim_end_matches([',', ';', '。']);
+    text = text.strip_suffix(['.', '!']).filter(|rest| !rest.ends_with('.')).unwrap_or(text);
+    for (open, close) in [("**", "**"), ("__", "__"), ("*", "*"), ("`", "`"), ("\"", "\""), ("'", "'")] {
+        text = text.strip_prefix(open).and_then(|rest| rest.strip_suffix(close)).unwrap_or(text);
+    }
+    text.trim()
+}
+
+/// The lines after the first without the indentation that they share.
+fn dedented(text: &str) -> Cow<'_, str> {
+    let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
+    match text.lines().skip(1).filter(|line| !line.trim().is_empty()).map(indent).min() {
+        Some(shared @ 1..) => {
+            let lines = text.lines().enumerate().map(|(index, line)| if index == 0 { line } else { &line[shared.min(indent(line))..] });
+            Cow::Owned(lines.collect::<Vec<_>>().join("\n"))
+        }
+        _ => Cow::Borrowed(text),
+    }
+}
+
+/// Which of `values` the scalar at `at` stands for, and the repair that this takes.
+pub(super) fn find_literal<'v>(
+    s: &Source<'_>,
+    at: usize,
+    mut values: impl Iterator<Item = &'v Doc>,
+    spellings: &Spellings,
+) -> Result<(usize, Option<RepairKind>), ErrorKind> {
+    let (sort, text) = (s.node(at).sort(), s.text(at));
+    let by_name = if s.node(at).is_container() { return Err(ErrorKind::Invalid) } else { spellings.find(&text) };
+    if let (Match::Exact(index), true) = (by_name, s.node(at).is_textual()) {
+        return Ok((index, None));
+    }
+    let number = words::number(undecorated(&text)).and_then(|digits| digits.parse().ok()).map(|number| Num::of(&number));
+    let word = BOOLEANS.iter().find(|row| row.0.eq_ignore_ascii_case(undecorated(&text))).map(|row| row.1);
+    let by_value = values.position(|value| match value {
+        Doc::Number(wanted) => number.is_some_and(|number| number.compare(Num::of(wanted)).is_eq()),
+        Doc::Bool(wanted) => word == Some(*wanted) && number.is_none(),
+        _ => false,
+    });
+    match (by_value, by_name) {
+        (Some(index), _) if sort == Sort::Str => Ok((index, Some(if number.is_some() { RepairKind::NumberFromText } else { RepairKind::Boolean }))),
+        (Some(index), _) => Ok((index, None)),
+        (_, Match::Exact(index)) => Ok((index, Some(RepairKind::TextFromScalar))),
+        (_, Match::Respelled(index)) => Ok((index, Some(RepairKind::EnumSpelling))),
+        (_, Match::Several) => Err(ErrorKind::Ambiguous),
+        _ => Err(ErrorKind::Invalid),
+    }
+}
+
+impl Fitter<'_> {
+    /// Whether the node at `at` says "nothing" in words that `id` does not take for a value.
+    #[inline]
+    pub(super) fn is_nothing(&self, s: &Source<'_>, at: usize, id: ShapeId) -> bool {
+        let node = s.node(at);
+        if !node.is_textual() || node.span().range().len() > 16 || node.has(Flags::GROWING) {
+            return node.sort() == Sort::Null;
+        }
+        let text = s.text(at);
+        if !is_null_word(&text) || self.names_variant(s, at, id) {
+            return false;
+        }
+        let is_literal = words::literal(text.trim()).is_some() || (text.is_empty() && !node.has(Flags::VERBATIM));
+        let mut takes_text = |kind: &Kind| matches!(kind, Kind::Any) || matches!(kind, Kind::Text(textual) if textual.format.is_none());
+        (node.sort() == Sort::Text && is_literal) || !self.shapes.any_choice(id, &mut takes_text)
+    }
+
+    pub(super) fn names_variant(&self, s: &Source<'_>, at: usize, id: ShapeId) -> bool {
+        let text = s.text(at);
+        self.shapes.any_choice(id, &mut |kind| matches!(kind, Kind::Literals(literals) if literals.spellings.find(&text) != Match::None))
+    }
+
+    /// Pushes `text`, which is the value of the node at `at` or is made from it.
+    pub(super) fn push_string(&mut self, s: &Source<'_>, at: usize, text: &str) {
+        let node = s.node(at);
+        if s.origin.is_none() && std::ptr::eq(text, &s.text[node.span().range()]) {
+            self.out.push(node.start, Value::Text(true, node.span()));
+        } else {
+            self.out.push_text(s.span(node).start, text);
+        }
+    }
+
+    pub(super) fn push_literal(&mut self, at: u32, value: &Doc) {
+        match value {
+            Doc::Text(text) => self.out.push_text(at, text),
+            Doc::Bool(value) => self.out.push(at, Value::Bool(*value)),
+            Doc::Number(number) => self.push_number(at, &number.to_string()),
+            _ => self.out.push(at, Value::Null),
+        }
+    }
+
+    pub(super) fn string(&mut self, s: &Source<'_>, at: usize, id: ShapeId, textual: &Textual) -> bool {
+        let node = s.node(at);
+        if textual.free && node.sort() == Sort::Str && node.has(Flags::ESCAPES) {
+            let start = self.out.rewritten.len();
+            self.out.rewritten.reserve(if start == 0 { s.text.len().min(1 << 16) } else { 0 });
+            escapes::decode(&s.text[node.span().range()], node, &mut self.out.rewritten);
+            self.out.push(s.span(node).start, Value::Text(false, Span::new(start, self.out.rewritten.len())));
+            return true;
+        }
+        let written = s.text(at);
+        let mut text = Cow::Borrowed(&*written);
+        match node.sort() {
+            Sort::Str => {}
+            Sort::Text if node.has(Flags::VERBATIM) => self.cost.coerced += u32::from(words::is_scalar(text.trim()) || text.starts_with(['[', '{'])),
+            Sort::Text if matches!(&*text, "" | "null" | "~") => return self.mismatch(s, at, id),
+            Sort::Text if node.has(Flags::OPEN_ENDED) && textual.format.is_none() && !self.repair(RepairKind::Guess, s, at) => return false,
+            Sort::Text => {
+                // In a union, a number or a list is the better reading of text that looks like one.
+                self.cost.coerced += u32::from(words::is_scalar(&text) || text.starts_with(['[', '{']));
+                if node.has(Flags::LOOSE) {
+                    let bold = written.strip_prefix("**").and_then(|rest| rest.strip_suffix("**")).filter(|inner| !inner.contains("**"));
+                    text = dedented(bold.unwrap_or(&written));
+                }
+            }
+            _ if !self.allows(RepairKind::TextFromScalar) => return self.mismatch(s, at, id),
+            _ => drop(self.repair(RepairKind::TextFromScalar, s, at)),
+        }
+        self.cost.coerced += 2 * u32::from(textual.fallback);
+        if let Some(format) = textual.format.filter(|format| self.mode != Mode::Serde && !format.allows(&text)) {
+            match dates::rewrite(undecorated(&text), format).filter(|_| !node.has(Flags::GROWING)) {
+                Some(Ok((rewritten, kind))) if self.allows(kind) && format.allows(&rewritten) => {
+                    self.repair(kind, s, at);
+                    text = Cow::Owned(rewritten);
+                }
+                Some(Err(kind)) => return self.fault(kind, s, at, || format.wording().to_owned()),
+                _ => return self.mismatch(s, at, id),
+            }
+        }
+        let breaks_length = textual.length != Count::ANY && !textual.length.allows(text.chars().count());
+        if self.checks_constraints() && (breaks_length || !textual.patterns.iter().all(|pattern| pattern.matches(&text))) {
+            return self.mismatch(s, at, id);
+        }
+        self.push_string(s, at, &text);
+        true
+    }
+
+    pub(super) fn boolean(&mut self, s: &Source<'_>, at: usize, id: ShapeId) -> bool {
+        let (node, text) = (s.node(at), s.text(at));
+        let folded = if text.len() < 16 { fold(&text) } else { String::new() };
+        let is_exact = node.sort() != Sort::Str && words::literal(text.trim()).is_some();
+        match BOOLEANS.iter().find(|row| row.0 == folded) {
+            Some((_, value)) if is_exact || (self.allows(RepairKind::Boolean) && self.repair(RepairKind::Boolean, s, at)) => {
+                // `"1"` is sooner a number than a boolean.
+                self.cost.coerced += u32::from(folded.len() == 1);
+                self.out.push(s.span(node).start, Value::Bool(*value));
+                true
+            }
+            _ => self.mismatch(s, at, id),
+        }
+    }
+
+    pub(super) fn literal(&mut self, s: &Source<'_>, at: usize, id: ShapeId, literals: &Literals) -> bool {
+        let node = s.node(at);
+        let written = &s.text[node.span().range()];
+        if node.sort() == Sort::Str && !node.has(Flags::DECODED) && literals.spellings.exact(written).is_some_and(|index| literals.values[index].text() == Some(written)) {
+            self.push_string(s, at, written);
+            return true;
+        }
+        match find_literal(s, at, literals.values.iter(), &literals.spellings) {
+            Ok((index, repair)) if repair.is_none_or(|kind| self.allows(kind) && self.repair(kind, s, at)) => {
+                self.push_literal(s.span(node).start, &literals.values[index]);
+                true
+            }
+            Err(ErrorKind::Ambiguous) => {
+                let shapes = self.shapes;
+                self.fault(ErrorKind::Ambiguous, s, at, || format!("exactly {}", crate::schema::wording::expected(shapes, id)))
+            }
+            _ => self.mismatch(s, at, id),
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! Turns what a language model really writes into the typed value that it meant, or into an error that names the
+//! cause. Never into a different value.
+//!
+//! ```
+//! use llm_output::LlmOutput;
+//!
+//! /// A support ticket.
+//! #[derive(serde::Deserialize, LlmOutput)]
+//! struct Ticket {
+//!     subject: String,
+//!     #[llm(range(min = 1, max = 5))]
+//!     urgency: u8,
+//! }
+//!
+//! let prompt = format!("File a ticket for: the printer is on fire.\n{}", Ticket::PROMPT);
+//! # assert!(prompt.contains("1 to 5"));
+//! let reply = "Sure!\n```json\n{Subject: 'Printer on fire', urgency: \"5\",}\n```";
+//! let ticket = Ticket::from_llm_text(reply)?;
+//! assert_eq!((ticket.subject.as_str(), ticket.urgency), ("Printer on fire", 5));
+//! # Ok::<(), llm_output::Error>(())
+//! ```
+//!
+//! [`LlmOutput`](trait@LlmOutput) describes the derive and its attributes. [`Parser`] has the options and reports
+//! each [`Repair`]. [`Schema`] loads JSON Schema at run time.
+
+#![allow(dead_code)]
+#[doc(hidden)]
+#[path = "derive/mod.rs"]
+pub mod __private;
+mod fit;
+mod locate;
+mod output;
+mod parser;
+mod prompt;
+mod report;
+mod schema;
+mod syntax;
+
+pub use llm_output_macros::LlmOutput;
+pub use output::LlmOutput;
+pub use parser::{Ending, Parsed, Parser, Pick};
+pub use report::{Error, ErrorKind, Grade, Problem, Repair, RepairKind};
+pub use schema::{Schema, SchemaError};
+pub use {schemars, serde, serde_json};

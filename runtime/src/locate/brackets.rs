@@ -1,0 +1,110 @@
+//! Tells a bracket that may open an answer from one in prose or code.
+
+use super::Way;
+use crate::syntax::Cursor;
+
+/// How far ahead a list of bare words must close.
+const LONGEST_BARE_LIST: usize = 2000;
+
+/// Whether the text before `at` announces a value: the start of a line, a colon, or "is".
+fn is_introduced(c: &Cursor<'_>, at: usize, fresh: usize) -> bool {
+    let before = c.text[c.text.ceil_char_boundary(fresh.max(at.saturating_sub(200)))..at].trim_end_matches([' ', '\t', '*', '`']);
+    matches!(before, "" | ",") || before.ends_with(['\n', ':', '：', '=', '>']) || [" is", " are", " be"].iter().any(|verb| before.ends_with(verb))
+}
+
+/// How to read the value that the bracket at `at` opens, or else where to look on. `fresh` is where the last
+/// fence, tag or value ended.
+pub(super) fn opens_value(c: &Cursor<'_>, at: usize, fresh: usize) -> Result<Way, usize> {
+    let (mut first, mut last, mut openers) = (at, 0, 0);
+    while let (sign @ (b'{' | b'['), end) = c.sign(first) {
+        first = c.skip(end, |byte| byte.is_ascii_whitespace());
+        (last, openers) = (sign, openers + 1);
+    }
+    let past = c.text.floor_char_boundary(c.text[..first].trim_end().len());
+    let is_indexing = at > fresh && (c.bytes[at - 1].is_ascii_alphanumeric() || b"_^$\\)]".contains(&c.bytes[at - 1]));
+    let introduced = is_introduced(c, at, fresh);
+    if c.byte(first) == b'"' && last == b'{' {
+        return Ok(Way::Json);
+    }
+    if introduced || c.bytes[past..first].contains(&b'\n') {
+        first = c.gap(first).end;
+    }
+    while c.starts(first, "\\n") || (c.byte(first) == b' ' && !c.is_end(first)) {
+        first += if c.byte(first) == b' ' { 1 } else { 2 };
+    }
+    if c.starts(first, "\\\"") || (c.byte(first) == b'{' && c.starts(c.gap(first + 1).end, "\\\"")) {
+        return Ok(Way::Escaped);
+    }
+    let word_end = c.skip(first, |byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte));
+    let is_value = match last {
+        _ if openers > c.rules.max_depth => true,
+        _ if c.is_end(word_end) => introduced || openers > 1,
+        b'{' if c.key(first, false).is_some() => !is_indexing || c.starts_member(first),
+        _ if is_indexing => false,
+        _ if c.quote(first).is_some() || (c.byte(word_end) == b'(' && word_end > first && introduced) => true,
+        _ => {
+            let window = &c.bytes[first..c.bytes.len().min(first + LONGEST_BARE_LIST)];
+            let end = first + memchr::memchr2(b']', b'}', window).unwrap_or(window.len());
+            c.budget.spend((end - first) / 8);
+            let inside = &c.text[first..c.text.floor_char_boundary(end)];
+            let after = c.skip(end, |byte| b"]}.,;*` \t\r".contains(&byte));
+            let stands_alone = introduced && (c.is_end(after) || c.byte(after) == b'\n' || c.is_boundary(after) || c.starts(after, "//") || b"[{".contains(&c.byte(after)));
+            let is_tag = inside.starts_with('/') || (inside.len() > 2 && inside.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_'));
+            let is_data = c.starts_value(first) || c.byte(first) == b'(';
+            if is_data {
+                stands_alone || (inside.contains(',') && last == b'[') || end == first + LONGEST_BARE_LIST
+            } else {
+                stands_alone && !is_tag && (last == b'[' || inside.is_empty() || inside.contains([',', ':', '='])) || (introduced && last == b'{' && inside.contains("\":"))
+            }
+        }
+    };
+    if is_value { Ok(Way::Json) } else { Err(past.max(at + 1)) }
+}
+
+/// The start of `name(key=…)`, if the parenthesis at `at` belongs to such a call that begins its line.
+pub(super) fn call_before(c: &Cursor<'_>, at: usize, fresh: usize) -> Option<usize> {
+    let length = c.bytes[fresh..at].iter().rev().take(80).take_while(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(byte)).count();
+    let first = c.skip(at + 1, |byte| byte.is_ascii_whitespace());
+    let keyword = c.skip(first, |byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    let is_call = length > 0 && c.bytes[at - length].is_ascii_alphabetic() && keyword > first && c.byte(c.skip_spaces(keyword)) == b'=';
+    (is_call && is_introduced(c, at - length, fresh)).then(|| at - length)
+}
+
+/// Where a value that could not be read ends: at its balancing closer, or at a line that plainly starts afresh.
+/// `None` if it runs to the end of the text.
+pub(crate) fn end_of_broken(c: &Cursor<'_>, mut at: usize, mut depth: usize) -> Option<usize> {
+    let mut in_string = false;
+    while depth > 0 && !c.is_end(at) {
+        let starts_line = at > 0 && c.bytes[at - 1] == b'\n';
+        let after_blank = starts_line && c.bytes[..at - 1].ends_with(b"\n");
+        match c.bytes[at] {
+            b'{' | b'A'..=b'Z' if after_blank => break,
+            b'`' | b'<' | b'[' if starts_line && (c.is_boundary(at) || c.starts(at, "```")) => break,
+            b'\\' if c.byte(at + 1).is_ascii() => at += 1,
+            b'"' => in_string = !in_string,
+            b'\n' => in_string = false,
+            b'{' | b'[' if !in_string => depth += 1,
+            b'}' | b']' if !in_string => depth -= 1,
+            _ => {}
+        }
+        at += 1;
+    }
+    (depth == 0 || at < c.bytes.len()).then_some(at.min(c.bytes.len()))
+}
+
+/// Where JSON that was escaped once more ends: after its balancing closer, or at the end of the text.
+pub(crate) fn end_of_escaped(c: &Cursor<'_>, start: usize) -> usize {
+    let (mut depth, mut in_string, mut backslashes) = (0usize, false, 0);
+    for (at, byte) in c.bytes.iter().enumerate().skip(start) {
+        match byte {
+            // `\"` is a string's own quote, and `\\\"` one inside it.
+            b'"' if backslashes % 4 == 1 => in_string = !in_string,
+            b'{' | b'[' if !in_string => depth += 1,
+            b'}' | b']' if !in_string && depth <= 1 => return at + 1,
+            b'}' | b']' if !in_string => depth -= 1,
+            _ => {}
+        }
+        backslashes = if *byte == b'\\' { backslashes + 1 } else { 0 };
+    }
+    c.bytes.len()
+}

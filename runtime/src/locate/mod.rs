@@ -1,0 +1,441 @@
+//! Where the next answer may start: past reasoning, inside tags, fences and tool calls.
+//!
+//! The locator only ever sees the text between values, since the reader tells it where each one ends. So markup
+//! inside a string is content.
+
+mod brackets;
+mod calls;
+pub(crate) mod markup;
+
+pub(crate) use brackets::{end_of_broken, end_of_escaped};
+pub(crate) use calls::arguments;
+use calls::Header;
+use markup::{Added, BARE_HARMONY, CALL_TAGS, CALL_TOKENS, DATA_LANGUAGES, REASONING_TAGS, REASONING_TOKENS};
+
+use crate::report::Span;
+use crate::syntax::{Cursor, tag_at};
+
+/// How strongly a candidate's place marks it as the answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Rank {
+    /// Assigned to a name among other code.
+    InCode,
+    Bare,
+    Fenced,
+    Call,
+    Tagged,
+}
+
+/// The syntax that a candidate starts in.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Way {
+    Json,
+    /// Members with no `{` before them.
+    Headless,
+    /// JSON with a backslash before each quote.
+    Escaped,
+    /// A tool call's arguments as tags.
+    Tags,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Start {
+    pub at: usize,
+    pub way: Way,
+    pub in_call: bool,
+    /// The tool's name, where the envelope gives it.
+    pub name: Option<Span>,
+}
+
+pub(crate) enum Find {
+    Start(Start),
+    /// The content of a fence or tag pair that does not start with JSON.
+    Region(Span, Rank),
+    /// A closing reasoning tag that was never opened: all before it was reasoning.
+    Withdraw,
+    /// The text ends inside reasoning or a call's opener, which starts here.
+    Cut(usize),
+    /// The end of the text or, in a stream, of what can be told so far.
+    End,
+}
+
+/// Text that is no part of an answer written in lines or prose.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Hidden {
+    Reasoning,
+    Token,
+    Code,
+    Echo,
+    Value,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Fence {
+    opener: usize,
+    content: usize,
+    is_code: bool,
+    is_yaml: bool,
+}
+
+#[derive(Clone, Debug)]
+enum Closer {
+    Tag(String),
+    Tokens(&'static [&'static str]),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Locator {
+    pub at: usize,
+    pub hidden: Vec<(Span, Hidden)>,
+    /// How many of the caller's tags have been passed.
+    pub tags_passed: usize,
+    pub saw_reasoning: bool,
+    /// Where the last fence line, tag, token or value ended.
+    fresh: usize,
+    fence: Option<Fence>,
+    /// The end of the caller's last tag, if that opened a pair.
+    tag_open: Option<usize>,
+    /// The caller's next tag: its start, and whether it has a slash.
+    next_tag: Option<(usize, bool)>,
+    reasoning: Option<(usize, Closer)>,
+    last_start: Option<usize>,
+    after_call: bool,
+    ended: bool,
+}
+
+const MAY_MATTER: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < 256 {
+        table[byte] = matches!(byte as u8, b'{' | b'[' | b'<' | b'`' | b'~' | b'(' | 0xef);
+        byte += 1;
+    }
+    table
+};
+
+/// The longest tag or token that the end of a growing text may have cut in two.
+const LONGEST_MARKUP: usize = 64;
+
+impl Locator {
+    /// Goes on after a value that ends at `end`.
+    pub fn resume(&mut self, end: usize) {
+        (self.at, self.fresh) = (end, end);
+    }
+
+    pub fn is_reasoning(&self) -> bool {
+        self.reasoning.is_some()
+    }
+
+    pub fn hide(&mut self, span: Span, why: Hidden) {
+        self.hidden.push((span, why));
+    }
+
+    fn pass(&mut self, start: usize, end: usize, why: Hidden) {
+        self.hide(Span::new(start, end), why);
+        self.resume(end);
+    }
+
+    /// Takes all up to the end of the closing reasoning tag in `span` for reasoning, if there is such a tag.
+    pub fn withdraw_within(&mut self, c: &Cursor<'_>, added: &Added, span: Span, is_content: &dyn Fn(usize) -> bool) -> bool {
+        let places = memchr::memchr2_iter(b'<', b'[', &c.bytes[span.range()]).map(|offset| span.start as usize + offset);
+        let end = places.filter_map(|at| reasoning_tag(c, added, at).filter(|(_, _, closes)| *closes && !is_content(at))).next();
+        end.map(|(_, end, _)| self.withdraw(end)).is_some()
+    }
+
+    fn withdraw(&mut self, end: usize) {
+        *self = Locator { saw_reasoning: true, ..Locator::default() };
+        self.pass(0, end, Hidden::Reasoning);
+    }
+
+    pub fn next(&mut self, c: &Cursor<'_>, added: &Added) -> Find {
+        loop {
+            if let Some(start) = self.skip_reasoning(c) {
+                return if c.more { Find::End } else { Find::Cut(start) };
+            }
+            if self.at == self.fresh {
+                c.saw_end.set(false);
+                match self.at_fresh_place(c) {
+                    Some(find) => return find,
+                    None if self.reasoning.is_some() => continue,
+                    None => {}
+                }
+            }
+            let is_opener = |byte: &u8| added.envelopes.iter().any(|(open, close)| [open, close].iter().any(|text| text.as_bytes().first() == Some(byte)));
+            let rest = &c.bytes[self.at..];
+            let found = match added.envelopes.is_empty() {
+                true => rest.iter().position(|byte| MAY_MATTER[*byte as usize]),
+                false => rest.iter().position(|byte| MAY_MATTER[*byte as usize] || is_opener(byte)),
+            };
+            let Some(offset) = found.filter(|_| !c.budget.is_spent()) else {
+                self.at = c.bytes.len();
+                return self.at_end(c);
+            };
+            self.at += offset;
+            c.saw_end.set(false);
+            let before = c.more.then(|| Locator { hidden: Vec::new(), reasoning: None, ..*self });
+            let find = self.step(c, added);
+            if let Some(before) = before.filter(|_| c.saw_end.get()) {
+                *self = before;
+                return Find::End;
+            }
+            if let Some(find) = find {
+                return find;
+            }
+        }
+    }
+
+    /// A fence or tag that was never closed holds all the rest.
+    fn at_end(&mut self, c: &Cursor<'_>) -> Find {
+        if c.more || std::mem::replace(&mut self.ended, true) {
+            return Find::End;
+        }
+        let open = self.tag_open.map(|start| (start, Rank::Tagged)).filter(|(start, _)| !c.text[..*start].trim_end_matches(|c| c != '[' && c != '<').trim_end_matches(['[', '<']).ends_with(' '));
+        match (open, self.fence) {
+            (_, Some(fence)) if !fence.is_code && !c.rules.finished && self.last_start.is_none_or(|start| start < fence.content) && !c.text[fence.content..].trim().is_empty() => Find::Cut(fence.opener),
+            (Some((start, rank)), _) => self.region(c, start, c.bytes.len(), rank).unwrap_or(Find::End),
+            (_, Some(fence)) if !fence.is_code => self.region(c, fence.content, c.bytes.len(), Rank::Fenced).unwrap_or(Find::End),
+            _ => Find::End,
+        }
+    }
+
+    fn region(&self, c: &Cursor<'_>, start: usize, end: usize, rank: Rank) -> Option<Find> {
+        let content = c.text.get(start..end)?.trim_start();
+        (!content.is_empty() && !content.starts_with(['{']) && self.last_start != Some(end - content.len())).then(|| Find::Region(Span::new(start, end), rank))
+    }
+
+    /// Gives the start of the reasoning that the text ends in, if it does.
+    fn skip_reasoning(&mut self, c: &Cursor<'_>) -> Option<usize> {
+        let (start, closer) = self.reasoning.as_ref()?;
+        let (start, rest) = (*start, &c.bytes[self.at..]);
+        let end = match closer {
+            Closer::Tag(name) => memchr::memchr_iter(b'/', rest).find_map(|offset| {
+                let bracket = (self.at + offset).checked_sub(1)?;
+                tag_at(c.text, bracket, name).filter(|(_, slash)| *slash).map(|(end, _)| end)
+            }),
+            Closer::Tokens(tokens) => {
+                let firsts = (tokens[0].as_bytes()[0], tokens[tokens.len() - 1].as_bytes()[0]);
+                memchr::memchr2_iter(firsts.0, firsts.1, rest).find_map(|offset| {
+                    let token = tokens.iter().find(|token| rest[offset..].starts_with(token.as_bytes()))?;
+                    Some(self.at + offset + if matches!(*token, "<|channel|>" | "<|start|>") { 0 } else { token.len() })
+                })
+            }
+        };
+        let Some(end) = end else {
+            self.at = self.at.max(c.bytes.len().saturating_sub(LONGEST_MARKUP));
+            return Some(start);
+        };
+        (self.reasoning, self.saw_reasoning) = (None, true);
+        self.pass(start, end, Hidden::Reasoning);
+        None
+    }
+
+    /// What can only start a reply, a fence or a tag's content.
+    fn at_fresh_place(&mut self, c: &Cursor<'_>) -> Option<Find> {
+        let at = c.skip(self.at, |byte| byte.is_ascii_whitespace());
+        let at = if c.starts(at, "\u{feff}") { at + 3 } else { at };
+        let follows_value = self.last_start.is_some_and(|start| start >= self.hidden.last().map_or(0, |last| last.0.end as usize)) && self.fence.is_none_or(|fence| fence.content != self.fresh);
+        let way = match c.byte(at) {
+            b'{' if c.byte(at + 1) == b'"' && self.fence.is_none() => Some(Way::Json),
+            b'a' if self.fresh == 0 && c.starts(at, "analysis") => {
+                if c.char(at + 8).is_alphanumeric() && c.byte(at + 8) < b'a' || c.find(at, BARE_HARMONY[0]).is_some() && !c.more {
+                    self.reasoning = Some((at, Closer::Tokens(BARE_HARMONY)));
+                }
+                None
+            }
+            b't' if self.saw_reasoning && c.starts(at, "to=functions.") => return self.call(c, at, at),
+            b'"' if follows_value => None,
+            b'"' if b"{[".contains(&c.byte(at + 1)) => Some(Way::Json),
+            b'"' => c.starts_member(at).then_some(Way::Headless),
+            _ => None,
+        };
+        if c.more && c.saw_end.get() && c.bytes.len() < self.at + 256 {
+            self.reasoning = None;
+            return Some(Find::End);
+        }
+        way.map(|way| self.start(at, way))
+    }
+
+    fn start(&mut self, at: usize, way: Way) -> Find {
+        self.last_start = Some(at);
+        Find::Start(Start { at, way, in_call: self.after_call && self.fresh + 4 >= at, name: None })
+    }
+
+    fn call(&mut self, c: &Cursor<'_>, opener: usize, from: usize) -> Option<Find> {
+        match calls::header(c, from) {
+            Header::Arguments { at, way, name } => {
+                self.pass(opener, at, Hidden::Token);
+                if c.text[from..at].contains("```") {
+                    self.fence = Some(Fence { opener, content: at, is_code: false, is_yaml: false });
+                }
+                (self.last_start, self.after_call) = (Some(at), true);
+                Some(Find::Start(Start { at, way, in_call: true, name }))
+            }
+            Header::Cut if c.more => Some(Find::End),
+            Header::Cut => Some(Find::Cut(opener)),
+            Header::Prose => {
+                self.pass(opener, from, Hidden::Token);
+                None
+            }
+        }
+    }
+
+    fn step(&mut self, c: &Cursor<'_>, added: &Added) -> Option<Find> {
+        let at = self.at;
+        for (opener, closer) in &added.envelopes {
+            if !closer.is_empty() && c.starts(at, closer) && (closer != opener || self.after_call) {
+                self.after_call = false;
+                self.pass(at, at + closer.len(), Hidden::Token);
+                return None;
+            }
+            if !opener.is_empty() && c.starts(at, opener) {
+                return self.call(c, at, at + opener.len());
+            }
+        }
+        self.at = c.text.ceil_char_boundary(at + 1);
+        let in_code = self.fence.is_some_and(|fence| fence.is_code);
+        match c.sign(at).0 {
+            b'`' | b'~' => self.fence_line(c, at),
+            b'(' => brackets::call_before(c, at, self.fresh).filter(|start| self.may_start(c, *start)).map(|start| self.start(start, Way::Json)),
+            sign @ (b'<' | b'[' | b'{') => {
+                if sign != b'{' && !in_code && !b"{[\"-0123456789".contains(&c.byte(at + 1)) {
+                    if c.more && !c.text[at..].contains(['>', ']', '\n', ',']) {
+                        c.is_end(at + LONGEST_MARKUP);
+                    }
+                    if let Some(outcome) = self.markup(c, added, at) {
+                        return outcome;
+                    }
+                }
+                if sign == b'<' || !self.may_start(c, at) {
+                    return None;
+                }
+                brackets::opens_value(c, at, self.fresh).map(|way| self.start(at, way)).map_err(|past| self.at = past.max(self.at)).ok()
+            }
+            _ => None,
+        }
+    }
+
+    /// In code, only the first thing in the fence or the right side of an assignment is a candidate.
+    fn may_start(&self, c: &Cursor<'_>, at: usize) -> bool {
+        let Some(fence) = self.fence.filter(|fence| fence.is_code || fence.is_yaml) else { return true };
+        let before = c.text[fence.content.min(at)..at].trim_end();
+        let last_line = before[before.ceil_char_boundary(before.len().saturating_sub(200))..].rsplit('\n').next().unwrap_or_default();
+        let after_comment = last_line.starts_with(['/', '#']) && c.bytes[at - 1] == b'\n';
+        before.is_empty() || (fence.is_code && (after_comment || (before.ends_with('=') && !last_line.contains('(') && !last_line.trim_start().starts_with("type "))))
+    }
+
+    /// `None` if there is no markup at `at`.
+    fn markup(&mut self, c: &Cursor<'_>, added: &Added, at: usize) -> Option<Option<Find>> {
+        if let Some((end, slash)) = c.rules.tag.and_then(|name| tag_at(c.text, at, name)) {
+            let opened = self.tag_open.take().filter(|start| slash || !c.text[*start..at].trim().is_empty());
+            let start = opened.or((slash && self.tags_passed == 0).then_some(self.hidden.last().map_or(0, |last| last.0.end as usize)));
+            let is_mention = !slash && at > 0 && c.bytes[at - 1] == b' ' && c.byte(end) == b' ';
+            let region = start.filter(|_| !is_mention).and_then(|start| self.region(c, start, at, Rank::Tagged));
+            (self.tag_open, self.next_tag) = ((!slash).then_some(end), None);
+            self.tags_passed += 1;
+            self.pass(at, end, Hidden::Token);
+            return Some(region);
+        }
+        if let Some((name, end, closes)) = reasoning_tag(c, added, at) {
+            if at > 0 && c.bytes[at - 1] == b'`' && c.byte(end) == b'`' {
+                return Some(None);
+            }
+            if closes && self.saw_reasoning && self.last_start.is_some() && c.is_end(c.skip(end, |byte| byte.is_ascii_whitespace())) {
+                self.pass(at, end, Hidden::Token);
+                return Some(None);
+            }
+            if closes {
+                self.withdraw(end);
+                return Some(Some(Find::Withdraw));
+            }
+            (self.reasoning, self.at) = (Some((at, Closer::Tag(name.to_owned()))), end);
+            return Some(None);
+        }
+        if let Some((opener, closers)) = REASONING_TOKENS.iter().find(|row| c.starts(at, row.0)) {
+            (self.reasoning, self.at) = (Some((at, Closer::Tokens(closers))), at + opener.len());
+            return Some(None);
+        }
+        if let Some(token) = CALL_TOKENS.iter().find(|token| c.starts(at, token)) {
+            return Some(self.call(c, at, at + token.len()));
+        }
+        match markup::tag_name(c.text, at).filter(|(name, ..)| CALL_TAGS.contains(name)) {
+            Some((_, false, end)) => return Some(self.call(c, at, end)),
+            Some((_, true, end)) if c.byte(end) == b'>' => {
+                self.after_call = false;
+                self.pass(at, end + 1, Hidden::Token);
+                return Some(None);
+            }
+            _ => {}
+        }
+        let end = markup::token_end(c.text, at)?;
+        let role = c.skip(end, |byte| byte.is_ascii_lowercase());
+        let is_header = ["<|start|>", "<|channel|>", "<|im_start|>", "<|constrain|>"].contains(&&c.text[at..end]);
+        if is_header && c.starts(role, " to=") {
+            return Some(self.call(c, at, role));
+        }
+        self.pass(at, if is_header { role } else { end }, Hidden::Token);
+        Some(None)
+    }
+
+    fn fence_line(&mut self, c: &Cursor<'_>, at: usize) -> Option<Find> {
+        let run = c.skip(at, |byte| byte == c.bytes[at]);
+        self.at = run;
+        if run < at + 3 {
+            return None;
+        }
+        let word = c.skip(c.skip_spaces(run), |byte| byte.is_ascii_alphanumeric() || b"_+#-".contains(&byte));
+        let language = c.text[run..word].trim().to_ascii_lowercase();
+        let ends_line = b"\r\n".contains(&c.byte(c.skip_spaces(word)));
+        let closed = self.fence.take();
+        if closed.is_none() || (ends_line && !language.is_empty() && c.byte(run) != b' ') {
+            let has_language = ends_line || DATA_LANGUAGES.contains(&language.as_str());
+            let (is_code, is_yaml) = (has_language && !DATA_LANGUAGES.contains(&language.as_str()), language.starts_with('y'));
+            self.fence = Some(Fence { opener: at, content: if has_language { word } else { run }, is_code, is_yaml });
+            self.resume(if has_language { word } else { run });
+        } else {
+            self.resume(run);
+        }
+        let closed = closed?;
+        if closed.is_code {
+            self.hide(Span::new(closed.opener, run), Hidden::Code);
+            return None;
+        }
+        self.region(c, closed.content, at, if self.tag_open.is_some() { Rank::Tagged } else { Rank::Fenced })
+    }
+
+    /// The rank of the candidate that was found last, which ends at `end`.
+    pub fn rank(&mut self, c: &Cursor<'_>, start: Start, end: usize) -> Rank {
+        if let Some(name) = c.rules.tag {
+            if self.next_tag.is_none_or(|(at, _)| at < end) {
+                let mut places = memchr::memchr2_iter(b'<', b'[', &c.bytes[end..]).map(|offset| end + offset);
+                self.next_tag = places.find_map(|at| Some((at, tag_at(c.text, at, name)?.1))).or(Some((usize::MAX, false)));
+            }
+            let is_blank = |from: usize, to: usize| to < from + 200 && c.text[from..to].split('`').all(|piece| matches!(piece.trim(), "" | "json" | ":"));
+            let closer = self.next_tag.filter(|(_, slash)| *slash).map(|(at, _)| at);
+            if self.tag_open.is_some_and(|open| closer.is_some() || is_blank(open, start.at)) || closer.is_some_and(|at| is_blank(end, at)) {
+                return Rank::Tagged;
+            }
+        }
+        match self.fence {
+            _ if start.in_call => Rank::Call,
+            Some(fence) if fence.is_code => {
+                let before = &c.text[fence.content..start.at];
+                let is_last = c.is_boundary(c.skip(end, |byte| byte.is_ascii_whitespace() || byte == b';'));
+                match before.len() < 200 && is_last && !before.trim().contains('\n') {
+                    true if before.trim().is_empty() => Rank::Fenced,
+                    true => Rank::Bare,
+                    false => Rank::InCode,
+                }
+            }
+            Some(_) => Rank::Fenced,
+            None => Rank::Bare,
+        }
+    }
+}
+
+/// The reasoning tag at `at`: its name, its end, and whether it closes.
+fn reasoning_tag<'a>(c: &Cursor<'_>, added: &'a Added, at: usize) -> Option<(&'a str, usize, bool)> {
+    let mut names = REASONING_TAGS.iter().copied().chain(added.reasoning_tags.iter().map(String::as_str));
+    let found = names.find_map(|name| tag_at(c.text, at, name).map(|(end, slash)| (name, end, slash)));
+    // In square brackets only capitals are a tag: `[thinking]` is a stage direction or a list.
+    let is_tag = |name: &str, end: usize| c.bytes[at] == b'<' || !c.text[at..end].contains(char::is_lowercase) || !REASONING_TAGS.contains(&name);
+    found.filter(|(name, end, _)| is_tag(name, *end) && c.rules.tag.is_none_or(|tag| !tag.eq_ignore_ascii_case(name)))
+}

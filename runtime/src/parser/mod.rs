@@ -1,0 +1,263 @@
+//! The pipeline and its options.
+
+mod candidates;
+mod choice;
+mod parsed;
+mod text;
+mod untyped;
+
+use serde::de::DeserializeOwned;
+
+pub(crate) use choice::{Found, Search};
+pub use parsed::Parsed;
+
+use crate::fit::{Fitted, Misfit, Setting, View, Within};
+use crate::locate::markup::Added;
+use crate::report::{Budget, Fault, Kinds, Span};
+use crate::syntax::{Cursor, Rules};
+use crate::{Error, ErrorKind, Grade, LlmOutput, RepairKind, Schema};
+
+/// Offsets and sizes on the tape have 28 bits.
+const LONGEST_REPLY: usize = (1 << 28) - 16;
+
+/// How a reply ended, as the provider tells it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Ending {
+    /// Not known, so the text itself must show that it is whole.
+    #[default]
+    Unknown,
+    /// The model stopped by itself. Missing closers are supplied.
+    Stopped,
+    /// The reply hit a token limit. It is truncated however whole it looks.
+    Cut,
+}
+
+/// What to do with two different answers that fit equally well.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Pick {
+    /// Refuse the reply as ambiguous.
+    #[default]
+    Only,
+    /// Take the first.
+    First,
+    /// Take the last.
+    Last,
+}
+
+/// Reads replies, with options. It holds no state, so one parser serves any number of replies and threads.
+///
+/// ```
+/// use llm_output::{Parser, RepairKind};
+///
+/// let parsed = Parser::new().tag("ANSWER").parse::<Vec<u8>>("Not [1, 2]. [ANSWER][3, '4'][/ANSWER]")?;
+/// assert_eq!(parsed.value(), &[3, 4]);
+/// assert!(parsed.repairs().iter().any(|repair| repair.kind() == RepairKind::NumberFromText && repair.path() == "[1]"));
+/// # Ok::<(), llm_output::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Parser {
+    max_grade: Option<Grade>,
+    forbidden: Kinds,
+    tag: Option<String>,
+    pick: Pick,
+    ending: Ending,
+    max_size: usize,
+    max_depth: usize,
+    added: Added,
+    pub(crate) maps_as_pairs: bool,
+}
+
+impl Default for Parser {
+    fn default() -> Parser {
+        Parser::new()
+    }
+}
+
+/// Says whether serde takes a fitted value.
+pub(crate) type Verify = fn(View<'_>) -> Result<(), Misfit>;
+
+pub(crate) fn deserialize<T: DeserializeOwned>(view: View<'_>) -> Result<T, Misfit> {
+    T::deserialize(Within { view, hidden: (usize::MAX, &[]) }.node(0))
+}
+
+impl Parser {
+    /// A parser that applies syntax repairs and coercions, and refuses lossy ones.
+    #[inline]
+    pub fn new() -> Parser {
+        Parser {
+            max_grade: None,
+            forbidden: Kinds::NONE,
+            tag: None,
+            pick: Pick::Only,
+            ending: Ending::Unknown,
+            max_size: 16 << 20,
+            max_depth: 128,
+            added: Added::default(),
+            maps_as_pairs: false,
+        }
+    }
+
+    /// The highest grade of repair to apply. [`Grade::Exact`] turns repair off.
+    ///
+    /// The default is [`Grade::Coercion`] with a type, and [`Grade::Lossy`] for [`repair`](Parser::repair).
+    pub fn max_grade(mut self, grade: Grade) -> Parser {
+        self.max_grade = Some(grade);
+        self
+    }
+
+    /// Turns one kind of repair off: a reply that needs it is refused.
+    pub fn forbid(mut self, kind: RepairKind) -> Parser {
+        self.forbidden = self.forbidden.with(kind);
+        self
+    }
+
+    /// The name of the tag pair that the answer was asked for in, as `[NAME]…[/NAME]` or `<NAME>…</NAME>`.
+    pub fn tag(mut self, name: impl Into<String>) -> Parser {
+        self.tag = Some(bare_name(name.into())).filter(|name| !name.is_empty());
+        self
+    }
+
+    /// Adds the name of a tag pair that holds reasoning.
+    pub fn reasoning_tag(mut self, name: impl Into<String>) -> Parser {
+        self.added.reasoning_tags.extend(Some(bare_name(name.into())).filter(|name| !name.is_empty()));
+        self
+    }
+
+    /// Adds the text that opens and the text that closes a tool call. A name may stand before the arguments.
+    pub fn envelope(mut self, opener: impl Into<String>, closer: impl Into<String>) -> Parser {
+        self.added.envelopes.push((opener.into(), closer.into()));
+        self
+    }
+
+    /// What to do with two different answers.
+    pub fn pick(mut self, pick: Pick) -> Parser {
+        self.pick = pick;
+        self
+    }
+
+    /// How the reply ended.
+    pub fn ending(mut self, ending: Ending) -> Parser {
+        self.ending = ending;
+        self
+    }
+
+    /// The longest reply to read, in bytes: 16 MiB by default, and just under 256 MiB at most.
+    pub fn max_size(mut self, bytes: usize) -> Parser {
+        self.max_size = bytes.min(LONGEST_REPLY);
+        self
+    }
+
+    /// The deepest nesting to read: 128 by default. A typed value is never deeper than 256.
+    pub fn max_depth(mut self, levels: usize) -> Parser {
+        self.max_depth = levels;
+        self
+    }
+
+    /// Reads the `T` in `reply`.
+    pub fn parse<T: LlmOutput>(&self, reply: &str) -> Result<Parsed<T>, Error> {
+        self.parse_with(T::llm_schema(), reply)
+    }
+
+    /// Reads the value of `schema` in `reply`, as any type that serde can make of it.
+    pub fn parse_with<T: DeserializeOwned>(&self, schema: &Schema, reply: &str) -> Result<Parsed<T>, Error> {
+        let (value, found) = self.read(schema, reply)?;
+        Ok(Parsed::new(value, found.fitted, found.notes, reply))
+    }
+
+    /// Reads the value of `schema` in `reply` as JSON text, which keeps the order of keys and every digit.
+    pub fn parse_json(&self, schema: &Schema, reply: &str) -> Result<Parsed<String>, Error> {
+        let found = self.search(Some(schema), reply, |_| Ok(()))?;
+        Ok(Parsed::new(View { fitted: &found.fitted, reply }.json(0), found.fitted, found.notes, reply))
+    }
+
+    /// Makes valid JSON text of `reply` with no type to guide it. Valid JSON comes back byte for byte.
+    ///
+    /// ```
+    /// let repaired = llm_output::Parser::new().repair("{name: 'Bo', tags: [1 2")?;
+    /// assert_eq!(repaired.into_value(), r#"{"name": "Bo", "tags": [1, 2]}"#);
+    /// # Ok::<(), llm_output::Error>(())
+    /// ```
+    pub fn repair(&self, reply: &str) -> Result<Parsed<String>, Error> {
+        let found = self.search(None, reply, |_| Ok(()))?;
+        let json = untyped::or_whole(found.json, reply, found.span);
+        Ok(Parsed::new(json, found.fitted, found.notes, reply))
+    }
+
+    pub(crate) fn value_only<T: DeserializeOwned>(&self, schema: &Schema, reply: &str) -> Result<T, Error> {
+        self.read(schema, reply).map(|(value, _)| value)
+    }
+
+    #[inline]
+    pub(crate) fn read<T: DeserializeOwned>(&self, schema: &Schema, reply: &str) -> Result<(T, Found), Error> {
+        let found = self.search(Some(schema), reply, |view| deserialize::<T>(view).map(drop))?;
+        match deserialize(View { fitted: &found.fitted, reply }) {
+            Ok(value) => Ok((value, found)),
+            Err(misfit) => Err(refusal(misfit, &found.fitted, reply)),
+        }
+    }
+
+    pub(crate) fn check_size(&self, length: usize) -> Result<(), Error> {
+        if length <= self.max_size {
+            return Ok(());
+        }
+        let fault = Fault::new(ErrorKind::Limit, Span::default(), format!("at most {} bytes", self.max_size), format!("{length} bytes"));
+        Err(Error::new(fault.into(), ""))
+    }
+
+    pub(crate) fn added(&self) -> &Added {
+        &self.added
+    }
+
+    #[inline]
+    pub(crate) fn rules(&self, typed: bool) -> Rules<'_> {
+        let max_depth = if typed { self.max_depth.min(crate::fit::DEEPEST_TYPED) } else { self.max_depth };
+        Rules { tag: self.tag.as_deref(), max_depth, finished: self.ending == Ending::Stopped, best_effort: !typed }
+    }
+
+    #[inline]
+    fn allowed(&self, typed: bool) -> Kinds {
+        let by_grade = match self.max_grade.unwrap_or(if typed { Grade::Coercion } else { Grade::Lossy }) {
+            Grade::Exact => Kinds::NONE,
+            Grade::Syntax => const { Kinds::up_to(Grade::Syntax) },
+            Grade::Coercion => const { Kinds::up_to(Grade::Coercion) },
+            Grade::Lossy => const { Kinds::up_to(Grade::Lossy) },
+        };
+        by_grade.without(self.forbidden)
+    }
+
+    #[inline]
+    pub(crate) fn setting<'a>(&'a self, schema: &'a Schema, reply: &'a str, budget: &'a Budget) -> Setting<'a> {
+        Setting { schema, reply, rules: self.rules(true), allowed: self.allowed(true), budget, maps_as_pairs: self.maps_as_pairs }
+    }
+
+    fn search(&self, schema: Option<&Schema>, reply: &str, verify: Verify) -> Result<Found, Error> {
+        self.check_size(reply.len())?;
+        if let Some(flaw) = schema.and_then(Schema::flaw) {
+            let fault = Fault::new(ErrorKind::Invalid, Span::default(), "a type whose schema can be enforced", format!("that {flaw}"));
+            return Err(Error::new(fault.into(), reply));
+        }
+        let budget = Budget::for_length(reply.len());
+        let c = Cursor::new(reply, self.rules(schema.is_some()), &budget);
+        let found = Search::new(self, &c, schema, verify).run().map_err(|faults| Error::new(faults, reply))?;
+        if found.notes.count > 0 && tracing::enabled!(tracing::Level::DEBUG) {
+            // No path here: keys can be the reply's own text.
+            for note in &found.notes.list {
+                tracing::debug!(kind = note.kind.name(), grade = %note.kind.grade(), start = note.span.start, end = note.span.end, "repair");
+            }
+        }
+        Ok(found)
+    }
+}
+
+#[cold]
+fn refusal(misfit: Misfit, fitted: &Fitted, reply: &str) -> Error {
+    Error::new(misfit.into_fault(View { fitted, reply }).into(), reply)
+}
+
+/// `NAME` from `NAME`, `[NAME]` or `<NAME>`.
+fn bare_name(name: String) -> String {
+    name.trim().trim_matches(['[', ']', '<', '>', '/']).to_owned()
+}

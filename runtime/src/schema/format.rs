@@ -1,0 +1,138 @@
+//! The values of `format` that are enforced. Any other is an annotation, as JSON Schema has it.
+
+use std::net::{Ipv4Addr, Ipv6Addr};
+
+use chrono::{DateTime, NaiveDate, NaiveTime};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Format {
+    Date,
+    DateTime,
+    LocalDateTime,
+    Time,
+    LocalTime,
+    Duration,
+    Email,
+    Hostname,
+    Ipv4,
+    Ipv6,
+    Uri,
+    Uuid,
+}
+
+/// Each format with its name in a schema and its wording in prompts and errors.
+const FORMATS: &[(Format, &str, &str)] = &[
+    (Format::Date, "date", "a date as YYYY-MM-DD"),
+    (Format::DateTime, "date-time", "a date and time with its offset, as YYYY-MM-DDThh:mm:ssZ"),
+    (Format::LocalDateTime, "partial-date-time", "a date and time as YYYY-MM-DDThh:mm:ss"),
+    (Format::Time, "time", "a time with its offset, as hh:mm:ssZ"),
+    (Format::LocalTime, "partial-time", "a time as hh:mm:ss"),
+    (Format::Duration, "duration", "an ISO 8601 duration"),
+    (Format::Email, "email", "an email address"),
+    (Format::Hostname, "hostname", "a host name"),
+    (Format::Ipv4, "ipv4", "an IPv4 address"),
+    (Format::Ipv6, "ipv6", "an IPv6 address"),
+    (Format::Uri, "uri", "an absolute URL"),
+    (Format::Uuid, "uuid", "a UUID"),
+];
+
+impl Format {
+    pub fn named(name: &str) -> Option<Format> {
+        FORMATS.iter().find(|row| row.1 == name).map(|row| row.0)
+    }
+
+    pub const fn wording(self) -> &'static str {
+        FORMATS[self as usize].2
+    }
+
+    pub fn allows(self, text: &str) -> bool {
+        match self {
+            Format::Date => is_date(text),
+            Format::DateTime => {
+                text.split_once(['T', 't']).is_some_and(|(date, time)| is_date(date) && Format::Time.allows(time))
+            }
+            Format::LocalDateTime => text.split_once('T').is_some_and(|(date, time)| is_date(date) && is_time(time)),
+            Format::Time => {
+                text.is_ascii()
+                    && text.rfind(['Z', 'z', '+', '-']).is_some_and(|offset| is_time(&text[..offset]))
+                    && DateTime::parse_from_rfc3339(&format!("2000-01-01T{text}")).is_ok()
+            }
+            Format::LocalTime => is_time(text),
+            Format::Duration => is_duration(text),
+            Format::Email => text.rsplit_once('@').is_some_and(|(local, host)| {
+                let atom = |c: char| c.is_ascii_alphanumeric() || "!#$%&'*+-/=?^_`{|}~".contains(c);
+                local.len() <= 64
+                    && local.split('.').all(|part| !part.is_empty() && part.chars().all(atom))
+                    && Format::Hostname.allows(host)
+            }),
+            Format::Hostname => text.len() <= 253 && text.split('.').all(is_label),
+            Format::Ipv4 => text.parse::<Ipv4Addr>().is_ok(),
+            Format::Ipv6 => text.parse::<Ipv6Addr>().is_ok(),
+            Format::Uri => is_uri(text),
+            Format::Uuid => has_layout(text, "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"),
+        }
+    }
+}
+
+/// In `layout`, `9` is a digit, `x` a hexadecimal digit, and all else itself.
+fn has_layout(text: &str, layout: &str) -> bool {
+    text.len() == layout.len()
+        && text.bytes().zip(layout.bytes()).all(|(byte, wanted)| match wanted {
+            b'9' => byte.is_ascii_digit(),
+            b'x' => byte.is_ascii_hexdigit(),
+            _ => byte == wanted,
+        })
+}
+
+fn is_date(text: &str) -> bool {
+    has_layout(text, "9999-99-99") && text.parse::<NaiveDate>().is_ok()
+}
+
+fn is_time(text: &str) -> bool {
+    let whole = text.split('.').next().unwrap_or_default();
+    has_layout(whole, "99:99:99") && &whole[6..] < "60" && !text.ends_with(' ') && text.parse::<NaiveTime>().is_ok()
+}
+
+fn is_label(label: &str) -> bool {
+    (1..=63).contains(&label.len())
+        && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+        && !label.starts_with('-')
+        && !label.ends_with('-')
+}
+
+fn is_duration(text: &str) -> bool {
+    let in_order = |part: &str, mut units: &str| {
+        part.split_inclusive(|c: char| !c.is_ascii_digit()).all(|amount| {
+            let place = amount.chars().next_back().and_then(|unit| units.find(unit));
+            units = place.map_or("", |place| &units[place + 1..]);
+            place.is_some() && amount.len() > 1
+        })
+    };
+    match text.strip_prefix('P').map(|rest| (rest, rest.split_once('T'))) {
+        Some((_, Some((days, time)))) => !time.is_empty() && in_order(days, "YMD") && in_order(time, "HMS"),
+        Some((days, None)) => !days.is_empty() && (in_order(days, "YMD") || in_order(days, "W")),
+        None => false,
+    }
+}
+
+fn is_uri(text: &str) -> bool {
+    text.split_once(':').is_some_and(|(scheme, rest)| {
+        let escape = |after: &str| after.get(..2).is_some_and(|digits| has_layout(digits, "xx"));
+        scheme.starts_with(|c: char| c.is_ascii_alphabetic())
+            && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte))
+            && rest.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"<>\\^`{|}".contains(&byte))
+            && rest.split('%').skip(1).all(escape)
+    })
+}
+
+/// The range of the integer type that a `format` such as `uint8` names. That of `uint128` ends at `i128::MAX`.
+pub(crate) fn integer_width(format: &str) -> Option<(i128, i128)> {
+    let (unsigned, rest) = format.strip_prefix('u').map_or((false, format), |rest| (true, rest));
+    let bits: u32 = match rest.strip_prefix("int")? {
+        "" => usize::BITS,
+        bits @ ("8" | "16" | "32" | "64" | "128") => bits.parse().ok()?,
+        _ => return None,
+    };
+    let signed_max = i128::MAX >> (128 - bits);
+    Some(if unsigned { (0, signed_max.saturating_mul(2).saturating_add(1)) } else { (-signed_max - 1, signed_max) })
+}

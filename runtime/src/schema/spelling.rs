@@ -1,0 +1,112 @@
+//! Finding a key or a variant under another spelling.
+
+/// What a written name stands for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Match {
+    /// The name itself or a declared alias.
+    Exact(usize),
+    Respelled(usize),
+    Several,
+    None,
+}
+
+/// Names with their positions, as written and folded, each sorted by length and then by text.
+#[derive(Debug, Default)]
+pub(crate) struct Spellings {
+    exact: Vec<(String, usize)>,
+    folded: Vec<(String, Option<usize>)>,
+}
+
+fn search<T: Copy>(entries: &[(String, T)], name: &[u8]) -> Option<T> {
+    let found = entries.binary_search_by(|(entry, _)| entry.len().cmp(&name.len()).then_with(|| entry.as_bytes().cmp(name)));
+    found.ok().map(|index| entries[index].1)
+}
+
+impl Spellings {
+    /// Of two equal names the first counts.
+    pub fn new<'n>(names: impl IntoIterator<Item = (&'n str, usize)>) -> Spellings {
+        let mut exact: Vec<(String, usize)> = names.into_iter().map(|(name, at)| (name.to_owned(), at)).collect();
+        exact.sort_by(|a, b| (a.0.len(), &a.0).cmp(&(b.0.len(), &b.0)));
+        exact.dedup_by(|later, first| later.0 == first.0);
+        let mut folded: Vec<_> = exact.iter().map(|(name, at)| (fold(name), Some(*at))).collect();
+        folded.retain(|(name, _)| !name.is_empty());
+        folded.sort_by(|a, b| (a.0.len(), &a.0).cmp(&(b.0.len(), &b.0)));
+        folded.dedup_by(|later, first| {
+            if later.0 == first.0 && later.1 != first.1 {
+                first.1 = None;
+            }
+            later.0 == first.0
+        });
+        Spellings { exact, folded }
+    }
+
+    #[inline]
+    pub fn exact(&self, name: &str) -> Option<usize> {
+        search(&self.exact, name.as_bytes())
+    }
+
+    pub fn find(&self, name: &str) -> Match {
+        if let Some(at) = self.exact(name) {
+            return Match::Exact(at);
+        }
+        let longest = self.folded.last().map_or(0, |(name, _)| name.len());
+        if name.len() > 4 * longest + 16 {
+            return Match::None;
+        }
+        let mut buffer = [0; 48];
+        let found = match fold_plain(name, &mut buffer) {
+            Some(folded) => search(&self.folded, folded),
+            None => search(&self.folded, fold(name).as_bytes()),
+        };
+        match found {
+            Some(Some(at)) => Match::Respelled(at),
+            Some(None) => Match::Several,
+            None => Match::None,
+        }
+    }
+
+    /// The declared names and aliases that stand for `position`.
+    pub fn names_of(&self, position: usize) -> impl Iterator<Item = &str> {
+        self.exact.iter().filter(move |(_, at)| *at == position).map(|(name, _)| name.as_str())
+    }
+}
+
+/// [`fold`] for the common name of ASCII letters, spaces and underscores, without allocating.
+fn fold_plain<'b>(name: &str, buffer: &'b mut [u8; 48]) -> Option<&'b [u8]> {
+    let mut length = 0;
+    for byte in name.bytes() {
+        if byte.is_ascii_alphabetic() {
+            *buffer.get_mut(length)? = byte | 0x20;
+            length += 1;
+        } else if byte != b'_' && byte != b' ' {
+            return None;
+        }
+    }
+    Some(&buffer[..length])
+}
+
+/// A name without case, word separators, and the markup or full stop around it.
+///
+/// Other signs carry meaning and stay: `C++` is not `C`, `A-` is not `A`, and `1-2` is not `12`.
+pub(crate) fn fold(name: &str) -> String {
+    let markup = |c: char| c.is_whitespace() || "\"'`_“”‘’「」".contains(c);
+    let mut name = name.trim_start_matches(markup).trim_end_matches(|c| markup(c) || ".!:,;。".contains(c));
+    while let Some(inner) = name.strip_prefix('*').and_then(|rest| rest.strip_suffix('*')) {
+        name = inner.trim_end_matches(['.', '!', ':']);
+    }
+    let (mut folded, mut gap) = (String::with_capacity(name.len()), None);
+    for c in name.chars() {
+        if c.is_whitespace() || matches!(c, '_' | '-' | '‑') {
+            gap = if gap == Some('-') { gap } else { Some(if c == '-' { c } else { ' ' }) };
+            continue;
+        }
+        match (gap.take(), folded.chars().next_back()) {
+            (Some('-'), None) => folded.push('-'),
+            (Some(_), Some(last)) if last.is_numeric() && c.is_numeric() => folded.push('-'),
+            _ => {}
+        }
+        folded.extend(c.to_lowercase());
+    }
+    folded.extend(gap);
+    folded
+}

@@ -1,0 +1,189 @@
+//! Values without quotes: words, numbers in any spelling, literals, and calls.
+
+use super::reader::{Expect, Frame, Holds, Step};
+use super::{Cursor, Flags, Halt, Reader, Sort, words};
+use crate::report::RepairKind;
+
+/// Functions that leave a scalar's value as it is. A capitalised name is taken for a constructor, which does too.
+const CASTS: &[&str] = &["str", "int", "float", "set", "list", "tuple", "dict", "frozenset"];
+/// Functions whose result is not their argument.
+const COMPUTED: &[&str] = &["len", "sum", "min", "max", "avg", "mean", "count", "sorted", "reversed", "any", "all"];
+/// Words between two members that add nothing to the first.
+const LINKS: &[&str] = &["and", "also", "then", "and then", "and also"];
+
+impl Reader {
+    pub(super) fn bare(&mut self, c: &Cursor<'_>) -> Step {
+        if let Some(step) = self.call(c) {
+            return step;
+        }
+        let start = self.at;
+        let stop = self.regex_end(c).unwrap_or_else(|| self.bare_end(c));
+        let mut word = c.text[start..stop].trim_end();
+        let mut end = start + word.len();
+        c.budget.spend(word.len());
+        self.settled(c)?;
+        if word.is_empty() {
+            return Err(Halt::Broken("a value"));
+        }
+        if words::is_ellipsis(word) {
+            if self.expect == Expect::Value {
+                self.tape.push(Sort::Null, 0, start, end);
+            }
+            (self.expect, self.comma) = (Expect::Next, 0);
+            return self.skip_noting(c, RepairKind::Ellipsis, end);
+        }
+        let is_number = |word: &str| words::number(word).is_some();
+        let remark = word.split_once(' ').filter(|(head, rest)| {
+            words::is_scalar(head) && c.quote(stop).is_some() && LINKS.contains(&rest.trim())
+        });
+        if let Some((head, _)) = remark {
+            self.tape.note(RepairKind::StrayWords, start + head.len() + 1, end);
+            word = head;
+        }
+        let unopened = word.strip_suffix(['"', '\'', '”']).filter(|rest| !rest.contains(&word[rest.len()..]) && !rest.is_empty());
+        // The quote in `27"` is an inch mark.
+        if let Some(rest) = unopened.filter(|rest| !word.ends_with('\'') || !rest.ends_with('s')) {
+            self.tape.note(if is_number(rest) && !c.rules.best_effort { RepairKind::BareWord } else { RepairKind::UnbalancedQuote }, start, end);
+            self.push_content(c, crate::report::Span::new(start, start + rest.len()), Flags::JUDGED);
+            (self.at, self.expect) = (end, Expect::Next);
+            return Ok(());
+        }
+        let next = std::mem::replace(&mut end, start + word.len());
+        let unfinished = c.is_end(stop) && self.top.holds != Holds::Root && !c.rules.finished;
+        let literal = words::literal(word).or_else(|| words::literal_from_start(word).filter(|_| unfinished && word.len() > 1).map(|sort| (sort, false)));
+        let (sort, flags, note) = match (literal, words::json_number(word.as_bytes(), 0)) {
+            (Some((sort, is_json)), _) => (sort, 0, (!is_json).then_some(RepairKind::Literal)),
+            (_, Some((length, sort))) if length == word.len() => (sort, 0, None),
+            _ if is_number(word) => (Sort::Text, 0, Some(RepairKind::NumberSyntax)),
+            _ => (Sort::Text, Flags::JUDGED, Some(RepairKind::BareWord)),
+        };
+        // `[1,000]` and `[1 000]` are not two numbers.
+        let is_group = word.len() >= 3 && word.starts_with('0') && word.as_bytes()[..3].iter().all(u8::is_ascii_digit);
+        if is_group && self.last_node().sort() == Sort::Int && self.last_node().end as usize + 1 == start {
+            self.tape.note(RepairKind::Guess, self.last_node().start as usize, end);
+        }
+        self.tape.push(sort, flags, start, end);
+        note.into_iter().for_each(|kind| self.tape.note(kind, start, end));
+        (self.at, self.expect) = (next, Expect::Next);
+        let is_whole = words::literal(word).is_some() || (sort != Sort::Text && end < stop);
+        if unfinished && !is_whole { Err(self.cut(c)) } else { Ok(()) }
+    }
+
+    /// Opens `name(key=…)` as a tool call, or `Name(value)` as a wrapper.
+    fn call(&mut self, c: &Cursor<'_>) -> Option<Step> {
+        let start = self.at + if c.starts(self.at, "new ") { 4 } else { 0 };
+        let paren = c.skip(start, |byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte));
+        if c.byte(paren) != b'(' || !(c.byte(start).is_ascii_alphabetic() || c.byte(start) == b'_') {
+            return None;
+        }
+        let (name, first) = (&c.text[start..paren], c.gap(paren + 1).end);
+        let keyword_end = c.skip(first, |byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let has_keywords = keyword_end > first && c.byte(c.skip_spaces(keyword_end)) == b'=' && c.colon(c.skip_spaces(keyword_end)).is_some();
+        let is_cast = CASTS.contains(&name);
+        let is_tool = has_keywords || (c.byte(first) == b')' && (self.top.holds != Holds::Members || is_cast));
+        let function = name.rsplit('.').next().unwrap_or(name);
+        let wraps = match c.byte(first) {
+            b'{' | b'[' => !COMPUTED.contains(&function),
+            _ => (is_cast || function.starts_with(char::is_uppercase)) && {
+                let end = match c.quote(first) {
+                    Some(quote) => c.closer(quote, first + quote.opening, usize::MAX).map_or(c.bytes.len(), |closer| closer.1),
+                    None => c.skip(first, |byte| byte.is_ascii_digit() || b"+-.".contains(&byte)),
+                };
+                let after = c.skip_spaces(end);
+                end > first && c.byte(after) == b')' && b",;}])\r\n\0".contains(&c.byte(c.skip_spaces(after + 1)))
+            },
+        };
+        if !is_tool && !wraps {
+            return None;
+        }
+        if let Err(halt) = self.settled(c) {
+            return Some(Err(halt));
+        }
+        if self.depth() >= c.rules.max_depth {
+            return Some(Err(Halt::TooDeep));
+        }
+        self.tape.note(if is_tool { RepairKind::ToolCall } else { RepairKind::Call }, self.at, paren + 1);
+        if name == "set" && is_tool {
+            self.enter(Holds::Items, b')', start);
+        } else if is_tool {
+            self.tape.open(Sort::Call, start);
+            self.tape.push(Sort::Str, 0, start, start + name.strip_suffix(".call").unwrap_or(name).len());
+            self.enter(Holds::Members, b')', paren);
+            (self.top.call, self.bare_keys) = (true, true);
+        } else {
+            self.outer.push(self.top);
+            (self.top, self.expect) = (Frame { holds: Holds::Wrapped, closer: b')', ..Frame::default() }, Expect::Value);
+        }
+        self.at = paren + 1;
+        Some(Ok(()))
+    }
+
+    /// The end of the regex literal at the reader's position, whose commas and brackets are its own.
+    fn regex_end(&self, c: &Cursor<'_>) -> Option<usize> {
+        let (mut at, mut in_class) = (Some(self.at + 1).filter(|_| c.byte(self.at) == b'/')?, false);
+        while c.byte(at) != b'/' || in_class {
+            match c.byte(at) {
+                0 | b'\n' => return None,
+                b' ' if c.bytes[at - 1] == b',' => return None,
+                b'\\' => at += 1,
+                sign @ (b'[' | b']') => in_class = sign == b'[',
+                _ => {}
+            }
+            at += 1;
+            c.budget.spend(1);
+        }
+        let end = c.skip(at + 1, |byte| b"dgimsuvy".contains(&byte));
+        b",;}])\r\n".contains(&c.byte(c.skip_spaces(end))).then_some(end)
+    }
+
+    fn bare_end(&self, c: &Cursor<'_>) -> usize {
+        let (start, in_object) = (self.at, self.top.holds == Holds::Members);
+        let (mut at, mut open) = (start, [0usize; 3]);
+        while !c.is_end(at) && !c.budget.is_spent() {
+            let (sign, after) = c.sign(at);
+            let so_far = || words::is_scalar(c.text[start..at].trim_end());
+            let bracket = |signs: &[u8; 3]| signs.iter().position(|known| *known == sign).unwrap_or(0);
+            match sign {
+                b'\n' | b'\r' => break,
+                b'(' | b'[' | b'{' if !(at > start && c.is_boundary(at)) => open[bracket(b"([{")] += 1,
+                b')' | b']' | b'}' if open[bracket(b")]}")] > 0 => open[bracket(b")]}")] -= 1,
+                b']' | b'}' => break,
+                b')' if self.top.closer == b')' => break,
+                b',' | b';' if in_object => {
+                    let next = c.gap(after);
+                    let digit_group = sign == b',' && c.bytes[at - 1].is_ascii_digit() && c.byte(after).is_ascii_digit();
+                    let starts_member = c.key(next.end, self.in_call()).is_some() && open[2] == 0;
+                    let ends = next.lines > 0 || c.is_end(next.end) || c.quote(next.end).is_some() || b",}]{".contains(&c.sign(next.end).0) || words::is_ellipsis(&c.text[next.end..]);
+                    if starts_member || (open == [0; 3] && (ends || (so_far() && !digit_group))) {
+                        break;
+                    }
+                }
+                b',' | b';' if open == [0; 3] => break,
+                b'/' if at > start && matches!(c.byte(after), b'/' | b'*') && so_far() => break,
+                b'<' | b'`' | b'[' if at > start && c.is_boundary(at) => break,
+                b'"' if at > start && in_object && so_far() && c.starts_member(at) => break,
+                b' ' | b'\t' if open == [0; 3] && !matches!(c.byte(after), b' ' | b'\t') => {
+                    let is_comment = c.starts(after, "//") || c.starts(after, "/*") || (c.byte(after) == b'#' && (c.byte(after + 1) == b' ' || so_far()));
+                    let is_next = match in_object {
+                        true => c.key(after, self.in_call()).is_some_and(|key| key.quoted || (so_far() && !c.text[after..key.after_colon].contains(' '))),
+                        false => so_far() && self.starts_item(c, after),
+                    };
+                    if is_comment || is_next {
+                        return after;
+                    }
+                }
+                _ => {}
+            }
+            at = if sign == 0xff || sign >= 0x80 { at + c.char(at).len_utf8() } else { after };
+        }
+        at
+    }
+
+    /// Whether the next item of a list that lacks its commas starts at `at`.
+    fn starts_item(&self, c: &Cursor<'_>, at: usize) -> bool {
+        let word = c.skip(at, |byte| !b" \t\r\n,;]})".contains(&byte));
+        c.budget.spend(word - at);
+        self.top.holds == Holds::Items
+            && (words::is_scalar(&c.text[at..word]) || words::is_ellipsis(&c.text[at..word]) || c.quote(at).is_some() || b"{[".contains(&c.byte(at)))
+    }
+}

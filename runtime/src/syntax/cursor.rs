@@ -1,0 +1,294 @@
+//! Looking ahead in the text. Nothing here changes the reader; it only records whether it met the end.
+
+use std::cell::Cell;
+
+use crate::report::{Budget, RepairKind};
+
+/// What the caller said that bears on syntax.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Rules<'a> {
+    /// The name of the caller's tag pair.
+    pub tag: Option<&'a str>,
+    pub max_depth: usize,
+    /// The model stopped by itself.
+    pub finished: bool,
+    /// There is no type, and the likeliest reading is wanted.
+    pub best_effort: bool,
+}
+
+pub(crate) struct Cursor<'a> {
+    pub text: &'a str,
+    pub bytes: &'a [u8],
+    pub rules: Rules<'a>,
+    pub budget: &'a Budget,
+    /// More text may follow.
+    pub more: bool,
+    pub saw_end: Cell<bool>,
+}
+
+/// A way to quote a string.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Quote {
+    /// The bytes that open the string.
+    pub opening: usize,
+    pub closers: &'static [&'static str],
+    pub prefixed: bool,
+}
+
+impl Quote {
+    /// Whether the closer is so long that it never stands in a string by chance.
+    pub fn is_long(self) -> bool {
+        self.closers.len() == 1 && self.closers[0].len() > 1 && self.closers[0].is_ascii()
+    }
+}
+
+const QUOTES: &[(&str, &[&str])] = &[
+    ("\"\"\"", &["\"\"\""]),
+    ("\"", &["\""]),
+    ("'''", &["'''"]),
+    ("'", &["'"]),
+    ("```", &["```"]),
+    ("`", &["`"]),
+    ("<|\"|>", &["<|\"|>"]),
+    ("#\"", &["\"#"]),
+    ("“", &["”", "\"", "“"]),
+    ("”", &["”", "\"", "“"]),
+    ("„", &["“", "\"", "”"]),
+    ("‘", &["’", "'", "‘"]),
+    ("’", &["’", "'", "‘"]),
+    ("＂", &["＂", "\""]),
+    ("「", &["」"]),
+];
+
+/// Punctuation that stands for JSON's own.
+const FULL_WIDTH: &[(char, u8)] =
+    &[('，', b','), ('、', b','), ('：', b':'), ('；', b';'), ('｛', b'{'), ('｝', b'}'), ('［', b'['), ('］', b']'), ('【', b'['), ('】', b']')];
+
+/// The space and comments before a token.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Gap {
+    pub end: usize,
+    pub lines: usize,
+    /// A comment in it holds a quote that nothing closes.
+    pub doubtful: bool,
+}
+
+/// A key and its colon.
+#[derive(Clone, Copy)]
+pub(crate) struct Key {
+    pub quoted: bool,
+    pub after_colon: usize,
+}
+
+/// The end of the tag named `name` at `at`, in square or angle brackets and any case, and whether it has a slash.
+pub(crate) fn tag_at(text: &str, at: usize, name: &str) -> Option<(usize, bool)> {
+    let rest = text.get(at..)?.strip_prefix(['[', '<'])?;
+    let rest = rest.strip_prefix(' ').unwrap_or(rest);
+    let (rest, slash) = rest.strip_prefix(['/', '\\']).map_or((rest, false), |rest| (rest, true));
+    let rest = rest.strip_prefix(' ').unwrap_or(rest);
+    let written = rest.get(..name.len())?;
+    let same = written.eq_ignore_ascii_case(name) || (!name.is_ascii() && written.to_lowercase() == name.to_lowercase());
+    let rest = &rest[name.len()..];
+    let rest = rest.strip_prefix(' ').unwrap_or(rest).strip_prefix([']', '>']).filter(|_| same)?;
+    Some((text.len() - rest.len(), slash))
+}
+
+impl<'a> Cursor<'a> {
+    #[inline]
+    pub fn new(text: &'a str, rules: Rules<'a>, budget: &'a Budget) -> Cursor<'a> {
+        Cursor { text, bytes: text.as_bytes(), rules, budget, more: false, saw_end: Cell::new(false) }
+    }
+
+    #[inline]
+    pub(crate) fn is_end(&self, at: usize) -> bool {
+        if at >= self.bytes.len() {
+            self.saw_end.set(true);
+        }
+        at >= self.bytes.len()
+    }
+
+    /// The byte at `at`, or 0 past the end.
+    #[inline]
+    pub(crate) fn byte(&self, at: usize) -> u8 {
+        if self.is_end(at) { 0 } else { self.bytes[at] }
+    }
+
+    pub(crate) fn char(&self, at: usize) -> char {
+        if self.is_end(at) { '\0' } else { self.text.get(at..).and_then(|rest| rest.chars().next()).unwrap_or('\0') }
+    }
+
+    #[inline]
+    pub(crate) fn starts(&self, at: usize, word: &str) -> bool {
+        word.bytes().enumerate().all(|(offset, byte)| self.byte(at + offset) == byte)
+    }
+
+    pub(crate) fn find(&self, from: usize, word: &str) -> Option<usize> {
+        let found = memchr::memmem::find(&self.bytes[from..], word.as_bytes());
+        self.budget.spend(found.unwrap_or(self.bytes.len() - from) / 4);
+        self.is_end(found.map_or(usize::MAX, |offset| from + offset));
+        found.map(|offset| from + offset)
+    }
+
+    pub(crate) fn line_end(&self, from: usize) -> usize {
+        self.find(from, "\n").unwrap_or(self.bytes.len())
+    }
+
+    pub(crate) fn skip(&self, mut at: usize, test: impl Fn(u8) -> bool) -> usize {
+        while !self.is_end(at) && test(self.bytes[at]) {
+            at += 1;
+        }
+        at
+    }
+
+    pub(crate) fn skip_spaces(&self, at: usize) -> usize {
+        self.skip(at, |byte| byte == b' ' || byte == b'\t')
+    }
+
+    /// The punctuation at `at` as JSON would spell it, and where it ends.
+    #[inline]
+    pub(crate) fn sign(&self, at: usize) -> (u8, usize) {
+        match self.byte(at) {
+            0xe3 | 0xef => FULL_WIDTH.iter().find(|row| row.0 == self.char(at)).map_or((0xff, at + 1), |row| (row.1, at + 3)),
+            byte => (byte, at + 1),
+        }
+    }
+
+    pub(crate) fn quote(&self, at: usize) -> Option<Quote> {
+        let prefix = usize::from(matches!(self.byte(at), b'r' | b'R' | b'u' | b'b' | b'f') && b"\"'#".contains(&self.byte(at + 1)));
+        let prefixed = prefix == 1 && self.bytes[at] | 0x20 == b'r';
+        let (opening, closers) = QUOTES.iter().find(|row| self.starts(at + prefix, row.0) && (prefixed || row.0 != "#\""))?;
+        Some(Quote { opening: prefix + opening.len(), closers, prefixed })
+    }
+
+    /// The next closer of `quote` that no backslash escapes, before `limit`: its start and end.
+    pub(crate) fn closer(&self, quote: Quote, mut at: usize, limit: usize) -> Option<(usize, usize)> {
+        let from = at;
+        let found = loop {
+            if at >= limit || self.is_end(at) {
+                break None;
+            }
+            let byte = self.bytes[at];
+            if let Some(closer) = quote.closers.iter().find(|closer| closer.as_bytes()[0] == byte && self.starts(at, closer)) {
+                break Some((at, at + closer.len()));
+            }
+            at += if byte == b'\\' { 2 } else { 1 };
+        };
+        self.budget.spend(at - from);
+        found
+    }
+
+    /// Where the comment at `at` ends. A block comment that is never closed ends with its line.
+    pub(crate) fn comment(&self, at: usize) -> Option<usize> {
+        match self.byte(at) {
+            b'/' if self.byte(at + 1) == b'/' => Some(self.line_end(at)),
+            b'/' if self.byte(at + 1) == b'*' => Some(self.find(at + 2, "*/").map_or_else(|| self.line_end(at), |end| end + 2)),
+            b'#' => Some(self.line_end(at)),
+            b'<' if self.starts(at, "<!--") => self.find(at, "-->").map(|end| end + 3),
+            _ => None,
+        }
+    }
+
+    /// One piece of a gap that JSON does not allow: what it is, and where it ends.
+    pub(crate) fn odd_gap(&self, at: usize) -> Option<(RepairKind, usize)> {
+        let c = self.char(at);
+        if c == '\\' && matches!(self.byte(at + 1), b'n' | b'r' | b't' | b'\n' | b'\r') {
+            return Some((RepairKind::Escaped, at + 2));
+        }
+        if (c.is_whitespace() || c.is_control() || matches!(c, '\u{feff}' | '\u{200b}'..='\u{200f}' | '\u{2060}')) && !self.is_end(at) {
+            return Some((RepairKind::Space, at + c.len_utf8()));
+        }
+        self.comment(at).map(|end| (RepairKind::Comment, end))
+    }
+
+    pub(crate) fn gap(&self, from: usize) -> Gap {
+        let mut gap = Gap { end: from, ..Gap::default() };
+        loop {
+            match self.byte(gap.end) {
+                b' ' | b'\t' | b'\r' => gap.end += 1,
+                b'\n' => (gap.end, gap.lines) = (gap.end + 1, gap.lines + 1),
+                _ => {
+                    let Some((kind, end)) = self.odd_gap(gap.end).filter(|_| !self.budget.is_spent()) else { break };
+                    let quotes = self.bytes[gap.end..end].iter().filter(|byte| **byte == b'"').count();
+                    gap.doubtful |= kind == RepairKind::Comment && quotes % 2 == 1;
+                    gap.end = end;
+                }
+            }
+        }
+        self.budget.spend(gap.end - from);
+        gap
+    }
+
+    /// Whether a closing fence, a closing tag or an end-of-turn token stands at `at`.
+    pub(crate) fn is_boundary(&self, at: usize) -> bool {
+        let is_tag = |name: &str| {
+            self.is_end(at + name.len() + 2);
+            tag_at(self.text, at, name).is_some()
+        };
+        match self.byte(at) {
+            b'`' | b'~' => {
+                let end = self.skip(at, |byte| byte == self.bytes[at]);
+                end >= at + 3 && !self.byte(end).is_ascii_alphanumeric()
+            }
+            b'<' if self.byte(at + 1) == b'/' || self.starts(at, "<｜") || self.starts(at, "<tool_call|>") => true,
+            b'<' if self.byte(at + 1) == b'|' => self.byte(at + 2) != b'"',
+            b'[' if self.byte(at + 1) == b'/' && self.byte(at + 2).is_ascii_uppercase() => {
+                self.byte(self.skip(at + 2, |byte| byte.is_ascii_uppercase() || byte == b'_')) == b']'
+            }
+            b'<' | b'[' if self.byte(at + 1).is_ascii_alphabetic() || self.byte(at + 1) >= 0x80 || b"/\\".contains(&self.byte(at + 1)) => {
+                self.rules.tag.is_some_and(is_tag)
+            }
+            _ => false,
+        }
+    }
+
+    /// The end of the colon at `at`, or of a sign that stands for one.
+    pub(crate) fn colon(&self, at: usize) -> Option<usize> {
+        match self.sign(at) {
+            (b':', end) => Some(end),
+            (b'=', end) if self.byte(end) != b'=' => Some(end + usize::from(self.byte(end) == b'>')),
+            _ => None,
+        }
+    }
+
+    /// The end of the run of up to five words at `at` that could be a bare key.
+    pub(crate) fn bare_key_end(&self, from: usize) -> usize {
+        let (mut at, mut end, mut words) = (from, from, 1);
+        while at < from + 96 && words <= 5 {
+            let c = self.char(at);
+            at += c.len_utf8();
+            match c {
+                ' ' if end > from => words += 1,
+                _ if c.is_alphanumeric() || "_$-.@?/*".contains(c) => end = at,
+                _ => break,
+            }
+        }
+        end
+    }
+
+    /// The key that stands at `at`, if a colon follows it. `=` counts only in a call's arguments.
+    pub(crate) fn key(&self, at: usize, in_call: bool) -> Option<Key> {
+        let quote = self.quote(at);
+        let end = match quote {
+            Some(quote) => self.closer(quote, at + quote.opening, usize::MAX).filter(|(start, _)| !self.bytes[at..*start].contains(&b'\n'))?.1,
+            None => Some(self.bare_key_end(at)).filter(|end| *end > at)?,
+        };
+        let colon = if quote.is_some() { self.skip(end, |byte| byte.is_ascii_whitespace()) } else { self.skip_spaces(end) };
+        self.budget.spend(colon - at);
+        let after_colon = self.colon(colon).filter(|_| in_call || self.byte(colon) != b'=' || quote.is_some())?;
+        let is_url_or_time = self.starts(after_colon, "//") || (self.bytes[end - 1].is_ascii_digit() && self.byte(after_colon).is_ascii_digit() && self.bytes[at].is_ascii_digit());
+        (quote.is_some() || !is_url_or_time).then_some(Key { quoted: quote.is_some(), after_colon })
+    }
+
+    /// Whether something that is plainly a JSON value starts at `at`.
+    pub(crate) fn starts_value(&self, at: usize) -> bool {
+        let word = self.skip(at, |byte| byte.is_ascii_alphabetic());
+        matches!(self.sign(at).0, b'{' | b'[' | b'-' | b'0'..=b'9')
+            || self.quote(at).is_some()
+            || super::words::literal(&self.text[at..word]).is_some()
+    }
+
+    /// Whether a quoted key, a colon and a value stand at `at`.
+    pub(crate) fn starts_member(&self, at: usize) -> bool {
+        self.key(at, false).is_some_and(|key| key.quoted && self.starts_value(self.gap(key.after_colon).end))
+    }
+}

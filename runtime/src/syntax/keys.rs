@@ -1,0 +1,180 @@
+//! Whatever stands where a key belongs.
+
+use super::cursor::Quote;
+use super::reader::{Expect, Holds, Step};
+use super::{Cursor, Flags, Halt, Reader, Sort, words};
+use crate::report::{RepairKind, Span};
+
+impl Reader {
+    pub(super) fn key(&mut self, c: &Cursor<'_>) -> Step {
+        let (at, key) = (self.at, c.key(self.at, self.in_call()));
+        if self.doubts_last_string() && !key.is_some_and(|key| key.quoted || self.bare_keys) {
+            return self.reread_last_string(c);
+        }
+        match (c.sign(at).0, c.quote(at)) {
+            (_, Some(quote)) => self.quoted_key(c, quote),
+            (b'{' | b'[' | b'(', _) if self.is_empty() && !self.top.doubled && !self.in_call() && !self.headless => {
+                self.settled(c)?;
+                self.become_other();
+                Ok(())
+            }
+            (b'{', _) if self.parent() == Holds::Items => {
+                self.settled(c)?;
+                self.tape.note(RepairKind::Bracket, at, at);
+                self.leave(at);
+                self.expect = Expect::Item;
+                Ok(())
+            }
+            (b'{' | b'[', _) => Err(Halt::Broken("a key")),
+            _ if words::is_ellipsis(&c.text[at..]) => self.skip_noting(c, RepairKind::Ellipsis, c.skip(at, |byte| !b",}]\n\"".contains(&byte))),
+            _ => self.bare_key(c),
+        }
+    }
+
+    /// Finishes a member's key, which is on the tape, given where it ends and where its colon does.
+    fn take_colon(&mut self, c: &Cursor<'_>, key_end: usize, colon: Option<(usize, usize)>) -> Step {
+        if (std::mem::take(&mut self.suspect_key) || colon.is_none())
+            && let Some(key) = self.tape.nodes.last_mut()
+        {
+            key.flag(Flags::SUSPECT);
+        }
+        let (start, end) = colon.unwrap_or((key_end, key_end));
+        if !c.bytes[key_end..start].iter().all(|byte| b" \t\r\n".contains(byte)) {
+            self.tape.note(RepairKind::Space, key_end, start);
+        }
+        match &c.text[start..end] {
+            ":" => {}
+            "=" if self.in_call() => {}
+            sign => self.tape.note(if sign.is_ascii() { RepairKind::Colon } else { RepairKind::FullWidth }, start, end),
+        }
+        (self.at, self.expect) = (end, Expect::Value);
+        Ok(())
+    }
+
+    fn quoted_key(&mut self, c: &Cursor<'_>, quote: Quote) -> Step {
+        let start = self.at + quote.opening;
+        let colon_after = |end: usize| {
+            let sign = c.gap(end).end;
+            c.colon(sign).map(|after| (sign, after))
+        };
+        let closer = c.closer(quote, start, usize::MAX);
+        let (end, after) = closer.unwrap_or((c.bytes.len(), c.bytes.len()));
+        if let Some(colon) = closer.and_then(|_| colon_after(after)) {
+            self.settled(c)?;
+            self.push_string(c, Span::new(start, end), quote, 0);
+            return self.take_colon(c, after, Some(colon));
+        }
+        let next = c.gap(after).end;
+        let stands_alone = closer.is_some() && matches!(c.sign(next).0, b',' | b'}' | b';');
+        if stands_alone && self.is_empty() && !self.in_call() && !self.headless {
+            self.settled(c)?;
+            self.become_other();
+            return Ok(());
+        }
+        // The closing quote is missing, doubled or another sort, or there are quotes inside.
+        let sign = c.skip(start, |byte| !b":,{}[]\n".contains(&byte));
+        let is_damaged = c.byte(sign) == b':' && (sign < end || !c.starts_value(next) || next == after) && !(stands_alone && sign > end);
+        if is_damaged && (closer.is_some() || c.text[sign..].trim_end().ends_with(['}', '`'])) {
+            self.settled(c)?;
+            let is_quote = |c: char| "\"'“”‘’ ".contains(c);
+            let written = &c.text[start..sign];
+            let first = if written.trim_matches(is_quote).contains('"') { start } else { sign - written.trim_start_matches(is_quote).len() };
+            let last = first + c.text[first..sign].trim_end_matches(is_quote).len();
+            self.push_string(c, Span::new(first, last), quote, Flags::SUSPECT);
+            self.tape.note(RepairKind::UnbalancedQuote, self.at, sign);
+            return self.take_colon(c, sign, Some((sign, sign + 1)));
+        }
+        self.settled(c)?;
+        if c.is_end(next) {
+            self.at = next;
+            return Err(self.cut(c));
+        }
+        self.push_string(c, Span::new(start, end), quote, 0);
+        if stands_alone || c.starts_member(next) {
+            self.at = after;
+            return self.missing_value();
+        }
+        self.take_colon(c, after, None)
+    }
+
+    fn bare_key(&mut self, c: &Cursor<'_>) -> Step {
+        let (at, mut end) = (self.at, self.at);
+        while !c.is_end(end) && !b":=,;{}[]()\n".contains(&c.sign(end).0) && (c.quote(end).is_none_or(|quote| quote.opening > 1 && c.bytes[end].is_ascii_alphabetic()) || c.bytes[end] == b'\'' && c.char(end + 1).is_alphabetic()) {
+            end += c.char(end).len_utf8();
+        }
+        let word = c.text[at..end].trim_end();
+        let word_end = at + word.len();
+        // The opening quote is missing.
+        let sign = c.quote(end).filter(|_| end == word_end).map_or(end, |quote| c.skip_spaces(end + quote.opening));
+        let colon = c.colon(sign).map(|after| (sign, after)).filter(|_| !word.is_empty());
+        let is_name = !word.is_empty() && !word.contains(' ');
+        let introduces_member = colon.is_some_and(|(_, after)| !is_name && c.starts_member(c.gap(after).end));
+        if colon.is_some() && !introduces_member {
+            self.settled(c)?;
+            let name = word.trim_matches('*');
+            let start = at + word.len() - word.trim_start_matches('*').len();
+            self.tape.push(Sort::Str, 0, start, start + name.len());
+            if sign > end {
+                self.tape.note(RepairKind::UnbalancedQuote, at, sign);
+            } else if !self.in_call() {
+                self.tape.note(RepairKind::BareKey, at, word_end);
+            }
+            self.bare_keys |= sign == end;
+            return self.take_colon(c, sign, colon);
+        }
+        if c.is_end(end) {
+            self.settled(c)?;
+            self.at = end;
+            return Err(self.cut(c));
+        }
+        if self.is_empty() && matches!(c.sign(end).0, b',' | b'}') && !self.in_call() && !self.headless {
+            self.settled(c)?;
+            self.become_other();
+            return Ok(());
+        }
+        let lacks_colon = is_name && end > word_end && c.starts_value(end) && c.key(end, false).is_none();
+        if lacks_colon && (self.bare_keys || self.is_empty() || self.comma != 0) {
+            self.settled(c)?;
+            self.tape.push(Sort::Str, 0, at, word_end);
+            self.tape.note(RepairKind::BareKey, at, word_end);
+            return self.take_colon(c, word_end, None);
+        }
+        if self.in_call() {
+            return Err(Halt::Broken("an argument's name"));
+        }
+        self.stray_words(c)
+    }
+
+    /// Drops words between members. Where they could be a piece of a value, that is a guess.
+    pub(super) fn stray_words(&mut self, c: &Cursor<'_>) -> Step {
+        let (at, mut parens) = (self.at, 0);
+        let mut end = at;
+        while !c.is_end(end) {
+            match c.sign(end).0 {
+                b'(' => parens += 1,
+                b')' if parens > 0 => parens -= 1,
+                b'\n' => break,
+                b'"' | b'{' | b'}' | b'[' | b']' | b',' | b';' if parens == 0 && end > at => break,
+                b'\'' if parens == 0 && end > at && c.bytes[end - 1] == b' ' => break,
+                _ => {}
+            }
+            end += c.char(end).len_utf8();
+        }
+        self.settled(c)?;
+        if c.is_end(end) {
+            self.at = end;
+            return Err(self.cut(c));
+        }
+        let (words, last) = (c.text[at..end].trim_end(), self.last_node());
+        let remark = words.starts_with('(') && words.ends_with(')');
+        let attached = self.comma == 0 && !last.is_container() && !self.is_empty();
+        let same_line = !c.bytes[(last.end as usize).min(at)..at].contains(&b'\n');
+        let continues = attached && (last.sort() == Sort::Text || (same_line && words.starts_with(char::is_uppercase)));
+        let offers_choice = words.contains(['|', '=', '+', '*', '%']) || words.split(' ').any(|word| word == "or" || word == "not");
+        let holds_data = words.contains(|c: char| c.is_numeric()) || words::literal(words.rsplit(' ').next().unwrap_or_default()).is_some();
+        if !remark && (continues || offers_choice || holds_data || (self.bare_keys && self.comma != 0 && !words.contains(' '))) {
+            self.tape.note(RepairKind::Guess, at, end);
+        }
+        self.skip_noting(c, RepairKind::StrayWords, end)
+    }
+}

@@ -1,0 +1,251 @@
+//! The hot loop: valid JSON, and the commonest damage, with no look ahead beyond the next sign.
+
+use super::reader::{Expect, Holds, Wait};
+use super::{Cursor, Flags, Reader, Sort, escapes, words};
+use crate::report::RepairKind;
+
+const ONES: u64 = u64::MAX / 255;
+
+/// The first quote, backslash or control character from `at`, or the end. Eight bytes at a time.
+#[inline(always)]
+fn next_special(bytes: &[u8], mut at: usize, quote: u8) -> usize {
+    while let Some(chunk) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
+        let word = u64::from_le_bytes(*chunk);
+        let equal = |byte: u8| (word ^ (ONES * u64::from(byte))).wrapping_sub(ONES);
+        let hits = (equal(quote) | equal(b'\\') | word.wrapping_sub(ONES * 0x20)) & !word & (ONES * 0x80);
+        if hits != 0 {
+            return at + hits.trailing_zeros() as usize / 8;
+        }
+        at += 8;
+    }
+    while bytes.get(at).is_some_and(|byte| *byte != quote && *byte != b'\\' && *byte >= 0x20) {
+        at += 1;
+    }
+    at
+}
+
+/// The next byte that is no JSON space, and its place. The byte is 0 at the end.
+#[inline(always)]
+fn next_token(bytes: &[u8], mut at: usize) -> (u8, usize) {
+    loop {
+        match bytes.get(at) {
+            Some(&byte) if byte > b' ' => return (byte, at),
+            Some(b'\n') => {
+                at += 1;
+                if let Some(chunk) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
+                    at += (u64::from_le_bytes(*chunk) ^ (ONES * 0x20)).trailing_zeros() as usize / 8;
+                }
+            }
+            Some(b' ' | b'\r' | b'\t') => at += 1,
+            other => return (other.copied().unwrap_or(0), at),
+        }
+    }
+}
+
+/// How a string goes on from a byte that is no quote.
+enum Rest {
+    /// It closes here, and every escape in it is JSON's and innocent.
+    Escaped(usize),
+    /// It closes here, but needs a closer look.
+    Odd(usize),
+    /// It has no closer before this place.
+    Open(usize),
+}
+
+fn rest_of_string(bytes: &[u8], mut at: usize, quote: u8) -> Rest {
+    let mut odd = false;
+    loop {
+        match (bytes.get(at), bytes.get(at + 1)) {
+            (Some(byte), _) if *byte == quote => return if odd { Rest::Odd(at) } else { Rest::Escaped(at) },
+            (None, _) | (Some(b'\\'), None) => return Rest::Open(at),
+            (Some(b'\\'), Some(b'"' | b'\\' | b'/' | b'n' | b'r' | b't')) => at += 2,
+            (Some(b'\\'), _) => {
+                odd |= escapes::escaped_unit(&bytes[at + 1..]).is_none_or(|unit| (0xd800..0xe000).contains(&unit));
+                at += 2;
+            }
+            (Some(byte), _) => (odd, at) = (odd || *byte < 0x20, at + 1),
+        }
+        at = next_special(bytes, at, quote);
+    }
+}
+
+/// Whether a quote after this byte looks more like an opening one than a closing one.
+#[inline(always)]
+pub(super) fn invites_quote(byte: u8) -> bool {
+    matches!(byte, b' ' | b'(' | b'[' | b'{' | b'=')
+}
+
+const IN_NAME: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+        byte += 1;
+    }
+    table
+};
+
+impl Reader {
+    /// Whether what a stream's reader waits for has come.
+    #[inline]
+    pub(super) fn is_worth_a_step(&mut self, c: &Cursor<'_>) -> bool {
+        match self.wait {
+            Wait::Anything => return true,
+            Wait::Length(length) if c.bytes.len() < length => return false,
+            Wait::Length(_) => {}
+            Wait::Quote { quote, scanned } => {
+                if let Rest::Open(scanned) = rest_of_string(c.bytes, next_special(c.bytes, scanned, quote), quote) {
+                    self.wait = Wait::Quote { quote, scanned };
+                    return false;
+                }
+            }
+        }
+        self.wait = Wait::Anything;
+        true
+    }
+
+    /// Reads tokens while they are plain. True if it stopped for lack of text, false if a step is needed.
+    #[inline]
+    pub(super) fn read_plain(&mut self, c: &Cursor<'_>) -> bool {
+        let (bytes, mut at, mut expect) = (c.bytes, self.at, self.expect);
+        let mut byte;
+        let at_end = loop {
+            if expect == Expect::Next {
+                if self.top.holds == Holds::Root {
+                    break false;
+                }
+                (byte, at) = next_token(bytes, at);
+                if byte == b',' && self.top.holds != Holds::Wrapped {
+                    (self.comma, at) = (at, at + 1);
+                    expect = if self.top.holds == Holds::Members { Expect::Key } else { Expect::Item };
+                } else if byte == self.top.closer && !self.top.doubled {
+                    at += 1;
+                    self.leave(at);
+                    continue;
+                } else {
+                    break at == bytes.len();
+                }
+            }
+            (byte, at) = next_token(bytes, at);
+            if expect != Expect::Value && byte == self.top.closer && !self.top.doubled {
+                if self.comma != 0 {
+                    self.tape.note(RepairKind::Comma, self.comma, self.comma + 1);
+                }
+                (at, expect) = (at + 1, Expect::Next);
+                self.leave(at);
+                continue;
+            }
+            if expect == Expect::Key {
+                match self.plain_key(bytes, at, byte) {
+                    Ok(after_colon) => (byte, at) = next_token(bytes, after_colon),
+                    Err(at_end) => break at_end,
+                }
+                expect = Expect::Value;
+            }
+            match byte {
+                b'"' | b'\'' => match self.plain_string(c, at, byte) {
+                    Ok(end) => at = end,
+                    Err(at_end) => break at_end,
+                },
+                b'{' | b'[' => {
+                    let next = bytes.get(at + 1).copied().unwrap_or(0);
+                    let needs_look = if byte == b'{' { next == b'{' } else { next >= b'A' && next != b'{' && next != b'[' && next != b']' || next == b'/' };
+                    if needs_look || next == 0 || self.depth() >= c.rules.max_depth {
+                        break at + 1 == bytes.len() && byte == b'[';
+                    }
+                    self.enter(if byte == b'{' { Holds::Members } else { Holds::Items }, byte + 2, at);
+                    (at, expect) = (at + 1, self.expect);
+                    continue;
+                }
+                _ => match self.plain_word(bytes, at, byte) {
+                    Ok(end) => at = end,
+                    Err(at_end) => break at_end,
+                },
+            }
+            expect = Expect::Next;
+        };
+        (self.at, self.expect) = (at, expect);
+        at_end
+    }
+
+    #[inline(always)]
+    fn plain_key(&mut self, bytes: &[u8], at: usize, byte: u8) -> Result<usize, bool> {
+        if self.suspect_key {
+            return Err(false);
+        }
+        if byte == b'"' || byte == b'\'' {
+            let end = next_special(bytes, at + 1, byte);
+            if bytes.get(end..end + 2) != Some(&[byte, b':']) {
+                return Err(end + 1 >= bytes.len() && end - at < 128);
+            }
+            self.tape.push(Sort::Str, 0, at + 1, end);
+            if byte == b'\'' {
+                self.tape.note(RepairKind::QuoteStyle, at, end + 1);
+            }
+            return Ok(end + 2);
+        }
+        let mut end = at;
+        while bytes.get(end).is_some_and(|byte| IN_NAME[*byte as usize]) {
+            end += 1;
+        }
+        if end == at || bytes.get(end..end + 2) != Some(b": ") || !self.bare_keys {
+            return Err(end + 1 >= bytes.len() && end - at < 128);
+        }
+        self.tape.push(Sort::Str, 0, at, end);
+        self.tape.note(RepairKind::BareKey, at, end);
+        Ok(end + 2)
+    }
+
+    /// A string that ends at its first quote, on trust: if no member follows the comma, it is read again.
+    #[inline(always)]
+    fn plain_string(&mut self, c: &Cursor<'_>, at: usize, quote: u8) -> Result<usize, bool> {
+        let bytes = c.bytes;
+        let (mut end, mut flags, mut odd) = (next_special(bytes, at + 1, quote), 0, false);
+        if bytes.get(end) != Some(&quote) {
+            match rest_of_string(bytes, end, quote) {
+                Rest::Escaped(closer) => (end, flags, odd) = (closer, Flags::ESCAPES, bytes[at + 2] == b':'),
+                Rest::Odd(closer) => (end, odd) = (closer, true),
+                Rest::Open(scanned) => {
+                    self.wait = Wait::Quote { quote, scanned };
+                    return Err(true);
+                }
+            }
+        }
+        if bytes.get(end + 1) != Some(&b',') {
+            let (next, place) = next_token(bytes, end + 1);
+            if next != self.top.closer || next == 0 || invites_quote(bytes[end - 1]) {
+                return Err(place == bytes.len() && place - at < 128);
+            }
+        }
+        self.trusted = (self.tape.nodes.len() + 1, self.tape.notes.mark());
+        if quote == b'\'' {
+            self.tape.note(RepairKind::QuoteStyle, at, end + 1);
+        }
+        if odd {
+            self.push_content(c, crate::report::Span::new(at + 1, end), 0);
+        } else {
+            self.tape.push(Sort::Str, flags, at + 1, end);
+        }
+        Ok(end + 1)
+    }
+
+    #[inline(always)]
+    fn plain_word(&mut self, bytes: &[u8], at: usize, byte: u8) -> Result<usize, bool> {
+        let literal = |word: &[u8], sort: Sort| bytes[at..].starts_with(word).then_some((at + word.len(), sort));
+        let found = match byte {
+            b't' => literal(b"true", Sort::True),
+            b'f' => literal(b"false", Sort::False),
+            b'n' => literal(b"null", Sort::Null),
+            _ => words::json_number(bytes, at),
+        };
+        let unfinished = || bytes.len() - at < 32 && bytes[at..].iter().all(|byte| IN_NAME[*byte as usize] || *byte == b'.');
+        let Some((end, sort)) = found else { return Err(unfinished()) };
+        match (bytes.get(end), bytes.get(end + 1)) {
+            // In an object, `1,234` is one number.
+            (Some(b','), next) if self.top.holds == Holds::Members && next.is_none_or(u8::is_ascii_digit) => return Err(next.is_none()),
+            (Some(b',' | b'\n' | b'}' | b']'), _) | (Some(b'\r'), Some(b'\n')) | (Some(b' '), Some(b'}' | b']')) => {}
+            _ => return Err(unfinished()),
+        }
+        self.tape.push(sort, 0, at, end);
+        Ok(end)
+    }
+}

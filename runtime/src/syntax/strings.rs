@@ -1,0 +1,137 @@
+//! Puts strings on the tape, in any quotes.
+
+use super::cursor::Quote;
+use super::quotes::Ending;
+use super::reader::{Expect, Holds, Step};
+use super::{Cursor, Flags, Reader, Sort, escapes};
+use crate::report::{RepairKind, Span};
+
+/// The end of the text, less an escape that is cut in two.
+pub(super) fn whole_escapes(c: &Cursor<'_>, start: usize) -> usize {
+    let (mut at, end) = (start, c.bytes.len());
+    while let Some(offset) = c.bytes.get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
+        let escape = at + offset;
+        let after = &c.bytes[escape + 1..];
+        let is_high = escapes::escaped_unit(after).is_some_and(|unit| (0xd800..0xdc00).contains(&unit));
+        let is_short = after.len() < if is_high { 11 } else { 5 };
+        if after.is_empty() || (after[0] == b'u' && is_short && after.iter().all(|byte| byte.is_ascii_hexdigit() || b"\\u".contains(byte))) {
+            return escape;
+        }
+        at = escape + 2;
+    }
+    end
+}
+
+impl Reader {
+    /// Pushes a string whose escapes and control characters are still to be looked at.
+    pub(super) fn push_content(&mut self, c: &Cursor<'_>, content: Span, flags: u32) {
+        let written = &c.text[content.range()];
+        let backslashes = escapes::classify(written);
+        let needs = [
+            (RepairKind::ControlCharacter, written.bytes().any(|byte| byte < 0x20)),
+            (RepairKind::Backslash, backslashes.repaired),
+            (RepairKind::HalfCharacter, backslashes.half_character),
+        ];
+        needs.into_iter().filter(|(_, needed)| *needed).for_each(|(kind, _)| self.tape.notes.add(kind, content));
+        self.tape.push(Sort::Str, flags | backslashes.flags, content.start as usize, content.end as usize);
+    }
+
+    pub(super) fn push_string(&mut self, c: &Cursor<'_>, content: Span, quote: Quote, flags: u32) {
+        let (start, end) = (content.start as usize, content.end as usize);
+        if quote.opening != 1 || quote.closers != ["\""] {
+            let opener = self.at.min(start);
+            self.tape.note(RepairKind::QuoteStyle, opener, (end + quote.closers[0].len()).min(c.bytes.len()));
+        }
+        match quote.closers[0] {
+            "<|\"|>" | "\"#" => self.tape.push(Sort::Str, flags, start, end),
+            "```" => {
+                // A fenced block's language and its outer line breaks are markup.
+                let block = c.text[start..end].split_once('\n').filter(|(first, _)| first.trim_end().bytes().all(|byte| byte.is_ascii_alphanumeric()));
+                let (start, inner) = block.map_or((start, &c.text[start..end]), |(_, code)| (end - code.len(), code.trim_end()));
+                self.tape.push(Sort::Str, flags, start, start + inner.len());
+            }
+            _ if quote.prefixed => self.tape.push(Sort::Str, flags | Flags::PREFIXED, start, end),
+            _ => self.push_content(c, content, flags),
+        }
+    }
+
+    /// Whether the last token is a string that was closed on trust.
+    pub(super) fn doubts_last_string(&self) -> bool {
+        self.trusted.0 == self.tape.nodes.len() && self.trusted.0 > 0
+    }
+
+    pub(super) fn reread_last_string(&mut self, c: &Cursor<'_>) -> Step {
+        let opener = self.last_node().start as usize - 1;
+        let quote = Quote { opening: 1, closers: if c.bytes[opener] == b'"' { &["\""] } else { &["'"] }, prefixed: false };
+        let ending = self.string_end(c, quote, opener + 1);
+        self.settled(c)?;
+        self.tape.nodes.pop();
+        self.tape.notes.rewind(self.trusted.1);
+        (self.at, self.trusted.0, self.comma) = (opener, 0, 0);
+        self.finish_string(c, quote, ending)
+    }
+
+    pub(super) fn string(&mut self, c: &Cursor<'_>, mut quote: Quote) -> Step {
+        let start = self.at + quote.opening;
+        let closer = quote.closers[0];
+        let long = quote.is_long().then(|| c.find(start, closer));
+        let ending = match long {
+            Some(Some(found)) => {
+                // In `"""say "hi""""` the first quote of the last four is content.
+                let extra = if closer.len() == 3 { c.skip(found + 3, |byte| byte == closer.as_bytes()[0]) - found - 3 } else { 0 };
+                Some(Ending::at(start, found + extra, found + extra + closer.len()))
+            }
+            Some(None) if closer != "\"\"\"" || c.more => None,
+            _ => {
+                if long.is_some() {
+                    quote = Quote { opening: quote.opening - 2, closers: &["\""], ..quote };
+                }
+                self.string_end(c, quote, self.at + quote.opening)
+            }
+        };
+        self.settled(c)?;
+        self.finish_string(c, quote, ending)
+    }
+
+    fn finish_string(&mut self, c: &Cursor<'_>, quote: Quote, ending: Option<Ending>) -> Step {
+        self.expect = Expect::Next;
+        let Some(ending) = ending else {
+            let content = Span::new(self.at + quote.opening, whole_escapes(c, self.at + quote.opening));
+            self.push_string(c, content, quote, Flags::JUDGED);
+            self.join(c);
+            self.at = c.bytes.len();
+            if !c.rules.finished || self.top.holds == Holds::Root {
+                return Err(self.cut(c));
+            }
+            self.tape.notes.add(RepairKind::UnbalancedQuote, content);
+            return Ok(());
+        };
+        let needs = [
+            (RepairKind::InnerQuote, ending.inner && quote.closers.len() == 1),
+            (RepairKind::UnbalancedQuote, ending.unbalanced),
+            (RepairKind::Guess, ending.guess),
+        ];
+        self.push_string(c, ending.content, quote, if ending.inner || ending.unbalanced { Flags::JUDGED } else { 0 });
+        needs.into_iter().filter(|(_, needed)| *needed).for_each(|(kind, _)| self.tape.notes.add(kind, ending.content));
+        self.join(c);
+        (self.at, self.suspect_key) = (ending.next, ending.suspect && self.top.holds == Holds::Members);
+        let plus = c.skip(self.at, |byte| byte.is_ascii_whitespace());
+        if c.byte(plus) == b'+' && c.quote(c.skip(plus + 1, |byte| byte.is_ascii_whitespace())).is_some() {
+            self.tape.note(RepairKind::Concatenation, plus, plus + 1);
+            self.at = c.skip(plus + 1, |byte| byte.is_ascii_whitespace());
+            (self.expect, self.joining) = (Expect::Value, true);
+        }
+        Ok(())
+    }
+
+    /// Makes one string of the last two.
+    fn join(&mut self, c: &Cursor<'_>) {
+        if std::mem::take(&mut self.joining) {
+            let end = self.last_node().end;
+            let tail = self.tape.pop_text(c.text);
+            let span = Span { start: self.last_node().start, end };
+            let head = self.tape.pop_text(c.text);
+            self.tape.push_owned(Sort::Str, 0, span, head + &tail);
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! What a word without quotes stands for.
+
+use super::Sort;
+
+/// Each literal, and whether JSON has it.
+const LITERALS: &[(&str, Sort, bool)] = &[
+    ("true", Sort::True, true),
+    ("false", Sort::False, true),
+    ("null", Sort::Null, true),
+    ("True", Sort::True, false),
+    ("False", Sort::False, false),
+    ("None", Sort::Null, false),
+    ("TRUE", Sort::True, false),
+    ("FALSE", Sort::False, false),
+    ("NULL", Sort::Null, false),
+    ("Null", Sort::Null, false),
+    ("nil", Sort::Null, false),
+    ("undefined", Sort::Null, false),
+];
+
+pub(crate) fn literal(word: &str) -> Option<(Sort, bool)> {
+    LITERALS.iter().find(|row| row.0 == word).map(|row| (row.1, row.2))
+}
+
+/// The literal that a cut-off word can only have been.
+pub(super) fn literal_from_start(word: &str) -> Option<Sort> {
+    LITERALS[..6].iter().find(|row| row.0.starts_with(word)).map(|row| row.1)
+}
+
+/// Where the JSON number that starts at `at` ends, and its sort.
+#[inline(always)]
+pub(crate) fn json_number(bytes: &[u8], mut at: usize) -> Option<(usize, Sort)> {
+    let digits = |mut at: usize| {
+        let start = at;
+        while bytes.get(at).is_some_and(u8::is_ascii_digit) {
+            at += 1;
+        }
+        (at > start).then_some(at)
+    };
+    let mut sort = Sort::Int;
+    at += usize::from(bytes.get(at) == Some(&b'-'));
+    at = if bytes.get(at) == Some(&b'0') { at + 1 } else { digits(at)? };
+    if bytes.get(at) == Some(&b'.') {
+        (at, sort) = (digits(at + 1)?, Sort::Float);
+    }
+    if matches!(bytes.get(at), Some(b'e' | b'E')) {
+        (at, sort) = (digits(at + 1 + usize::from(matches!(bytes.get(at + 1), Some(b'+' | b'-'))))?, Sort::Float);
+    }
+    Some((at, sort))
+}
+
+pub(crate) fn is_json_number(word: &str) -> bool {
+    json_number(word.as_bytes(), 0).is_some_and(|(end, _)| end == word.len())
+}
+
+/// The JSON spelling of a number, also of one written as `+1`, `.5`, `2.` or `1_000`.
+///
+/// Underscores must group thousands, so that `2024_06` stays text, and so do leading zeros.
+pub(crate) fn number(word: &str) -> Option<String> {
+    let (sign, rest) = match word.strip_prefix(['-', '−']) {
+        Some(rest) => ("-", rest),
+        None => ("", word.strip_prefix('+').unwrap_or(word)),
+    };
+    if !rest.starts_with(|c: char| c.is_ascii_digit() || c == '.') || !rest.contains(|c: char| c.is_ascii_digit()) {
+        return None;
+    }
+    let (digits, exponent) = rest.split_at(rest.find(['e', 'E']).unwrap_or(rest.len()));
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    let mut groups = whole.split('_');
+    let grouped = groups.next().is_some_and(|first| (1..=3).contains(&first.len())) && groups.all(|group| group.len() == 3);
+    if (whole.contains('_') && !grouped) || whole.len() + fraction.len() == 0 {
+        return None;
+    }
+    let (whole, point) = (if whole.is_empty() { "0" } else { whole }, if fraction.is_empty() { "" } else { "." });
+    Some(format!("{sign}{whole}{point}{fraction}{exponent}").replace('_', "")).filter(|text| is_json_number(text))
+}
+
+pub(crate) fn is_scalar(word: &str) -> bool {
+    word.len() < 64 && (literal(word).is_some() || is_json_number(word) || number(word).is_some())
+}
+
+pub(super) fn is_ellipsis(word: &str) -> bool {
+    let word = word.trim_start_matches(['(', '<', '[', ' ']);
+    (word.starts_with("...") && !word.starts_with(".../")) || word.starts_with('…') || matches!(word, ".." | "etc." | "etc")
+}
