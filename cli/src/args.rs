@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
-const EXIT_CODES: &str = "Exit codes: 0 done, 1 the reply was refused, 2 a wrong call, file or schema, 3 the provider failed.";
+const EXIT_CODES: &str =
+    "Exit codes: 0 done, 1 the reply was refused, 2 a wrong call, file or schema, 3 the provider failed.";
 
 /// Turns what a language model wrote into the JSON that it meant.
 #[derive(Parser)]

@@ -12,10 +12,17 @@ fn render(groups: &[Group<'_>]) -> String {
 }
 
 /// Only the lines of `span` are handed over, so that a long reply with many repairs stays cheap.
-fn snippet<'a>(reply: &'a str, name: &'a str, span: Range<usize>, path: &'a str) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
+fn snippet<'a>(
+    reply: &'a str,
+    name: &'a str,
+    span: Range<usize>,
+    path: &'a str,
+) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
     let start = reply[..span.start].rfind('\n').map_or(0, |at| at + 1);
     let end = reply[span.end..].find('\n').map_or(reply.len(), |at| span.end + at);
-    let mark = AnnotationKind::Primary.span(span.start - start..span.end - start).label(Some(path).filter(|path| !path.is_empty()));
+    let mark = AnnotationKind::Primary
+        .span(span.start - start..span.end - start)
+        .label(Some(path).filter(|path| !path.is_empty()));
     Snippet::source(&reply[start..end]).line_start(1 + reply[..start].matches('\n').count()).path(name).annotation(mark)
 }
 
@@ -29,7 +36,8 @@ pub fn problems(error: &Error, reply: &str, name: &str) -> String {
 
 pub fn repairs(parsed: &Parsed<String>, reply: &str, name: &str) -> String {
     let groups = parsed.repairs().iter().map(|repair| {
-        let level = if repair.grade() == Grade::Lossy { Level::WARNING } else { Level::NOTE }.with_name(repair.grade().to_string());
+        let level = if repair.grade() == Grade::Lossy { Level::WARNING } else { Level::NOTE }
+            .with_name(repair.grade().to_string());
         let title = level.primary_title(repair.kind().description()).id(repair.kind().name());
         render(&[title.element(snippet(reply, name, repair.span(), repair.path()))]) + "\n\n"
     });

@@ -37,7 +37,10 @@ fn decode(bytes: Vec<u8>, is_cut: bool) -> Result<String, String> {
         _ if is_cut => return Ok(String::from_utf8_lossy(&bytes).into_owned()),
         _ => {
             let text = String::from_utf8(bytes).map_err(|error| {
-                let line = 1 + error.as_bytes()[..error.utf8_error().valid_up_to()].iter().filter(|byte| **byte == b'\n').count();
+                let line = 1 + error.as_bytes()[..error.utf8_error().valid_up_to()]
+                    .iter()
+                    .filter(|byte| **byte == b'\n')
+                    .count();
                 format!("line {line} is neither UTF-8 nor UTF-16; save the text as UTF-8")
             })?;
             return Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text));
@@ -60,7 +63,9 @@ pub fn schema(path: &Path) -> Result<Schema, Failure> {
 pub fn print(text: &str) -> Result<(), Failure> {
     let mut out = io::stdout().lock();
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::usage(format!("cannot write the output: {error}"))),
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::usage(format!("cannot write the output: {error}")))
+        }
         _ => Ok(()),
     }
 }

@@ -16,7 +16,9 @@ fn main() -> ExitCode {
     let outcome = match Args::parse().command {
         Command::Parse(args) => read::parse(&args),
         Command::Repair(args) => read::repair(&args),
-        Command::Prompt { schema } => input::schema(&schema).and_then(|schema| input::print(&format!("{}\n", schema.prompt()))),
+        Command::Prompt { schema } => {
+            input::schema(&schema).and_then(|schema| input::print(&format!("{}\n", schema.prompt())))
+        }
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

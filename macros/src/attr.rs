@@ -47,7 +47,8 @@ impl Attrs {
         for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("llm")) {
             attribute.parse_nested_meta(|meta| attrs.read_one(&meta, place))?;
         }
-        attrs.description = attrs.description.or_else(|| doc_comment(attributes)).filter(|text| !text.trim().is_empty());
+        attrs.description =
+            attrs.description.or_else(|| doc_comment(attributes)).filter(|text| !text.trim().is_empty());
         Ok(attrs)
     }
 
@@ -59,7 +60,11 @@ impl Attrs {
             Place::Field => (ON_FIELD, "field"),
         };
         if !allowed.contains(&name.as_str()) {
-            let fault = if ON_TYPE.contains(&name.as_str()) { format!("`{name}` cannot stand here") } else { "unknown attribute".to_owned() };
+            let fault = if ON_TYPE.contains(&name.as_str()) {
+                format!("`{name}` cannot stand here")
+            } else {
+                "unknown attribute".to_owned()
+            };
             return Err(Error::new(span, format!("{fault}; a {noun} takes {}", allowed.join(", "))));
         }
         self.first.get_or_insert(span);
@@ -70,7 +75,9 @@ impl Attrs {
             "description" => self.description.replace(meta.value()?.parse::<LitStr>()?.value()).is_some(),
             "schema_as" => self.schema_as.replace(bare_or_quoted(meta)?).is_some(),
             "crate" => self.krate.replace(bare_or_quoted(meta)?).is_some(),
-            "own_schema" if meta.input.is_empty() || meta.input.peek(Token![,]) => self.own_schema.replace(span).is_some(),
+            "own_schema" if meta.input.is_empty() || meta.input.peek(Token![,]) => {
+                self.own_schema.replace(span).is_some()
+            }
             "own_schema" => return Err(Error::new(span, "`own_schema` takes no value")),
             "validate" => return bare_or_quoted(meta).map(|path| self.validators.push(path)),
             _ => return example(&meta.value()?.parse()?).map(|text| self.examples.push(text)),
@@ -111,9 +118,9 @@ fn number(expr: &Expr) -> Option<String> {
         Expr::Lit(syn::ExprLit { lit: Lit::Float(float), .. }) => {
             float.base10_parse::<f64>().ok().filter(|value| value.is_finite()).map(|value| value.to_string())
         }
-        Expr::Unary(syn::ExprUnary { op: syn::UnOp::Neg(_), expr, .. }) => {
-            number(expr).filter(|text| !text.starts_with('-')).map(|text| if text == "0" { text } else { format!("-{text}") })
-        }
+        Expr::Unary(syn::ExprUnary { op: syn::UnOp::Neg(_), expr, .. }) => number(expr)
+            .filter(|text| !text.starts_with('-'))
+            .map(|text| if text == "0" { text } else { format!("-{text}") }),
         Expr::Group(group) => number(&group.expr),
         _ => None,
     }
@@ -168,9 +175,12 @@ fn example(expr: &Expr) -> Result<String> {
     };
     let all = |items: &syn::ExprArray| items.elems.iter().map(example).collect::<Result<Vec<_>>>();
     match expr {
-        Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => Ok(format!("\"{}\"", text.value().chars().map(escape).collect::<String>())),
+        Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => {
+            Ok(format!("\"{}\"", text.value().chars().map(escape).collect::<String>()))
+        }
         Expr::Lit(syn::ExprLit { lit: Lit::Bool(value), .. }) => Ok(value.value.to_string()),
         Expr::Array(items) => Ok(format!("[{}]", all(items)?.join(","))),
-        _ => number(expr).ok_or_else(|| Error::new_spanned(expr, "expected a string, number or boolean literal, or a list of them")),
+        _ => number(expr)
+            .ok_or_else(|| Error::new_spanned(expr, "expected a string, number or boolean literal, or a list of them")),
     }
 }

@@ -14,10 +14,14 @@ use crate::slot;
 pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
     let attrs = Attrs::read(&input.attrs, Place::Type)?;
     if let Some(lifetime) = input.generics.lifetimes().next() {
-        return Err(Error::new_spanned(lifetime, "a repaired value cannot borrow from the reply, so the type must own its data"));
+        return Err(Error::new_spanned(
+            lifetime,
+            "a repaired value cannot borrow from the reply, so the type must own its data",
+        ));
     }
     let context = Ctxt::new();
-    let container = Container::from_ast(&context, input, Derive::Deserialize, &Ident::new("__private", Span::call_site()));
+    let container =
+        Container::from_ast(&context, input, Derive::Deserialize, &Ident::new("__private", Span::call_site()));
     // serde's own derive reports what is wrong with serde's attributes.
     let (Ok(()), Some(container)) = (context.check(), container) else { return Ok(crate::fallback::stub(input)) };
 
@@ -35,12 +39,15 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
         lowered: &lowered,
     };
     let (schema, declared, assertions) = (parts.json_schema(), parts.declared(), &lowered.assertions);
-    Ok(scope(&attrs, &quote! {
-        const __BODY: &__llm::Form<'static> = &#body;
-        #schema
-        #declared
-        #(#assertions)*
-    }))
+    Ok(scope(
+        &attrs,
+        &quote! {
+            const __BODY: &__llm::Form<'static> = &#body;
+            #schema
+            #declared
+            #(#assertions)*
+        },
+    ))
 }
 
 /// Puts `items` where they can name the runtime crate as `__llm`, and leak no name.
@@ -76,7 +83,12 @@ struct Parts<'a> {
 impl Parts<'_> {
     /// What a generic type's validators need.
     fn check_bounds(&self) -> impl Iterator<Item = WherePredicate> {
-        let read = self.lowered.checks.iter().filter_map(|(_, ty)| ty.as_ref()).filter(|_| !self.input.generics.params.is_empty());
+        let read = self
+            .lowered
+            .checks
+            .iter()
+            .filter_map(|(_, ty)| ty.as_ref())
+            .filter(|_| !self.input.generics.params.is_empty());
         read.map(|ty| parse_quote!(#ty: __llm::serde::de::DeserializeOwned))
     }
 
@@ -106,7 +118,13 @@ impl Parts<'_> {
             false => quote_spanned!(ty.span()=> __llm::reference::<#ty>),
         });
         let (amends, checks, shown) = (self.amends(), self.checks(), if *inline { "" } else { name });
-        let inline = inline.then(|| quote!(fn inline_schema() -> bool { true }));
+        let inline = inline.then(|| {
+            quote!(
+                fn inline_schema() -> bool {
+                    true
+                }
+            )
+        });
         quote! {
             #[automatically_derived]
             impl #parameters __llm::schemars::JsonSchema for #this #clause {
@@ -127,7 +145,8 @@ impl Parts<'_> {
     fn declared(&self) -> TokenStream {
         let Parts { input, this, name, held, .. } = self;
         let mut bounds: Vec<WherePredicate> = held.iter().map(|param| parse_quote!(#param: __llm::Declared)).collect();
-        bounds.extend(input.generics.type_params().map(|param| &param.ident).map(|param| parse_quote!(#param: 'static)));
+        bounds
+            .extend(input.generics.type_params().map(|param| &param.ident).map(|param| parse_quote!(#param: 'static)));
         if self.own_schema && !input.generics.params.is_empty() {
             bounds.extend(self.check_bounds().chain([parse_quote!(#this: __llm::schemars::JsonSchema)]));
         }
@@ -143,16 +162,21 @@ impl Parts<'_> {
         for argument in held.iter().map(|param| quote!(<#param as __llm::Declared>::__ID)).chain(constants) {
             id = quote!(__llm::mix(#id, #argument));
         }
-        let cell = input.generics.params.is_empty().then(|| quote! {
-            fn __cell() -> ::core::option::Option<&'static __llm::SchemaCell> {
-                static CELL: __llm::SchemaCell = __llm::SchemaCell::new();
-                ::core::option::Option::Some(&CELL)
+        let cell = input.generics.params.is_empty().then(|| {
+            quote! {
+                fn __cell() -> ::core::option::Option<&'static __llm::SchemaCell> {
+                    static CELL: __llm::SchemaCell = __llm::SchemaCell::new();
+                    ::core::option::Option::Some(&CELL)
+                }
             }
         });
         let (amends, checks) = (self.amends(), self.checks());
         let amend = match self.own_schema {
-            true => Some(quote!(__llm::amend_own(generator, _own, __llm::reference::<Self>, (#name, __BODY), &[#(#amends),*], #checks);)),
-            false => (!held.is_empty()).then(|| quote!(#(<#held as __llm::Declared>::__amend(generator, ::core::option::Option::None);)*)),
+            true => Some(
+                quote!(__llm::amend_own(generator, _own, __llm::reference::<Self>, (#name, __BODY), &[#(#amends),*], #checks);),
+            ),
+            false => (!held.is_empty())
+                .then(|| quote!(#(<#held as __llm::Declared>::__amend(generator, ::core::option::Option::None);)*)),
         };
         let amend = amend.map(|body| quote! {
             fn __amend(generator: &mut __llm::schemars::SchemaGenerator, _own: ::core::option::Option<&mut __llm::schemars::Schema>) {

@@ -46,12 +46,21 @@ fn is_read(field: &&Field<'_>) -> bool {
 /// Attributes on what serde never reads would do nothing.
 fn forbid_on_skipped(attributes: &[syn::Attribute], place: Place) -> Result<()> {
     let span = Attrs::read(attributes, place)?.first;
-    span.map_or(Ok(()), |span| Err(Error::new(span, "serde skips this when it reads, so the attribute would do nothing")))
+    span.map_or(Ok(()), |span| {
+        Err(Error::new(span, "serde skips this when it reads, so the attribute would do nothing"))
+    })
 }
 
 pub fn lower<'a>(container: &'a Container<'a>, attrs: &Attrs, this: &Type) -> Result<(TokenStream, Lowered<'a>)> {
     let own_schema = attrs.own_schema.is_some();
-    let mut lowered = Lowered { container, own_schema, slots: Vec::new(), checks: Vec::new(), assertions: Vec::new(), variants: Vec::new() };
+    let mut lowered = Lowered {
+        container,
+        own_schema,
+        slots: Vec::new(),
+        checks: Vec::new(),
+        assertions: Vec::new(),
+        variants: Vec::new(),
+    };
     let stand_in = attrs.schema_as.as_ref().or(container.attrs.type_from()).or(container.attrs.type_try_from());
     let (body, single) = match (stand_in, &container.data) {
         (Some(ty), _) => {
@@ -70,7 +79,9 @@ pub fn lower<'a>(container: &'a Container<'a>, attrs: &Attrs, this: &Type) -> Re
     };
     match (lowered.slots.first().map(|slot| slot.ty.clone()), attrs.constraints().next()) {
         (Some(ty), _) if single => lowered.assert_suited(attrs, &ty),
-        (_, Some((_, span))) => return Err(Error::new(span, "a constraint stands on a field, or on a type that wraps one value")),
+        (_, Some((_, span))) => {
+            return Err(Error::new(span, "a constraint stands on a field, or on a type that wraps one value"));
+        }
         _ => {}
     }
     Ok((lowered.noted(attrs, body, Some((this, None))), lowered))
@@ -98,7 +109,8 @@ impl Lowered<'_> {
             };
             let (name, form) = (Ident::new(name, Span::call_site()), slot::form(ty, &quote!(__llm::Shallow)));
             let failure = quote_spanned!(span=> ::core::panic!(#message));
-            self.assertions.push(quote!(const _: () = if !__llm::applies(__llm::Constraint::#name, &#form) { #failure };));
+            self.assertions
+                .push(quote!(const _: () = if !__llm::applies(__llm::Constraint::#name, &#form) { #failure };));
         }
     }
 
@@ -120,7 +132,8 @@ impl Lowered<'_> {
         let mut notes: Vec<TokenStream> = all.filter_map(note).collect();
         for (validator, (ty, reader)) in attrs.validators.iter().zip(subject.into_iter().cycle()) {
             let index = self.checks.len();
-            let read = reader.map_or_else(|| quote!(<#ty as __llm::serde::Deserialize>::deserialize), |reader| quote!(#reader));
+            let read = reader
+                .map_or_else(|| quote!(<#ty as __llm::serde::Deserialize>::deserialize), |reader| quote!(#reader));
             let call = quote_spanned!(validator.span()=> |value: &#ty| #validator(value).map_err(|why| ::std::string::ToString::to_string(&why)));
             self.checks.push((quote!(|node| __llm::check(#read(node), #call)), reader.is_none().then(|| ty.clone())));
             notes.push(quote!(__llm::Note::Check(#index)));
@@ -144,7 +157,10 @@ impl Lowered<'_> {
         match attrs.constraints().next() {
             Some((_, span)) if flattened => return Err(Error::new(span, "a flattened value takes no constraint")),
             Some((_, span)) if reader.is_some() && attrs.schema_as.is_none() => {
-                return Err(Error::new(span, "serde reads this field with a function; say what that reads with `schema_as = Type`"));
+                return Err(Error::new(
+                    span,
+                    "serde reads this field with a function; say what that reads with `schema_as = Type`",
+                ));
             }
             _ => self.assert_suited(&attrs, ty),
         }
@@ -160,7 +176,9 @@ impl Lowered<'_> {
         let read: Vec<&Field<'_>> = fields.iter().filter(is_read).collect();
         let mut members: Vec<TokenStream> = tag.iter().cloned().collect();
         match (style, read.as_slice()) {
-            (Style::Newtype, [field]) if tag.is_some() => members.push(member("", &quote!(&[]), "Content", &self.field(field, true)?)),
+            (Style::Newtype, [field]) if tag.is_some() => {
+                members.push(member("", &quote!(&[]), "Content", &self.field(field, true)?))
+            }
             (Style::Newtype, [field]) => return self.field(field, false),
             (Style::Unit | Style::Newtype, _) if tag.is_none() => return Ok(quote!(__llm::Form::Word("null"))),
             (Style::Tuple, _) => {
@@ -228,10 +246,13 @@ impl Lowered<'_> {
                 TagType::External if is_unit => tag,
                 TagType::External => object(&[member(name, &others, "Required", &content(None)?)], true),
                 TagType::Internal { tag: key } => content(Some(member(key, &none, "Required", &tag)))?,
-                TagType::Adjacent { tag: key, .. } if is_unit => object(&[member(key, &none, "Required", &tag)], closed),
-                TagType::Adjacent { tag: key, content: under } => {
-                    object(&[member(key, &none, "Required", &tag), member(under, &none, "Plain", &content(None)?)], closed)
+                TagType::Adjacent { tag: key, .. } if is_unit => {
+                    object(&[member(key, &none, "Required", &tag)], closed)
                 }
+                TagType::Adjacent { tag: key, content: under } => object(
+                    &[member(key, &none, "Required", &tag), member(under, &none, "Plain", &content(None)?)],
+                    closed,
+                ),
             };
             arms.push(self.noted(&attrs, form, None));
         }

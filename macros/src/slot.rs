@@ -20,7 +20,11 @@ fn named(ty: &Type) -> Option<(String, Vec<&Type>)> {
     };
     let mut types = Vec::new();
     if let PathArguments::AngleBracketed(list) = &last.arguments {
-        types.extend(list.args.iter().filter_map(|argument| if let GenericArgument::Type(ty) = argument { Some(ty) } else { None }));
+        types.extend(
+            list.args
+                .iter()
+                .filter_map(|argument| if let GenericArgument::Type(ty) = argument { Some(ty) } else { None }),
+        );
     }
     Some((last.ident.to_string(), types))
 }
@@ -71,7 +75,9 @@ pub fn form(ty: &Type, depth: &TokenStream) -> TokenStream {
         ("Option", [item]) => quote!(__llm::Form::Nullable(&#item)),
         ("Box" | "Rc" | "Arc", [item]) if !matches!(arguments[0], Type::Slice(_)) => item.clone(),
         ("Vec" | "VecDeque", [item]) => quote!(__llm::Form::List(&#item)),
-        ("BTreeSet" | "HashSet", [item]) => quote!(__llm::Form::Noted(__llm::Form::NO_REPEATS, &__llm::Form::List(&#item))),
+        ("BTreeSet" | "HashSet", [item]) => {
+            quote!(__llm::Form::Noted(__llm::Form::NO_REPEATS, &__llm::Form::List(&#item)))
+        }
         ("BTreeMap" | "HashMap", [key, value]) => quote!(__llm::Form::Map(&#key, &#value)),
         _ => quote!(__llm::Form::or_named(__llm::Probe::<#ty, #depth>::FORM, #name)),
     }

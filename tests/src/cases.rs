@@ -61,6 +61,7 @@ impl Case {
 
     /// Whether `json` is the labelled value.
     pub fn is_right(&self, json: &str) -> bool {
-        self.reject.is_none() && serde_json::from_str(json).is_ok_and(|got| same(&got, &self.expect, self.schema.is_some()))
+        self.reject.is_none()
+            && serde_json::from_str(json).is_ok_and(|got| same(&got, &self.expect, self.schema.is_some()))
     }
 }

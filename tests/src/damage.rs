@@ -27,7 +27,13 @@ impl Damage {
 
     /// The reply.
     pub fn write(mut self, value: &Value) -> String {
-        let dress = self.pick(&["|", "```json\n|\n```", "Here it is: | Enjoy!", "<think>{\"a\": 1}</think>\n|", "\u{feff}|\r\n"]);
+        let dress = self.pick(&[
+            "|",
+            "```json\n|\n```",
+            "Here it is: | Enjoy!",
+            "<think>{\"a\": 1}</think>\n|",
+            "\u{feff}|\r\n",
+        ]);
         self.value(value);
         dress.replacen('|', &self.out, 1)
     }

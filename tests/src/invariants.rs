@@ -29,7 +29,11 @@ pub fn of_repair(reply: &str) {
     if let Ok(json) = read.map(Parsed::into_value) {
         assert!(serde_json::from_str::<serde::de::IgnoredAny>(&json).is_ok(), "{reply:?} gave {json:?}");
         let again = Parser::new().max_depth(1000).repair(&json);
-        assert_eq!(again.as_ref().map(|again| (again.value(), again.repairs())), Ok((&json, &[][..])), "from {reply:?}");
+        assert_eq!(
+            again.as_ref().map(|again| (again.value(), again.repairs())),
+            Ok((&json, &[][..])),
+            "from {reply:?}"
+        );
     }
 }
 
@@ -47,9 +51,21 @@ pub fn of_parse(parser: &Parser, schema: &Schema, reply: &str) {
 
 /// The distinct schemas of the labelled cases, and those of some derived types.
 static SCHEMAS: LazyLock<Vec<Schema>> = LazyLock::new(|| {
-    let derived = [Task::llm_schema(), Order::llm_schema(), Vec::<Move>::llm_schema(), String::llm_schema(), Value::llm_schema(), Option::<f64>::llm_schema()];
+    let derived = [
+        Task::llm_schema(),
+        Order::llm_schema(),
+        Vec::<Move>::llm_schema(),
+        String::llm_schema(),
+        Value::llm_schema(),
+        Option::<f64>::llm_schema(),
+    ];
     let mut seen = HashSet::new();
-    derived.into_iter().cloned().chain(cases::all().into_iter().filter_map(|case| case.schema)).filter(|schema| seen.insert(schema.to_string())).collect()
+    derived
+        .into_iter()
+        .cloned()
+        .chain(cases::all().into_iter().filter_map(|case| case.schema))
+        .filter(|schema| seen.insert(schema.to_string()))
+        .collect()
 });
 
 /// [`of_parse`], with a schema and a parser's options that are picked by number.

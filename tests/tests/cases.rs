@@ -9,7 +9,12 @@ fn every_case_gives_its_label() {
         match case.read() {
             Ok(json) if case.is_right(&json) => {}
             Err(error) if case.reject.as_deref() == Some(error.kind().name()) => {}
-            other => wrong.push(format!("{}: wanted {}, got {:?}", case.id, case.reject.unwrap_or(case.expect.to_string()), other.map_err(|e| e.to_string()))),
+            other => wrong.push(format!(
+                "{}: wanted {}, got {:?}",
+                case.id,
+                case.reject.unwrap_or(case.expect.to_string()),
+                other.map_err(|e| e.to_string())
+            )),
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));

@@ -16,7 +16,10 @@ fn read<T: LlmOutput>(reply: &str) -> T {
     assert_eq!(T::PROMPT, T::llm_prompt());
     let (schema, json) = (T::llm_schema(), Parser::new().parse_json(T::llm_schema(), reply).unwrap().into_value());
     assert!(!schema.to_string().contains("x-llm"));
-    assert!(jsonschema::is_valid(&serde_json::to_value(schema).unwrap(), &serde_json::from_str(&json).unwrap()), "{json} against {schema}");
+    assert!(
+        jsonschema::is_valid(&serde_json::to_value(schema).unwrap(), &serde_json::from_str(&json).unwrap()),
+        "{json} against {schema}"
+    );
     schema.to_string().parse::<Schema>().unwrap();
     T::from_llm_text(reply).unwrap()
 }
@@ -88,14 +91,18 @@ fn prompt_schema_and_keys() {
     assert!(PROMPT.len() * 10 < Invoice::llm_schema().to_string().len() * 6);
     assert_eq!(Invoice::KEYS, ["number", "total", "lines", "status", "notes", "paid"]);
     assert_eq!(Status::KEYS, ["open", "in_progress"]);
-    assert_eq!(read::<Invoice>("{number: INV-1, total: 4, items: {sku: A, count: '2', price: 2}, status: WIP}").status, Status::InProgress);
+    assert_eq!(
+        read::<Invoice>("{number: INV-1, total: 4, items: {sku: A, count: '2', price: 2}, status: WIP}").status,
+        Status::InProgress
+    );
 }
 
 #[test]
 fn keys_are_what_repair_restores() {
     fn restores<T: LlmOutput>(values: &[&str]) {
         assert_eq!(T::KEYS.len(), values.len());
-        let members: Vec<String> = T::KEYS.iter().zip(values).map(|(key, value)| format!("\"{}\": {value}", key.to_uppercase())).collect();
+        let members: Vec<String> =
+            T::KEYS.iter().zip(values).map(|(key, value)| format!("\"{}\": {value}", key.to_uppercase())).collect();
         let parsed = Parser::new().parse::<T>(&format!("{{{}}}", members.join(", "))).unwrap();
         assert_eq!(parsed.repairs().iter().map(|repair| repair.path()).collect::<Vec<_>>(), T::KEYS);
     }
@@ -108,8 +115,21 @@ fn keys_are_what_repair_restores() {
 fn constraints_and_validators_name_their_place() {
     let reply = r#"{"number": "7", "total": -1, "status": "shut", "lines": [{"sku": "a", "count": 100, "price": 1}, {"sku": "LONGER THAN 8"}]}"#;
     insta::assert_snapshot!("invoice_feedback", Invoice::from_llm_text(reply).unwrap_err().feedback());
-    assert_eq!(problem_paths::<Invoice>(reply), ["number", "total", "status", "lines[0].sku", "lines[0].count", "lines[1].count", "lines[1].price", "lines[1].sku"]);
-    let unbalanced = r#"{"number": "INV-1", "total": 5, "status": "open", "lines": [{"sku": "A", "count": 1, "price": 1}]}"#;
+    assert_eq!(
+        problem_paths::<Invoice>(reply),
+        [
+            "number",
+            "total",
+            "status",
+            "lines[0].sku",
+            "lines[0].count",
+            "lines[1].count",
+            "lines[1].price",
+            "lines[1].sku"
+        ]
+    );
+    let unbalanced =
+        r#"{"number": "INV-1", "total": 5, "status": "open", "lines": [{"sku": "A", "count": 1, "price": 1}]}"#;
     assert_eq!(problem_paths::<BTreeMap<String, Vec<Invoice>>>(&format!(r#"{{"k": [{unbalanced}]}}"#)), ["k[0]"]);
 }
 
@@ -145,11 +165,19 @@ fn structs_of_every_style() {
     assert_eq!(read::<Pair>("('1', 2)"), Pair(1, "2".into(), 0));
     assert_eq!(read::<Percent>("It is 12.5"), Percent(12.5));
     assert_eq!(problem_paths::<Vec<Percent>>("[1, 101]"), ["[1]"]);
-    assert_eq!(read::<Renamed>("{first_one: 1, TYPE: 2, z_z: 3}"), Renamed { first_one: 1, r#type: 2, last: 3, unseen: 0 });
+    assert_eq!(
+        read::<Renamed>("{first_one: 1, TYPE: 2, z_z: 3}"),
+        Renamed { first_one: 1, r#type: 2, last: 3, unseen: 0 }
+    );
     assert_eq!(problem_paths::<Renamed>("{firstOne: 1, type: 2, zz: 3, unseen: 4}"), ["unseen"]);
     assert_eq!(read::<Defaults>("{b: 'x'}"), Defaults { a: 0, b: vec!["x".into()] });
-    let holders = read::<Holders>("{set: [Open], by_number: {7: '5'}, by_status: {open: yes}, tuple: [-1, x], array: [1, 2], any: [a], wide: '9'}");
-    assert_eq!((holders.by_number[&7].0, holders.by_status[&Status::Open], holders.tuple, holders.any), (5.0, true, (-1, Some('x')), json!(["a"])));
+    let holders = read::<Holders>(
+        "{set: [Open], by_number: {7: '5'}, by_status: {open: yes}, tuple: [-1, x], array: [1, 2], any: [a], wide: '9'}",
+    );
+    assert_eq!(
+        (holders.by_number[&7].0, holders.by_status[&Status::Open], holders.tuple, holders.any),
+        (5.0, true, (-1, Some('x')), json!(["a"]))
+    );
     insta::assert_snapshot!("holders_prompt", Holders::PROMPT);
 }
 
@@ -190,9 +218,15 @@ fn enums_in_all_four_taggings() {
     assert!(matches!(read::<Internal>("{kind: Strict, firstOne: 1, type: 2, 'z-z': 3}"), Internal::Strict(_)));
     assert_eq!(problem_paths::<Internal>("{kind: Plain}"), ["n"]);
     assert_eq!(problem_paths::<Internal>("{kind: Row, sku: a, count: 1, price: 1}"), ["sku"]);
-    assert_eq!(read::<Vec<Adjacent>>("[{t: a, c: '1'}, {t: B, c: {X: yes}}, {t: C}]"), [Adjacent::A(1), Adjacent::B { x: true }, Adjacent::C]);
+    assert_eq!(
+        read::<Vec<Adjacent>>("[{t: a, c: '1'}, {t: B, c: {X: yes}}, {t: C}]"),
+        [Adjacent::A(1), Adjacent::B { x: true }, Adjacent::C]
+    );
     let part = Part { name: "a".into(), qty: 1, note: None };
-    assert_eq!(read::<Vec<Untagged>>("['1', {Name: a, qty: '1'}, ['2'], None]"), [Untagged::Number(1), Untagged::Part(part), Untagged::Many(vec![2]), Untagged::Nothing]);
+    assert_eq!(
+        read::<Vec<Untagged>>("['1', {Name: a, qty: '1'}, ['2'], None]"),
+        [Untagged::Number(1), Untagged::Part(part), Untagged::Many(vec![2]), Untagged::Nothing]
+    );
     assert_eq!(read::<Vec<Open>>("['KNOWN', 'else']"), [Open::Known, Open::Other]);
     insta::assert_snapshot!("enum_prompts", [External::PROMPT, Internal::PROMPT, Untagged::PROMPT].join("\n\n"));
 }
@@ -220,8 +254,14 @@ impl Place {
 
 #[test]
 fn flattened_values() {
-    assert_eq!(read::<Flat>("{Id: '1', NAME: 2, Qty: '3', last: no}").part, Part { name: "2".into(), qty: 3, note: None });
-    assert_eq!(read::<FlatEnum>("{id: 1, op: Turn, degrees: '-9'}"), FlatEnum { id: 1, action: Move::Turn { degrees: -9 }, how: None });
+    assert_eq!(
+        read::<Flat>("{Id: '1', NAME: 2, Qty: '3', last: no}").part,
+        Part { name: "2".into(), qty: 3, note: None }
+    );
+    assert_eq!(
+        read::<FlatEnum>("{id: 1, op: Turn, degrees: '-9'}"),
+        FlatEnum { id: 1, action: Move::Turn { degrees: -9 }, how: None }
+    );
     assert_eq!(read::<FlatEnum>("{id: 1, op: halt, x: 1, y: '2'}").how, Some(Place { x: 1, y: 2 }));
     assert_eq!(problem_paths::<FlatEnum>("{id: 1, op: halt, x: 1}"), ["y"]);
     assert_eq!(problem_paths::<FlatEnum>("{id: 1, op: halt, x: 11, y: 1}"), [""]);
@@ -311,10 +351,15 @@ struct Own {
 
 #[test]
 fn custom_readers_and_foreign_types() {
-    assert_eq!(read::<Custom>("{described: 10, opaque: 'ff', small: '3'}"), Custom { described: 16, opaque: 255, small: Small(3) });
+    assert_eq!(
+        read::<Custom>("{described: 10, opaque: 'ff', small: '3'}"),
+        Custom { described: 16, opaque: 255, small: Small(3) }
+    );
     assert_eq!(problem_paths::<Custom>("{described: 11, opaque: 'ff', small: 3}"), ["described"]);
     assert_eq!(problem_paths::<Vec<Custom>>("[{described: 10, opaque: 'ff', small: 300}]"), ["[0].small"]);
-    let foreign = read::<Foreign>("{day: 'March 5, 2024', at: 2024-03-05 10:00Z, id: 31e4c0de-77aa-4b10-9c3e-0d5f2a6b8e11, link: https://x.org/a}");
+    let foreign = read::<Foreign>(
+        "{day: 'March 5, 2024', at: 2024-03-05 10:00Z, id: 31e4c0de-77aa-4b10-9c3e-0d5f2a6b8e11, link: https://x.org/a}",
+    );
     assert_eq!((foreign.day.to_string(), foreign.link.path()), ("2024-03-05".to_owned(), "/a"));
 }
 
@@ -326,6 +371,10 @@ fn types_that_bring_their_own_schema() {
     assert_eq!(problem_paths::<Outer>(reply), ["wrappers[0].line.sku", "own.number"]);
     assert_eq!(Own::from_llm_text("{n: 4}"), Ok(Own { number: 4 }));
     assert_eq!([problem_paths::<Own>("{n: 3}"), problem_paths::<Own>("{n: 12}")], [["number"], ["number"]]);
-    assert!(Parser::new().parse_with::<Wrapper>(&Schema::of::<Wrapper>(), "{line: {sku: a, count: 1, price: 1}, after: 1}").is_err());
+    assert!(
+        Parser::new()
+            .parse_with::<Wrapper>(&Schema::of::<Wrapper>(), "{line: {sku: a, count: 1, price: 1}, after: 1}")
+            .is_err()
+    );
     assert!(!serde_json::to_string(&llm_output::schemars::schema_for!(Invoice)).unwrap().contains("x-llm"));
 }

@@ -13,40 +13,49 @@ fn all_mean<'a>(meaning: &'a str, replies: &[&'a str]) -> Vec<(&'a str, &'a str)
 
 #[test]
 fn every_family_of_tool_call() {
-    reads::<Part>(&all_mean(NUT, &[
-        r#"<|python_tag|>{"type": "function", "name": "add", "parameters": {"name": "nut", "qty": "4"}}<|eom_id|>"#,
-        r#"<|python_tag|>parts.call(name="nut", qty=4)<|eom_id|>"#,
-        r#"<function=add>{"name": "nut", "qty": 4}</function><|eot_id|>"#,
-        r#"<|tool_call_start_id|>{"parameters": "{\"name\": \"nut\", \"qty\": 4}"}<|tool_call_end_id|>"#,
-        r#"<|python_start|>[add(name="nut", qty=4)]<|python_end|>"#,
-        "<|tool_call_start|>[add(name='nut', qty=4)]<|tool_call_end|>",
-        "add(name='nut', qty=4)",
-        r#"{"name": "add", "arguments": {"name": "nut", "qty": 4}}"#,
-        r#"{"tool_calls": [{"id": "1", "type": "function", "function": {"name": "add", "arguments": "{\"name\":\"nut\",\"qty\":4}"}}]}"#,
-        r#"<tool_call>[{"name": "add", "arguments": {"name": "nut", "qty": 4}}]</tool_call>"#,
-        "Not {\"name\": \"x\", \"qty\": 1}.\n<tool_call>\n{\"name\": \"add\", \"arguments\": {\"name\": \"nut\", \"qty\": 4}}\n</tool_call>",
-        "<tool_call>\n<function=add>\n<parameter=name>\nnut\n<parameter=qty>\n4\n</parameter>\n</function>\n</tool_call>",
-        r#"[TOOL_CALLS]add[CALL_ID]a1b2c3d4e[ARGS]{"name": "nut", "qty": 4}"#,
-        r#"[THINK]{"name": "x", "qty": 1}[/THINK][TOOL_CALLS]add[ARGS]{"name": "nut", "qty": 4}"#,
-        r#"hm</think><｜tool▁calls▁begin｜><｜tool▁call▁begin｜>add<｜tool▁sep｜>{"name": "nut", "qty": 4}<｜tool▁call▁end｜><｜tool▁calls▁end｜>"#,
-        "<｜｜DSML｜｜function_calls>\n<‖DSML‖invoke name=\"add\">\n<‖DSML‖parameter name=\"name\" string=\"true\">nut</‖DSML‖parameter>\n<‖DSML‖parameter name=\"qty\" string=\"false\">4</‖DSML‖parameter>\n</‖DSML‖invoke>",
-        r#"<|start|>assistant to=functions.add<|channel|>commentary json<|message|>{"name": "nut", "qty": 4}<|call|>"#,
-        r#"analysisMaybe {"name": "x", "qty": 1}.assistantfinal{"name": "nut", "qty": 4}"#,
-        r#"analysisNeed a call.assistantcommentary to=functions.add json{"name": "nut", "qty": 4}"#,
-        "<tool_call>add\n<arg_key>name</arg_key>\n<arg_value>nut</arg_value>\n<arg_key>qty</arg_key>\n<arg_value>4</arg_value>\n</tool_call>",
-        r#"<|tool_calls_section_begin|><|tool_call_begin|>functions.add:0<|tool_call_argument_begin|>{"name": "nut", "qty": 4}<|tool_call_end|><|tool_calls_section_end|>"#,
-        "<minimax:tool_call>\n<invoke name=\"add\">\n<parameter name=\"name\">nut</parameter>\n<parameter name=\"qty\">4</parameter>\n</invoke>\n</minimax:tool_call>",
-        r#"<|tool_call>call:add{name:<|"|>nut<|"|>,qty:4}<tool_call|>"#,
-    ]));
+    reads::<Part>(&all_mean(
+        NUT,
+        &[
+            r#"<|python_tag|>{"type": "function", "name": "add", "parameters": {"name": "nut", "qty": "4"}}<|eom_id|>"#,
+            r#"<|python_tag|>parts.call(name="nut", qty=4)<|eom_id|>"#,
+            r#"<function=add>{"name": "nut", "qty": 4}</function><|eot_id|>"#,
+            r#"<|tool_call_start_id|>{"parameters": "{\"name\": \"nut\", \"qty\": 4}"}<|tool_call_end_id|>"#,
+            r#"<|python_start|>[add(name="nut", qty=4)]<|python_end|>"#,
+            "<|tool_call_start|>[add(name='nut', qty=4)]<|tool_call_end|>",
+            "add(name='nut', qty=4)",
+            r#"{"name": "add", "arguments": {"name": "nut", "qty": 4}}"#,
+            r#"{"tool_calls": [{"id": "1", "type": "function", "function": {"name": "add", "arguments": "{\"name\":\"nut\",\"qty\":4}"}}]}"#,
+            r#"<tool_call>[{"name": "add", "arguments": {"name": "nut", "qty": 4}}]</tool_call>"#,
+            "Not {\"name\": \"x\", \"qty\": 1}.\n<tool_call>\n{\"name\": \"add\", \"arguments\": {\"name\": \"nut\", \"qty\": 4}}\n</tool_call>",
+            "<tool_call>\n<function=add>\n<parameter=name>\nnut\n<parameter=qty>\n4\n</parameter>\n</function>\n</tool_call>",
+            r#"[TOOL_CALLS]add[CALL_ID]a1b2c3d4e[ARGS]{"name": "nut", "qty": 4}"#,
+            r#"[THINK]{"name": "x", "qty": 1}[/THINK][TOOL_CALLS]add[ARGS]{"name": "nut", "qty": 4}"#,
+            r#"hm</think><｜tool▁calls▁begin｜><｜tool▁call▁begin｜>add<｜tool▁sep｜>{"name": "nut", "qty": 4}<｜tool▁call▁end｜><｜tool▁calls▁end｜>"#,
+            "<｜｜DSML｜｜function_calls>\n<‖DSML‖invoke name=\"add\">\n<‖DSML‖parameter name=\"name\" string=\"true\">nut</‖DSML‖parameter>\n<‖DSML‖parameter name=\"qty\" string=\"false\">4</‖DSML‖parameter>\n</‖DSML‖invoke>",
+            r#"<|start|>assistant to=functions.add<|channel|>commentary json<|message|>{"name": "nut", "qty": 4}<|call|>"#,
+            r#"analysisMaybe {"name": "x", "qty": 1}.assistantfinal{"name": "nut", "qty": 4}"#,
+            r#"analysisNeed a call.assistantcommentary to=functions.add json{"name": "nut", "qty": 4}"#,
+            "<tool_call>add\n<arg_key>name</arg_key>\n<arg_value>nut</arg_value>\n<arg_key>qty</arg_key>\n<arg_value>4</arg_value>\n</tool_call>",
+            r#"<|tool_calls_section_begin|><|tool_call_begin|>functions.add:0<|tool_call_argument_begin|>{"name": "nut", "qty": 4}<|tool_call_end|><|tool_calls_section_end|>"#,
+            "<minimax:tool_call>\n<invoke name=\"add\">\n<parameter name=\"name\">nut</parameter>\n<parameter name=\"qty\">4</parameter>\n</invoke>\n</minimax:tool_call>",
+            r#"<|tool_call>call:add{name:<|"|>nut<|"|>,qty:4}<tool_call|>"#,
+        ],
+    ));
     reads::<Part>(&[
         (r#"<tool_call>{"name": "add", "arguments": {"qty": 4}}</tool_call>"#, "!invalid"),
         ("[add(name='a', qty=1), add(name='b', qty=2)]", "!ambiguous"),
         ("[look(q='a'), add(name='nut', qty=4)]", NUT),
-        ("<tool_call>\n<function=add>\n<parameter=name>\nnut\n</parameter>\n<parameter=qty>\n4\n</parameter>\n", "!truncated"),
+        (
+            "<tool_call>\n<function=add>\n<parameter=name>\nnut\n</parameter>\n<parameter=qty>\n4\n</parameter>\n",
+            "!truncated",
+        ),
         ("[TOOL_CALLS]ad", "!truncated"),
         ("analysisSo far {\"name\": \"x\", \"qty\": 1}", "!truncated"),
     ]);
-    repairs(&[(r#"<tool_call>{"name": "add", "arguments": {"name": "nut", "qty": 4}}</tool_call>"#, NUT), ("[add(name='nut', qty=4)]", NUT)]);
+    repairs(&[
+        (r#"<tool_call>{"name": "add", "arguments": {"name": "nut", "qty": 4}}</tool_call>"#, NUT),
+        ("[add(name='nut', qty=4)]", NUT),
+    ]);
 }
 
 #[test]
@@ -79,41 +88,60 @@ fn a_calls_name_picks_the_variant() {
     reads::<Vec<Move>>(&[
         ("[turn(degrees=9), halt()]", both),
         (r#"[TOOL_CALLS]turn[ARGS]{"degrees": 9}[TOOL_CALLS]halt[ARGS]{}"#, both),
-        ("<tool_call>\n{\"name\": \"turn\", \"arguments\": {\"degrees\": 9}}\n</tool_call>\n<tool_call>\n{\"name\": \"halt\", \"arguments\": {}}\n</tool_call>", both),
+        (
+            "<tool_call>\n{\"name\": \"turn\", \"arguments\": {\"degrees\": 9}}\n</tool_call>\n<tool_call>\n{\"name\": \"halt\", \"arguments\": {}}\n</tool_call>",
+            both,
+        ),
         ("<tool_call>\n{\"name\": \"halt\", \"arguments\": {}}\n</tool_call>", r#"[{"op":"halt"}]"#),
         ("<function=turn>\n<parameter=degrees>\n9\n</parameter>\n</function>\n<function=halt>\n</function>", both),
         (r#"[TOOL_CALLS]turn[ARGS]{"degrees": "far"}[TOOL_CALLS]halt[ARGS]{}"#, "!invalid"),
     ]);
-    reads::<Vec<External>>(&[("[search(query='a'), say(text='b'), stop()]", r#"[{"Search":{"query":"a"}},{"Say":"b"},"Stop"]"#)]);
+    reads::<Vec<External>>(&[(
+        "[search(query='a'), say(text='b'), stop()]",
+        r#"[{"Search":{"query":"a"}},{"Say":"b"},"Stop"]"#,
+    )]);
     reads::<Adjacent>(&[
         ("[search(query='a')]", r#"{"name":"Search","arguments":{"query":"a"}}"#),
-        (r#"<tool_call>{"name": "search", "arguments": {"query": "a"}}</tool_call>"#, r#"{"name":"Search","arguments":{"query":"a"}}"#),
+        (
+            r#"<tool_call>{"name": "search", "arguments": {"query": "a"}}</tool_call>"#,
+            r#"{"name":"Search","arguments":{"query":"a"}}"#,
+        ),
     ]);
 }
 
 #[test]
 fn added_markup() {
     let parser = Parser::new().reasoning_tag("plan").envelope("@@CALL", "@@END");
-    let replies = [r#"<plan>{"name": "x", "qty": 1}</plan>{"name": "nut", "qty": 4}"#, r#"{"name": "x", "qty": 1} @@CALL add {"name": "nut", "qty": 4} @@END"#];
+    let replies = [
+        r#"<plan>{"name": "x", "qty": 1}</plan>{"name": "nut", "qty": 4}"#,
+        r#"{"name": "x", "qty": 1} @@CALL add {"name": "nut", "qty": 4} @@END"#,
+    ];
     check(&parser, Some(Part::llm_schema()), &all_mean(NUT, &replies));
 }
 
 #[test]
 fn the_callers_tags() {
-    let rows = all_mean(NUT, &[
-        r#"{"name": "x", "qty": 1} [out]{"name": "nut", "qty": 4}[/Out]"#,
-        r#"{"name": "x", "qty": 1} <OUT>{"name": "nut", "qty": 4}<OUT>"#,
-        r#"{"name": "x", "qty": 1} [OUT][OUT]{"name": "nut", "qty": 4}[/OUT][/OUT]"#,
-        r#"{"name": "x", "qty": 1} [OUT]{"name": "nut", "qty": 4}"#,
-        r#"{"name": "x", "qty": 1} or {"name": "nut", "qty": 4}[/OUT]"#,
-        r#"[OUT]{"name": "nut", "qty": 4[OUT]"#,
-        "```json\n{\"name\": \"x\", \"qty\": 1}\n```\n[OUT]\nHere:\n```json\n{\"name\": \"nut\", \"qty\": 4}\n```\n[/OUT]",
-        "{\"name\": \"x\", \"qty\": 1}\n[OUT]\nname: nut\nqty: 4\n[/OUT]",
-        r#"[OUT]{"name": "x"}[/OUT] [OUT]{"name": "nut", "qty": 4}[/OUT]"#,
-    ]);
+    let rows = all_mean(
+        NUT,
+        &[
+            r#"{"name": "x", "qty": 1} [out]{"name": "nut", "qty": 4}[/Out]"#,
+            r#"{"name": "x", "qty": 1} <OUT>{"name": "nut", "qty": 4}<OUT>"#,
+            r#"{"name": "x", "qty": 1} [OUT][OUT]{"name": "nut", "qty": 4}[/OUT][/OUT]"#,
+            r#"{"name": "x", "qty": 1} [OUT]{"name": "nut", "qty": 4}"#,
+            r#"{"name": "x", "qty": 1} or {"name": "nut", "qty": 4}[/OUT]"#,
+            r#"[OUT]{"name": "nut", "qty": 4[OUT]"#,
+            "```json\n{\"name\": \"x\", \"qty\": 1}\n```\n[OUT]\nHere:\n```json\n{\"name\": \"nut\", \"qty\": 4}\n```\n[/OUT]",
+            "{\"name\": \"x\", \"qty\": 1}\n[OUT]\nname: nut\nqty: 4\n[/OUT]",
+            r#"[OUT]{"name": "x"}[/OUT] [OUT]{"name": "nut", "qty": 4}[/OUT]"#,
+        ],
+    );
     let parser = Parser::new().tag("OUT");
     check(&parser, Some(Part::llm_schema()), &rows);
-    check(&parser, Some(i32::llm_schema()), &[("Of 3 ways, [OUT]2[/OUT] wins over 1.", "2"), ("[OUT]2[/OUT][OUT]3[/OUT]", "2")]);
+    check(
+        &parser,
+        Some(i32::llm_schema()),
+        &[("Of 3 ways, [OUT]2[/OUT] wins over 1.", "2"), ("[OUT]2[/OUT][OUT]3[/OUT]", "2")],
+    );
     check(&parser, Some(String::llm_schema()), &[("Sure: <out>\nHi {you}\n</out> bye", r#""Hi {you}""#)]);
 }
 
@@ -156,19 +184,22 @@ fn candidates() {
 
 #[test]
 fn yaml_lines_and_field_tags() {
-    reads::<Part>(&all_mean(NUT, &[
-        "name: nut\nqty: 4",
-        "---\nname: \"nut\"  # brass\nqty: 4 # boxes\nnote: ~\n",
-        "Here you go:\n\n**Name:** nut\n**Qty:** 4\n**Note:** None\n\nLet me know if that helps.",
-        "1. Name: nut\n2. Qty: 4",
-        "part:\n  name: nut\n  qty: 4",
-        "## Name\nnut\n\n## Qty\n4",
-        "name = nut\nqty = 4",
-        "name: nut, qty: 4",
-        "\"name\": \"nut\",\n\"qty\": 4\n}",
-        "<part>\n  <name>nut</name>\n  <qty>4</qty>\n</part>",
-        "<think>name: x</think>\n[NAME]nut[/NAME] [QTY]4[/QTY]",
-    ]));
+    reads::<Part>(&all_mean(
+        NUT,
+        &[
+            "name: nut\nqty: 4",
+            "---\nname: \"nut\"  # brass\nqty: 4 # boxes\nnote: ~\n",
+            "Here you go:\n\n**Name:** nut\n**Qty:** 4\n**Note:** None\n\nLet me know if that helps.",
+            "1. Name: nut\n2. Qty: 4",
+            "part:\n  name: nut\n  qty: 4",
+            "## Name\nnut\n\n## Qty\n4",
+            "name = nut\nqty = 4",
+            "name: nut, qty: 4",
+            "\"name\": \"nut\",\n\"qty\": 4\n}",
+            "<part>\n  <name>nut</name>\n  <qty>4</qty>\n</part>",
+            "<think>name: x</think>\n[NAME]nut[/NAME] [QTY]4[/QTY]",
+        ],
+    ));
     reads::<Part>(&[
         ("name: Bolt #8: zinc\nqty: 1", r#"{"name":"Bolt #8: zinc","qty":1}"#),
         ("name: first line\nStep 2: more\nqty: 1", r#"{"name":"first line\nStep 2: more","qty":1}"#),
@@ -180,27 +211,39 @@ fn yaml_lines_and_field_tags() {
         ("Sorry: I cannot do that.", "!no_answer"),
     ]);
     let tea = r#"{"dish":"tea","steps":["Boil","Note: steep"]}"#;
-    reads::<Recipe>(&all_mean(tea, &[
-        "Dish: tea\nSteps:\n1. Boil\n2. Note: steep\n\nEnjoy!",
-        "- **Dish**: tea\n- **Steps**:\n  - Boil\n  - Note: steep",
-        "dish: tea\nsteps: [\"Boil\", \"Note: steep\"]",
-        "```yaml\ndish: tea\nsteps:\n- Boil\n- 'Note: steep'\n```",
-        "<dish>tea</dish>\n<steps>\n<step>Boil</step>\n<step>Note: steep</step>\n</steps>",
-    ]));
-    reads::<Order>(&[("parts:\n  - name: a\n    qty: 1\n  - name: b\n    qty: 2\ntotal: $1,200.50", r#"{"parts":[{"name":"a","qty":1},{"name":"b","qty":2}],"total":1200.5}"#)]);
-    reads::<Vec<Part>>(&all_mean(r#"[{"name":"a","qty":1},{"name":"b","qty":2}]"#, &[
-        "- name: a\n  qty: 1\n- name: b\n  qty: 2",
-        "Name: a\nQty: 1\n\nName: b\nQty: 2",
-        "- name: a, qty: 1\n- name: b, qty: 2",
-        "<parts><part><name>a</name><qty>1</qty></part><part><name>b</name><qty>2</qty></part></parts>",
-    ]));
+    reads::<Recipe>(&all_mean(
+        tea,
+        &[
+            "Dish: tea\nSteps:\n1. Boil\n2. Note: steep\n\nEnjoy!",
+            "- **Dish**: tea\n- **Steps**:\n  - Boil\n  - Note: steep",
+            "dish: tea\nsteps: [\"Boil\", \"Note: steep\"]",
+            "```yaml\ndish: tea\nsteps:\n- Boil\n- 'Note: steep'\n```",
+            "<dish>tea</dish>\n<steps>\n<step>Boil</step>\n<step>Note: steep</step>\n</steps>",
+        ],
+    ));
+    reads::<Order>(&[(
+        "parts:\n  - name: a\n    qty: 1\n  - name: b\n    qty: 2\ntotal: $1,200.50",
+        r#"{"parts":[{"name":"a","qty":1},{"name":"b","qty":2}],"total":1200.5}"#,
+    )]);
+    reads::<Vec<Part>>(&all_mean(
+        r#"[{"name":"a","qty":1},{"name":"b","qty":2}]"#,
+        &[
+            "- name: a\n  qty: 1\n- name: b\n  qty: 2",
+            "Name: a\nQty: 1\n\nName: b\nQty: 2",
+            "- name: a, qty: 1\n- name: b, qty: 2",
+            "<parts><part><name>a</name><qty>1</qty></part><part><name>b</name><qty>2</qty></part></parts>",
+        ],
+    ));
     reads::<Vec<String>>(&[
         ("Tags:\n* one\n* two, three\n\nAnything else?", r#"["one","two, three"]"#),
         ("- see [1, 2]\n- two", r#"["see [1, 2]","two"]"#),
         ("Pros:\n- a\nCons:\n- b", "!ambiguous"),
         ("I cannot tag that.", "!no_answer"),
     ]);
-    reads::<std::collections::BTreeMap<String, String>>(&[("a: x\nb: y", r#"{"a":"x","b":"y"}"#), ("Sorry: I cannot do that.", "!no_answer")]);
+    reads::<std::collections::BTreeMap<String, String>>(&[
+        ("a: x\nb: y", r#"{"a":"x","b":"y"}"#),
+        ("Sorry: I cannot do that.", "!no_answer"),
+    ]);
 }
 
 #[test]

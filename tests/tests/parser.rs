@@ -19,18 +19,26 @@ fn grades_and_single_kinds_can_be_turned_off() {
     assert!(exact.clone().tag("A").parse::<Vec<u8>>("[A] [1] [/A]").is_ok());
     assert_eq!(exact.repair("[1,]").unwrap_err().kind(), ErrorKind::Invalid);
     let rows = [("{v: 1}", r#"{"v":1}"#), ("{v: 1, w: 2}", "!invalid"), ("{v: 1 /* one */}", "!invalid")];
-    check(&Parser::new().forbid(RepairKind::UnknownKey).forbid(RepairKind::Comment), Some(One::<u8>::llm_schema()), &rows);
+    check(
+        &Parser::new().forbid(RepairKind::UnknownKey).forbid(RepairKind::Comment),
+        Some(One::<u8>::llm_schema()),
+        &rows,
+    );
 }
 
 #[test]
 fn the_ending_is_believed() {
     let schema = Some(Recipe::llm_schema());
-    check(&Parser::new().ending(Ending::Stopped), schema, &[
-        (r#"{"dish": "a", "steps": ["b""#, r#"{"dish":"a","steps":["b"]}"#),
-        (r#"{"steps": [], "dish": "a}"#, r#"{"dish":"a","steps":[]}"#),
-        (r#"{"dish": "a", "steps": ["#, "!truncated"),
-        (r#"{"dish": "a", "steps":"#, "!invalid"),
-    ]);
+    check(
+        &Parser::new().ending(Ending::Stopped),
+        schema,
+        &[
+            (r#"{"dish": "a", "steps": ["b""#, r#"{"dish":"a","steps":["b"]}"#),
+            (r#"{"steps": [], "dish": "a}"#, r#"{"dish":"a","steps":[]}"#),
+            (r#"{"dish": "a", "steps": ["#, "!truncated"),
+            (r#"{"dish": "a", "steps":"#, "!invalid"),
+        ],
+    );
     check(&Parser::new().ending(Ending::Cut), schema, &[(r#"{"dish": "a", "steps": []}"#, "!truncated")]);
     let parsed = Parser::new().ending(Ending::Cut).max_grade(Grade::Lossy).parse::<u8>("12").unwrap();
     assert_eq!(parsed.repairs()[0].kind(), RepairKind::CutOff);
@@ -57,7 +65,8 @@ fn repairs_have_kind_path_and_span() {
     let reply = "<think>é</think>Sure: {Parts: [{\"name\": 'a', \"qty\": \"2\", \"why\": 1}, {\"name\": \"b\", \"qty\": 1,},], \"total\": \"$5\"}";
     let mut shown = String::new();
     for repair in Parser::new().parse::<Order>(reply).unwrap().repairs() {
-        writeln!(shown, "{:8} {:16} {:14} {}", repair.grade(), repair.kind(), repair.path(), &reply[repair.span()]).unwrap();
+        writeln!(shown, "{:8} {:16} {:14} {}", repair.grade(), repair.kind(), repair.path(), &reply[repair.span()])
+            .unwrap();
     }
     insta::assert_snapshot!(shown);
 }
@@ -66,7 +75,10 @@ fn repairs_have_kind_path_and_span() {
 fn problems_have_line_and_column() {
     let error = Order::from_llm_text("Voilà:\n{\"parts\": [],\n \"é\": 1, \"total\": \"lots\"}").unwrap_err();
     let [problem] = error.problems() else { panic!("{error}") };
-    assert_eq!((problem.path(), problem.line(), problem.column(), problem.expected(), problem.found()), ("total", 3, 19, "a number", "\"lots\""));
+    assert_eq!(
+        (problem.path(), problem.line(), problem.column(), problem.expected(), problem.found()),
+        ("total", 3, 19, "a number", "\"lots\"")
+    );
 }
 
 #[test]
@@ -86,7 +98,9 @@ impl tracing::Subscriber for Log {
         true
     }
     fn event(&self, event: &tracing::Event<'_>) {
-        event.record(&mut |field: &tracing::field::Field, value: &dyn std::fmt::Debug| write!(self.0.lock().unwrap(), "{field}={value:?} ").unwrap());
+        event.record(&mut |field: &tracing::field::Field, value: &dyn std::fmt::Debug| {
+            write!(self.0.lock().unwrap(), "{field}={value:?} ").unwrap()
+        });
     }
     fn new_span(&self, _: &tracing::span::Attributes<'_>) -> tracing::Id {
         tracing::Id::from_u64(1)
@@ -103,5 +117,7 @@ fn each_repair_is_an_event_without_the_replys_text() {
     tracing::subscriber::set_global_default(log.clone()).unwrap();
     std::collections::BTreeMap::<String, bool>::from_llm_text(r#"{"secret": "yes"}"#).unwrap();
     let said = log.0.lock().unwrap().clone();
-    assert!(said.contains(r#"message=repair kind="boolean" grade=coercion start=12 end=15"#) && !said.contains("secret"));
+    assert!(
+        said.contains(r#"message=repair kind="boolean" grade=coercion start=12 end=15"#) && !said.contains("secret")
+    );
 }

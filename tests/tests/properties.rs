@@ -13,8 +13,52 @@ fn config() -> ProptestConfig {
 }
 
 const PIECES: &[&str] = &[
-    "\"", "'", "`", "\\", "{", "}", "[", "]", "(", ")", ",", ":", ";", " ", "\n", "\t", "//", "/*", "*/", "#", "a", "name", "1", "0.5", "-", "true",
-    "null", "é", "天", "😀", "“", "”", "，", "...", "```", "<think>", "</think>", "<tool_call>", "</a>", "<name>", "- ", "=", "+", "\\u", "\": \"", "\", \"",
+    "\"",
+    "'",
+    "`",
+    "\\",
+    "{",
+    "}",
+    "[",
+    "]",
+    "(",
+    ")",
+    ",",
+    ":",
+    ";",
+    " ",
+    "\n",
+    "\t",
+    "//",
+    "/*",
+    "*/",
+    "#",
+    "a",
+    "name",
+    "1",
+    "0.5",
+    "-",
+    "true",
+    "null",
+    "é",
+    "天",
+    "😀",
+    "“",
+    "”",
+    "，",
+    "...",
+    "```",
+    "<think>",
+    "</think>",
+    "<tool_call>",
+    "</a>",
+    "<name>",
+    "- ",
+    "=",
+    "+",
+    "\\u",
+    "\": \"",
+    "\", \"",
 ];
 
 fn text(pieces: usize) -> impl Strategy<Value = String> {
@@ -23,19 +67,24 @@ fn text(pieces: usize) -> impl Strategy<Value = String> {
 
 fn task() -> impl Strategy<Value = Task> {
     let hours = prop::option::of(prop_oneof![(0..9000u32).prop_map(f64::from), prop::num::f64::NORMAL]);
-    let leaf = (text(6), hours, any::<Option<bool>>()).prop_map(|(name, hours, done)| Task { name, hours, done, first: None, rest: vec![] }).boxed();
+    let leaf = (text(6), hours, any::<Option<bool>>())
+        .prop_map(|(name, hours, done)| Task { name, hours, done, first: None, rest: vec![] })
+        .boxed();
     leaf.clone().prop_recursive(3, 12, 3, move |inner| {
-        (leaf.clone(), prop::option::of(inner.clone()), prop::collection::vec(inner, 0..3)).prop_map(|(task, first, rest)| Task { first: first.map(Box::new), rest, ..task })
+        (leaf.clone(), prop::option::of(inner.clone()), prop::collection::vec(inner, 0..3))
+            .prop_map(|(task, first, rest)| Task { first: first.map(Box::new), rest, ..task })
     })
 }
 
 /// A labelled reply with a piece of other text put in, or a piece of its own taken out.
 fn mutated_case() -> impl Strategy<Value = (usize, String)> {
     let inputs: Vec<Vec<char>> = cases::all().iter().map(|case| case.input.chars().take(600).collect()).collect();
-    (0..inputs.len(), any::<prop::sample::Index>(), 0..4usize, text(3)).prop_map(move |(case, place, dropped, added)| {
-        let (head, tail) = inputs[case].split_at(place.index(inputs[case].len() + 1));
-        (case, head.iter().copied().chain(added.chars()).chain(tail.iter().skip(dropped).copied()).collect())
-    })
+    (0..inputs.len(), any::<prop::sample::Index>(), 0..4usize, text(3)).prop_map(
+        move |(case, place, dropped, added)| {
+            let (head, tail) = inputs[case].split_at(place.index(inputs[case].len() + 1));
+            (case, head.iter().copied().chain(added.chars()).chain(tail.iter().skip(dropped).copied()).collect())
+        },
+    )
 }
 
 static CASES: std::sync::LazyLock<Vec<cases::Case>> = std::sync::LazyLock::new(cases::all);
@@ -87,6 +136,9 @@ proptest! {
 fn most_damaged_syntax_is_recovered() {
     let order = Order { parts: vec![Part { name: "M4 nut, it's brass".into(), qty: 12, note: None }; 2], total: 0.5 };
     let value = serde_json::to_value(&order).unwrap();
-    let refused: Vec<String> = (0..1000).map(|seed| Damage::new(seed).write(&value)).filter(|reply| Order::from_llm_text(reply).as_ref() != Ok(&order)).collect();
+    let refused: Vec<String> = (0..1000)
+        .map(|seed| Damage::new(seed).write(&value))
+        .filter(|reply| Order::from_llm_text(reply).as_ref() != Ok(&order))
+        .collect();
     assert!(refused.len() <= 10, "{} refused, such as\n{}", refused.len(), refused[..5].join("\n\n"));
 }

@@ -18,7 +18,10 @@ fn as_pydantic_writes_it() {
                 "spare": {"allOf": [{"$ref": "#/$defs/Cat"}], "description": "Another"},
                 "price": {"type": "string", "pattern": "^(?!^[-+.]*$)[+-]?0*\\d*\\.?\\d*$"}}, "required": ["pet"], "type": "object"}"##,
         &[
-            ("{pet: {kind: Dog, friend: {kind: dog}}, spare: {lives: '9'}}", r#"{"pet":{"kind":"dog","friend":{"kind":"dog"}},"spare":{"lives":9}}"#),
+            (
+                "{pet: {kind: Dog, friend: {kind: dog}}, spare: {lives: '9'}}",
+                r#"{"pet":{"kind":"dog","friend":{"kind":"dog"}},"spare":{"lives":9}}"#,
+            ),
             ("{pet: {lives: 1}, price: 1.10}", r#"{"pet":{"lives":1},"price":"1.10"}"#),
             ("{pet: {lives: 0}}", "!invalid"),
             ("{pet: {lives: 1}, price: '+.'}", "!invalid"),
@@ -37,7 +40,10 @@ fn as_zod_and_openapi_write_it() {
             "size": {"enum": ["s", "l"], "x-aliases": {"l": ["big"]}},
             "record": {"type": "object", "propertyNames": {"maxLength": 2}, "additionalProperties": {"type": "boolean"}, "minProperties": 1}}}}}"##,
         &[
-            ("{pair: [1, '0.3'], again: [a], perhaps: N/A, size: Big, record: {ab: 1}}", r#"{"pair":["1",0.3],"again":["a"],"maybe":null,"size":"l","record":{"ab":true}}"#),
+            (
+                "{pair: [1, '0.3'], again: [a], perhaps: N/A, size: Big, record: {ab: 1}}",
+                r#"{"pair":["1",0.3],"again":["a"],"maybe":null,"size":"l","record":{"ab":true}}"#,
+            ),
             ("{pair: [a, 0.35]}", "!invalid"),
             ("{pair: [a, 1, 2]}", "!invalid"),
             ("{loose: 'no address'}", "!invalid"),
@@ -75,18 +81,35 @@ fn text_keeps_its_order_and_stays_in_its_comment() {
     let text = r#"{"type":"object","properties":{"z":{"description":"one\n}\ntwo"},"a\"\n":{"type":"string"}}}"#;
     let schema: Schema = text.parse().unwrap();
     assert_eq!(schema.to_string(), text);
-    assert!(schema.prompt().ends_with("{\n  \"z\": any, // one } two\n  \"a\\\"\\u000a\": string // optional\n}"), "{}", schema.prompt());
+    assert!(
+        schema.prompt().ends_with("{\n  \"z\": any, // one } two\n  \"a\\\"\\u000a\": string // optional\n}"),
+        "{}",
+        schema.prompt()
+    );
 }
 
 #[test]
 fn a_long_chain_of_definitions_costs_no_stack() {
-    let definitions: Vec<String> = (0..3000).map(|n| format!(r##""d{n}": {{"properties": {{"next": {{"$ref": "#/$defs/d{}"}}}}}}"##, (n + 1) % 3000)).collect();
-    reads(&format!(r##"{{"$ref": "#/$defs/d0", "$defs": {{{}}}}}"##, definitions.join(",")), &[("{Next: {}}", r#"{"next":{}}"#)]);
+    let definitions: Vec<String> = (0..3000)
+        .map(|n| format!(r##""d{n}": {{"properties": {{"next": {{"$ref": "#/$defs/d{}"}}}}}}"##, (n + 1) % 3000))
+        .collect();
+    reads(
+        &format!(r##"{{"$ref": "#/$defs/d0", "$defs": {{{}}}}}"##, definitions.join(",")),
+        &[("{Next: {}}", r#"{"next":{}}"#)],
+    );
 }
 
 #[test]
 fn keys_known_only_at_run_time() {
     let schema = Schema::from_keys(["Title", "Risks"]);
     let meaning = r#"{"Title":"A","Risks":["x","y"]}"#;
-    check(&Parser::new(), Some(&schema), &[("{title: A, risks: [x, y]}", meaning), ("## Title\nA\n## Risks\n- x\n- y", meaning), ("{title: A}", "!invalid")]);
+    check(
+        &Parser::new(),
+        Some(&schema),
+        &[
+            ("{title: A, risks: [x, y]}", meaning),
+            ("## Title\nA\n## Risks\n- x\n- y", meaning),
+            ("{title: A}", "!invalid"),
+        ],
+    );
 }

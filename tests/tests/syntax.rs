@@ -39,7 +39,9 @@ fn quotes_that_are_missing_doubled_or_mismatched() {
 
 #[test]
 fn inner_quotes() {
-    let text = |inside: &str| (format!(r#"{{"name": "{inside}", "qty": 1}}"#), serde_json::json!({"name": inside, "qty": 1}).to_string());
+    let text = |inside: &str| {
+        (format!(r#"{{"name": "{inside}", "qty": 1}}"#), serde_json::json!({"name": inside, "qty": 1}).to_string())
+    };
     let rows = [
         r#"print("a", "b")"#,
         r#"print("}")"#,
@@ -65,10 +67,16 @@ fn inner_quotes() {
         ("{'name': 'the 'big' one', 'qty': 1}", r#"{"name":"the 'big' one","qty":1}"#),
         (r#"{"name": "a 9" round and"#, "!truncated"),
         (r#"{"qty": 1, "note": "", "name": "He said "hi""#, "!truncated"),
-        (r#"{"name": "smile :(" // sad
-            "qty": 1}"#, r#"{"name":"smile :(","qty":1}"#),
+        (
+            r#"{"name": "smile :(" // sad
+            "qty": 1}"#,
+            r#"{"name":"smile :(","qty":1}"#,
+        ),
     ]);
-    repairs(&[(r#"["say "a", "b" now", "c"]"#, r#"["say \"a\", \"b\" now","c"]"#), (r#"["a" "b" "c"]"#, r#"["a","b","c"]"#)]);
+    repairs(&[
+        (r#"["say "a", "b" now", "c"]"#, r#"["say \"a\", \"b\" now","c"]"#),
+        (r#"["a" "b" "c"]"#, r#"["a","b","c"]"#),
+    ]);
 }
 
 #[test]
@@ -107,15 +115,24 @@ fn brackets() {
 #[test]
 fn bare_values_calls_and_comments() {
     repairs(&[
-        ("{url: https://x.org/a?b=1#c, at: 2024-03-05T10:30:00Z, n: 3}", r#"{"url":"https://x.org/a?b=1#c","at":"2024-03-05T10:30:00Z","n":3}"#),
+        (
+            "{url: https://x.org/a?b=1#c, at: 2024-03-05T10:30:00Z, n: 3}",
+            r#"{"url":"https://x.org/a?b=1#c","at":"2024-03-05T10:30:00Z","n":3}"#,
+        ),
         ("{note: hello, world, first name: Bo}", r#"{"note":"hello, world","first name":"Bo"}"#),
         ("{a: 1 b: 2}", r#"{"a":1,"b":2}"#),
         ("{a = 1; b => 'x'}", r#"{"a":1,"b":"x"}"#),
         ("{1: 'a', 2: 'b'}", r#"{"1":"a","2":"b"}"#),
         ("{\"c\": #ff0000, \"d\": 007, \"e\": 2., \"f\": -.5e1}", r##"{"c":"#ff0000","d":"007","e":2,"f":-5}"##),
-        (r#"{"a": "x" + 'y' +
-            "z", "b": 1}"#, r#"{"a":"xyz","b":1}"#),
-        (r#"callback({"a": ObjectId("5f"), "b": NumberLong(7), "c": new Date("2024")});"#, r#"{"a":"5f","b":7,"c":"2024"}"#),
+        (
+            r#"{"a": "x" + 'y' +
+            "z", "b": 1}"#,
+            r#"{"a":"xyz","b":1}"#,
+        ),
+        (
+            r#"callback({"a": ObjectId("5f"), "b": NumberLong(7), "c": new Date("2024")});"#,
+            r#"{"a":"5f","b":7,"c":"2024"}"#,
+        ),
         (r#"{"a": sqrt(4), "b": (555) 123}"#, r#"{"a":"sqrt(4)","b":"(555) 123"}"#),
         (r#"{"r": /a,b[/]{1,2}/gi, "p": /usr/bin}"#, r#"{"r":"/a,b[/]{1,2}/gi","p":"/usr/bin"}"#),
         (r#"{"a": 1, some words "b": 2, and then: "c": 3}"#, r#"{"a":1,"b":2,"c":3}"#),
@@ -150,7 +167,11 @@ fn bare_values_calls_and_comments() {
         (r#"{"name": "a", "qty": 1, ...}"#, "!invalid"),
         ("{name: string, qty: 1}", "!no_answer"),
     ]);
-    reads::<Vec<u32>>(&[("[1,000, 2,000]", "!ambiguous"), ("[1, 2, // ... and more\n]", "!invalid"), ("1, 2, 3", "[1,2,3]")]);
+    reads::<Vec<u32>>(&[
+        ("[1,000, 2,000]", "!ambiguous"),
+        ("[1, 2, // ... and more\n]", "!invalid"),
+        ("1, 2, 3", "[1,2,3]"),
+    ]);
 }
 
 #[test]

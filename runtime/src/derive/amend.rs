@@ -33,7 +33,9 @@ pub fn amend_own(
         None => {
             let Some(key) = definition_name(&keywords(reference(generator).to_value())) else { return };
             let waiting = generator.definitions().get(&key).and_then(Value::as_object);
-            let Some(mut schema) = waiting.filter(|schema| !schema.contains_key(private::NAME)).cloned() else { return };
+            let Some(mut schema) = waiting.filter(|schema| !schema.contains_key(private::NAME)).cloned() else {
+                return;
+            };
             amend(generator, &mut schema);
             generator.definitions_mut().insert(key, schema.into());
         }

@@ -23,7 +23,8 @@ fn shared_cell(id: TypeId) -> &'static SchemaCell {
     thread_local! {
         static SEEN: RefCell<Cells> = const { RefCell::new(BTreeMap::new()) };
     }
-    let shared = || *ALL.lock().unwrap_or_else(PoisonError::into_inner).entry(id).or_insert_with(|| Box::leak(Box::default()));
+    let shared =
+        || *ALL.lock().unwrap_or_else(PoisonError::into_inner).entry(id).or_insert_with(|| Box::leak(Box::default()));
     SEEN.try_with(|seen| *seen.borrow_mut().entry(id).or_insert_with(shared)).unwrap_or_else(|_| shared())
 }
 

@@ -51,7 +51,8 @@ impl<T: Declared, const N: usize> Sized<T, N> {
         text
     };
     const FOUND: &'static Keys<N> = &keys(Consts::<T>::ROOT);
-    const KEYS: &'static [&'static str] = Self::FOUND.list.split_at(if Self::FOUND.count < N { Self::FOUND.count } else { N }).0;
+    const KEYS: &'static [&'static str] =
+        Self::FOUND.list.split_at(if Self::FOUND.count < N { Self::FOUND.count } else { N }).0;
 }
 
 struct Keys<const N: usize> {

@@ -25,7 +25,13 @@ pub fn generic_name(name: &'static str, arguments: &[Cow<'static, str>]) -> Cow<
 }
 
 /// The JSON Schema of the type called `name`.
-pub fn describe(generator: &mut SchemaGenerator, name: &str, body: &Form<'_>, slots: &[Slot], checks: &[Check]) -> Schema {
+pub fn describe(
+    generator: &mut SchemaGenerator,
+    name: &str,
+    body: &Form<'_>,
+    slots: &[Slot],
+    checks: &[Check],
+) -> Schema {
     let mut schema = Describer { generator, slots, checks }.schema(body);
     if !name.is_empty() {
         mark(&mut schema, private::NAME, name.into());

@@ -18,7 +18,10 @@ fn property_names(schema: &Keywords) -> Vec<Value> {
 impl Describer<'_> {
     pub(super) fn flatten(&self, objects: Vec<Keywords>, flattened: Keywords, may_close: bool) -> Vec<Keywords> {
         let parts = self.alternatives(flattened);
-        parts.iter().flat_map(|part| objects.iter().map(|object| merge(object.clone(), part.clone(), may_close))).collect()
+        parts
+            .iter()
+            .flat_map(|part| objects.iter().map(|object| merge(object.clone(), part.clone(), may_close)))
+            .collect()
     }
 
     /// The objects that `schema` may put into its parent.
@@ -65,7 +68,11 @@ fn make_optional(schema: &mut Keywords) {
     }
     let required = take_list(schema, "required");
     if !required.is_empty() {
-        let needs: Keywords = property_names(schema).iter().filter_map(Value::as_str).map(|name| (name.to_owned(), json!(required))).collect();
+        let needs: Keywords = property_names(schema)
+            .iter()
+            .filter_map(Value::as_str)
+            .map(|name| (name.to_owned(), json!(required)))
+            .collect();
         schema.insert("dependentRequired".to_owned(), needs.into());
     }
     for check in schema.get_mut(private::CHECKS).and_then(Value::as_array_mut).into_iter().flatten() {

@@ -16,10 +16,10 @@ pub(crate) use cache::schema_of;
 pub use consts::{Constraint, applies, id_of, mix};
 pub use declared::{Declaration, Declared, Depth, Fallback, Probe, Shallow};
 pub use describe::{Slot, describe, generic_name, reference};
-pub use std_types::Length;
 pub use schemars;
 pub use serde;
 pub use serde_json::Value as Opaque;
+pub use std_types::Length;
 
 pub use crate::fit::{Check, Node, check};
 pub use crate::prompt::form::{Form, Member, Named, Note, Role};

@@ -26,7 +26,11 @@ fn tighten(schema: &mut Keywords, keyword: &str, text: &str) {
 
 pub(super) fn join_descriptions(schema: &mut Keywords, first: Option<&str>, last: Option<&str>) {
     let own = schema.get("description").and_then(Value::as_str);
-    let joined = [first, own, last].into_iter().flatten().map(str::to_owned).reduce(|first, second| wording::joined(&first, &second));
+    let joined = [first, own, last]
+        .into_iter()
+        .flatten()
+        .map(str::to_owned)
+        .reduce(|first, second| wording::joined(&first, &second));
     if let Some(joined) = joined {
         schema.insert("description".to_owned(), joined.into());
     }
@@ -41,7 +45,8 @@ impl Describer<'_> {
                 Note::Max(text) => tighten(schema, "maximum", text),
                 Note::MinLength(text) | Note::MaxLength(text) => {
                     let known = self.type_of(schema, 0).map(str::to_owned);
-                    for (_, ends) in LENGTHS.iter().filter(|(name, _)| known.as_ref().is_none_or(|known| known == name)) {
+                    for (_, ends) in LENGTHS.iter().filter(|(name, _)| known.as_ref().is_none_or(|known| known == name))
+                    {
                         tighten(schema, ends[usize::from(matches!(note, Note::MaxLength(_)))], text);
                     }
                 }
@@ -69,7 +74,9 @@ impl Describer<'_> {
             Some(Value::Array(names)) => names.first()?.as_str(),
             Some(name) => name.as_str(),
             None if depth > 8 => None,
-            None => self.type_of(self.definition(schema).or_else(|| schema.get("anyOf")?.get(0)?.as_object())?, depth + 1),
+            None => {
+                self.type_of(self.definition(schema).or_else(|| schema.get("anyOf")?.get(0)?.as_object())?, depth + 1)
+            }
         }
     }
 }

@@ -19,33 +19,53 @@ pub(crate) fn call_parts(s: &Source<'_>, at: usize, knows: &dyn Fn(&str) -> bool
     let (mut name, mut arguments) = (None, None);
     for (key, value) in s.members(at) {
         match (&*key, s.node(value).sort()) {
-            ("function", Sort::Object) if !knows("function") => return call_parts(s, value, knows).filter(|(name, _)| name.is_some()),
+            ("function", Sort::Object) if !knows("function") => {
+                return call_parts(s, value, knows).filter(|(name, _)| name.is_some());
+            }
             (key, Sort::Object | Sort::Str) if ARGUMENT_KEYS.contains(&key) && !knows(key) => arguments = Some(value),
             (key, Sort::Str | Sort::Text) if NAME_KEYS.contains(&key) => name = Some(value),
             (key, _) if OTHER_KEYS.contains(&key) => {}
             _ => return None,
         }
     }
-    let arguments = arguments.filter(|at| s.node(*at).sort() == Sort::Object || s.text(*at).trim_start().starts_with('{'))?;
+    let arguments =
+        arguments.filter(|at| s.node(*at).sort() == Sort::Object || s.text(*at).trim_start().starts_with('{'))?;
     Some((name, arguments))
 }
 
 /// The position of the list of tool calls that the value at `at` is or, under `tool_calls`, holds.
 pub(crate) fn calls_in(s: &Source<'_>, at: usize, knows: &dyn Fn(&str) -> bool) -> Option<usize> {
-    let list = if s.node(at).sort() == Sort::List { at } else { s.members(at).take(4).find(|(key, _)| key == "tool_calls" && !knows(key))?.1 };
-    let is_call = |item: usize| s.node(item).sort() == Sort::Call || call_parts(s, item, knows).is_some_and(|(name, _)| name.is_some());
+    let list = if s.node(at).sort() == Sort::List {
+        at
+    } else {
+        s.members(at).take(4).find(|(key, _)| key == "tool_calls" && !knows(key))?.1
+    };
+    let is_call = |item: usize| {
+        s.node(item).sort() == Sort::Call || call_parts(s, item, knows).is_some_and(|(name, _)| name.is_some())
+    };
     (s.node(list).sort() == Sort::List && s.node(list).size() > 1 && s.tape.children(list).all(is_call)).then_some(list)
 }
 
 impl<'a> Fitter<'a> {
     /// Outside an envelope, an object is read as itself where its arguments have nothing of the type.
-    pub(super) fn json_call(&mut self, s: &Source<'_>, at: usize, (name, arguments): CallParts, id: ShapeId, enveloped: bool) -> bool {
+    pub(super) fn json_call(
+        &mut self,
+        s: &Source<'_>,
+        at: usize,
+        (name, arguments): CallParts,
+        id: ShapeId,
+        enveloped: bool,
+    ) -> bool {
         let knows = |key: &str| self.shapes.knows(id, key);
-        let takes_all = self.shapes.any_choice(id, &mut |kind| matches!(kind, Kind::Any) || matches!(kind, Kind::Object(object) if object.is_map()));
+        let takes_all = self.shapes.any_choice(id, &mut |kind| {
+            matches!(kind, Kind::Any) || matches!(kind, Kind::Object(object) if object.is_map())
+        });
         let has_own_keys = s.members(at).any(|(key, _)| knows(&key));
         let is_about_type = s.node(arguments).sort() == Sort::Str || s.members(arguments).any(|(key, _)| knows(&key));
         let names_variant = name.is_some_and(|name| self.named_arm(id, &s.text(name)).is_some());
-        if !enveloped && (takes_all || (has_own_keys && !is_about_type && !names_variant) || !self.allows(RepairKind::ToolCall)) {
+        if !enveloped
+            && (takes_all || (has_own_keys && !is_about_type && !names_variant) || !self.allows(RepairKind::ToolCall))
+        {
             return self.value(s, at, id);
         }
         self.repair(RepairKind::ToolCall, s, at) && self.call(s, name, arguments, id)
@@ -55,11 +75,15 @@ impl<'a> Fitter<'a> {
         let (start, span) = (self.out.items.len(), s.span(s.node(arguments)));
         let Some((arm, naming)) = name.and_then(|name| self.named_arm(id, &s.text(name))) else {
             return match (self.shapes.core(id), self.depth <= 1) {
-                (Kind::List(list), _) if name.is_some_and(|name| self.named_arm(list.item, &s.text(name)).is_some()) => {
+                (Kind::List(list), _)
+                    if name.is_some_and(|name| self.named_arm(list.item, &s.text(name)).is_some()) =>
+                {
                     let open = self.out.open(span.start);
-                    let fits = self.repair(RepairKind::ValueAsList, s, arguments) && self.deeper(s, arguments, |fitter| fitter.call(s, name, arguments, list.item));
+                    let fits = self.repair(RepairKind::ValueAsList, s, arguments)
+                        && self.deeper(s, arguments, |fitter| fitter.call(s, name, arguments, list.item));
                     self.out.close(open, Value::List, span.end);
-                    fits && (list.count.allows(1) || self.mismatch(s, arguments, id)) && self.validate_chain(s, arguments, id, start)
+                    fits && (list.count.allows(1) || self.mismatch(s, arguments, id))
+                        && self.validate_chain(s, arguments, id, start)
                 }
                 (_, true) => self.whole_answer(s, arguments, id),
                 _ => self.value(s, arguments, id),
@@ -74,10 +98,16 @@ impl<'a> Fitter<'a> {
             }
             Naming::Key(object) => self.under_key(s, arguments, object, None, 0),
             Naming::Tag(object, tag, value) => {
-                let has_content = self.is_adjacent(id, object, tag) && !s.members(arguments).any(|(key, _)| object.knows(&key)) && !is_bare;
+                let has_content = self.is_adjacent(id, object, tag)
+                    && !s.members(arguments).any(|(key, _)| object.knows(&key))
+                    && !is_bare;
                 match s.node(arguments).sort() {
-                    _ if has_content && s.node(arguments).sort() == Sort::Object => self.under_key(s, arguments, object, Some((tag, value)), 1 - tag),
-                    Sort::Object => self.deeper(s, arguments, |fitter| fitter.object(s, arguments, arm, object, Some((tag, value)))),
+                    _ if has_content && s.node(arguments).sort() == Sort::Object => {
+                        self.under_key(s, arguments, object, Some((tag, value)), 1 - tag)
+                    }
+                    Sort::Object => {
+                        self.deeper(s, arguments, |fitter| fitter.object(s, arguments, arm, object, Some((tag, value))))
+                    }
                     _ => self.call_in_string(s, name, arguments, id),
                 }
             }
@@ -93,7 +123,9 @@ impl<'a> Fitter<'a> {
             holders += usize::from(arm.fields.len() == 2);
             arm.fields.iter().any(|field| object.spellings.exact(&field.name).is_none())
         });
-        object.fields.len() == 2 && !has_other_keys && (holders > 1 || matches!(self.shapes.core(object.fields[1 - tag].shape), Kind::Object(_)))
+        object.fields.len() == 2
+            && !has_other_keys
+            && (holders > 1 || matches!(self.shapes.core(object.fields[1 - tag].shape), Kind::Object(_)))
     }
 
     /// Reads arguments that stand in a string, with the call's name before them.
@@ -103,7 +135,10 @@ impl<'a> Fitter<'a> {
         let mut reader = crate::syntax::Reader::new(0, text.len());
         let halt = reader.run(&crate::syntax::Cursor::new(&text, self.setting.rules, self.setting.budget));
         let inner = Source { tape: &reader.tape, text: &text, origin: Some(s.span(s.node(arguments))) };
-        let is_whole = halt == crate::syntax::Halt::Whole && reader.at == text.len() && inner.tape.children(0).count() == 2 && inner.node(2).sort() == Sort::Object;
+        let is_whole = halt == crate::syntax::Halt::Whole
+            && reader.at == text.len()
+            && inner.tape.children(0).count() == 2
+            && inner.node(2).sort() == Sort::Object;
         if !is_whole || reader.tape.notes.outside(self.setting.allowed).next().is_some() {
             return self.mismatch(s, arguments, id);
         }
@@ -112,7 +147,14 @@ impl<'a> Fitter<'a> {
     }
 
     /// Makes an object with the arguments as its field `content`, after the tag if there is one.
-    fn under_key(&mut self, s: &Source<'_>, arguments: usize, object: &'a Object, tag: Option<(usize, &crate::schema::Doc)>, content: usize) -> bool {
+    fn under_key(
+        &mut self,
+        s: &Source<'_>,
+        arguments: usize,
+        object: &'a Object,
+        tag: Option<(usize, &crate::schema::Doc)>,
+        content: usize,
+    ) -> bool {
         let span = s.span(s.node(arguments));
         let open = self.out.open(span.start);
         if let Some((index, value)) = tag {
@@ -128,7 +170,11 @@ impl<'a> Fitter<'a> {
     /// Runs the validators of `id` and of all that it links to.
     fn validate_chain(&mut self, s: &Source<'_>, at: usize, id: ShapeId, start: usize) -> bool {
         let shape = &self.shapes.list[id];
-        let inner = if let Kind::Link(inner) | Kind::Nullable(inner) = shape.kind { self.validate_chain(s, at, inner, start) } else { true };
+        let inner = if let Kind::Link(inner) | Kind::Nullable(inner) = shape.kind {
+            self.validate_chain(s, at, inner, start)
+        } else {
+            true
+        };
         inner && self.validate(s, at, shape, start)
     }
 
@@ -146,20 +192,36 @@ impl<'a> Fitter<'a> {
             _ => None,
         };
         let naming = |arm: ShapeId| match shapes.core(arm) {
-            Kind::Literals(literals) => position(literals.spellings.find(name)).map(|(index, exact)| (Naming::Unit(&literals.values[index]), exact)),
+            Kind::Literals(literals) => position(literals.spellings.find(name))
+                .map(|(index, exact)| (Naming::Unit(&literals.values[index]), exact)),
             Kind::Object(object) => {
-                let tagged = tag.and_then(|tag| object.spellings.exact(&tag.key)).and_then(|at| match shapes.core(object.fields[at].shape) {
-                    Kind::Literals(literals) => position(literals.spellings.find(name)).map(|(index, exact)| (Naming::Tag(object, at, &literals.values[index]), exact)),
-                    _ => None,
+                let tagged = tag.and_then(|tag| object.spellings.exact(&tag.key)).and_then(|at| {
+                    match shapes.core(object.fields[at].shape) {
+                        Kind::Literals(literals) => position(literals.spellings.find(name))
+                            .map(|(index, exact)| (Naming::Tag(object, at, &literals.values[index]), exact)),
+                        _ => None,
+                    }
                 });
-                let is_external = object.fields.len() == 1 && object.fields[0].required && object.rest == Rest::Forbidden;
-                let keyed = || position(object.spellings.find(name)).filter(|_| is_external).map(|(_, exact)| (Naming::Key(object), exact));
-                let titled = || shapes.list[arm].name.as_ref().filter(|title| fold(title) == fold(name) && !shapes.of_rust_type).map(|_| (Naming::Title, false));
+                let is_external =
+                    object.fields.len() == 1 && object.fields[0].required && object.rest == Rest::Forbidden;
+                let keyed = || {
+                    position(object.spellings.find(name))
+                        .filter(|_| is_external)
+                        .map(|(_, exact)| (Naming::Key(object), exact))
+                };
+                let titled = || {
+                    shapes.list[arm]
+                        .name
+                        .as_ref()
+                        .filter(|title| fold(title) == fold(name) && !shapes.of_rust_type)
+                        .map(|_| (Naming::Title, false))
+                };
                 tagged.or_else(keyed).or_else(titled)
             }
             _ => None,
         };
-        let mut named: Vec<(ShapeId, (Naming<'a>, bool))> = choices.iter().filter_map(|arm| Some((*arm, naming(*arm)?))).collect();
+        let mut named: Vec<(ShapeId, (Naming<'a>, bool))> =
+            choices.iter().filter_map(|arm| Some((*arm, naming(*arm)?))).collect();
         if named.len() > 1 {
             named.retain(|(_, (_, exact))| *exact);
         }

@@ -8,7 +8,12 @@ use crate::syntax::{Flags, Sort};
 impl Fitter<'_> {
     pub(super) fn coerce(&mut self, s: &Source<'_>, at: usize, id: ShapeId) -> bool {
         let (kind, node) = (&self.shapes.list[id].kind, s.node(at));
-        if node.sort() == Sort::Text && !node.has(Flags::VERBATIM) && self.mode == Mode::Whole && echo::is_type_word(&s.text(at)) && !self.names_variant(s, at, id) {
+        if node.sort() == Sort::Text
+            && !node.has(Flags::VERBATIM)
+            && self.mode == Mode::Whole
+            && echo::is_type_word(&s.text(at))
+            && !self.names_variant(s, at, id)
+        {
             return self.echo(s, at);
         }
         if node.sort() == Sort::Str && node.has(Flags::GROWING) && !matches!(kind, Kind::Any | Kind::Text(_)) {
@@ -56,6 +61,8 @@ impl Fitter<'_> {
 
     fn null(&mut self, s: &Source<'_>, at: usize) -> bool {
         self.out.push(s.span(s.node(at)).start, Value::Null);
-        s.node(at).sort() == Sort::Null || (s.node(at).sort() == Sort::Text && s.text(at) == "null") || self.repair(RepairKind::NullWord, s, at)
+        s.node(at).sort() == Sort::Null
+            || (s.node(at).sort() == Sort::Text && s.text(at) == "null")
+            || self.repair(RepairKind::NullWord, s, at)
     }
 }

@@ -3,8 +3,20 @@
 use crate::report::{ErrorKind, RepairKind};
 use crate::schema::Format;
 
-const MONTHS: [&str; 12] =
-    ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"];
+const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 const FILLERS: &[&str] = &["st", "nd", "rd", "th", "of", "the", "on", "at", "年", "月", "日", "년", "월", "일"];
 
@@ -18,7 +30,9 @@ fn date(text: &str) -> Read<String> {
     let text = text.to_lowercase();
     let only_fits = text.chars().all(|c| c.is_alphanumeric() || " ,./-".contains(c));
     let numbers: Vec<&str> = text.split(|c: char| !c.is_ascii_digit()).filter(|part| !part.is_empty()).collect();
-    let mut words = text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty() && !FILLERS.contains(word) && abbreviates(word, &WEEKDAYS).is_none());
+    let mut words = text
+        .split(|c: char| !c.is_alphabetic())
+        .filter(|word| !word.is_empty() && !FILLERS.contains(word) && abbreviates(word, &WEEKDAYS).is_none());
     let month = match (words.next(), words.next()) {
         (Some(word), None) => Some(abbreviates(word, &MONTHS)? as u32 + 1),
         (None, _) => None,
@@ -27,7 +41,9 @@ fn date(text: &str) -> Read<String> {
     let small = |part: &str| part.parse::<u32>().ok().filter(|_| part.len() <= 2);
     let (year, month, day) = match (month, numbers.as_slice()) {
         (Some(month), [day, year] | [year, day]) if year.len() == 4 => (*year, month, small(day)?),
-        (None, [all]) if all.len() == 8 && (all.starts_with("19") || all.starts_with("20")) => (&all[..4], small(&all[4..6])?, small(&all[6..])?),
+        (None, [all]) if all.len() == 8 && (all.starts_with("19") || all.starts_with("20")) => {
+            (&all[..4], small(&all[4..6])?, small(&all[6..])?)
+        }
         (None, [year, month, day]) if year.len() == 4 => (*year, small(month)?, small(day)?),
         (None, [first, second, year]) if year.len() == 4 => match (small(first)?, small(second)?) {
             (first @ 1..=12, second @ 1..=12) if first != second => return Some(Err(ErrorKind::Ambiguous)),
@@ -41,7 +57,8 @@ fn date(text: &str) -> Read<String> {
 /// A time as `hh:mm:ss`, and its offset, which may be empty.
 fn time(text: &str) -> Option<(String, String)> {
     let text = text.trim().to_lowercase().replace("a.m.", "am").replace("p.m.", "pm");
-    let (clock, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && !":.".contains(c)).unwrap_or(text.len()));
+    let (clock, rest) =
+        text.split_at(text.find(|c: char| !c.is_ascii_digit() && !":.".contains(c)).unwrap_or(text.len()));
     let half = ["am", "pm"].into_iter().position(|half| rest.trim_start().starts_with(half));
     let zone = rest.trim_start()[half.map_or(0, |_| 2)..].trim();
     let parts: Vec<&str> = clock.split(':').collect();
@@ -54,7 +71,9 @@ fn time(text: &str) -> Option<(String, String)> {
     let offset = match (zone, shift.len()) {
         ("", _) => String::new(),
         ("z" | "utc" | "gmt", _) => "Z".to_owned(),
-        (_, 3 | 5) if shift.is_ascii() && shift.starts_with(['+', '-']) => format!("{}:{:0>2}", &shift[..3], &shift[3..]),
+        (_, 3 | 5) if shift.is_ascii() && shift.starts_with(['+', '-']) => {
+            format!("{}:{:0>2}", &shift[..3], &shift[3..])
+        }
         _ => return None,
     };
     Some((format!("{hour:02}:{}:{}", parts.get(1).unwrap_or(&"00"), parts.get(2).unwrap_or(&"00")), offset))
@@ -64,7 +83,10 @@ fn time(text: &str) -> Option<(String, String)> {
 fn halves(text: &str) -> Option<(&str, &str)> {
     let head = &text[..text.find(':')?];
     let day = head.trim_end_matches(|c: char| c.is_ascii_digit());
-    Some((day.strip_suffix(['T', 't']).filter(|rest| rest.ends_with(|c: char| c.is_ascii_digit())).unwrap_or(day), &text[day.len()..]))
+    Some((
+        day.strip_suffix(['T', 't']).filter(|rest| rest.ends_with(|c: char| c.is_ascii_digit())).unwrap_or(day),
+        &text[day.len()..],
+    ))
 }
 
 /// `text` in `format`, with the repair that this takes. The result is still to be checked against the calendar.
@@ -75,7 +97,8 @@ pub(super) fn rewrite(text: &str, format: Format) -> Read<(String, RepairKind)> 
         (Format::Date, None) => Some(date(text)?.map(respelled)),
         (Format::Date, Some((day, clock))) => {
             let (clock, offset) = time(clock)?;
-            let is_midnight = clock.chars().all(|c| "0:.".contains(c)) && matches!(offset.as_str(), "" | "Z" | "+00:00");
+            let is_midnight =
+                clock.chars().all(|c| "0:.".contains(c)) && matches!(offset.as_str(), "" | "Z" | "+00:00");
             Some(date(day)?.map(|day| (day, if is_midnight { RepairKind::Date } else { RepairKind::Rounded })))
         }
         (Format::DateTime | Format::LocalDateTime, Some((day, clock))) => {

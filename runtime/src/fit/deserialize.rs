@@ -49,9 +49,14 @@ impl Misfit {
     pub(crate) fn into_fault(self, view: View<'_>) -> Fault {
         let (message, target) = (self.0.0, self.0.1.unwrap_or(0));
         let (mut at, mut steps) = (0, Vec::new());
-        while let Some((index, child)) = view.fitted.children(at).enumerate().take_while(|(_, child)| *child <= target).last() {
+        while let Some((index, child)) =
+            view.fitted.children(at).enumerate().take_while(|(_, child)| *child <= target).last()
+        {
             let is_map = matches!(view.fitted.items[at].value, Value::Map(..));
-            steps.insert(0, if is_map { Step::Key(view.text(child - index % 2).to_owned()) } else { Step::Index(index) });
+            steps.insert(
+                0,
+                if is_map { Step::Key(view.text(child - index % 2).to_owned()) } else { Step::Index(index) },
+            );
             at = child;
         }
         let start = view.fitted.items[at].at;
@@ -122,8 +127,10 @@ impl<'a> Node<'a> {
 
     fn seen_without<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
         let Within { view, hidden: (_, hidden) } = self.within;
-        let keys = view.fitted.children(self.at).step_by(2).filter(|key| !hidden.iter().any(|name| name == view.text(*key)));
-        visitor.visit_map(de::value::MapDeserializer::new(keys.map(|key| (view.text(key), Node { at: key + 1, ..self }))))
+        let keys =
+            view.fitted.children(self.at).step_by(2).filter(|key| !hidden.iter().any(|name| name == view.text(*key)));
+        visitor
+            .visit_map(de::value::MapDeserializer::new(keys.map(|key| (view.text(key), Node { at: key + 1, ..self }))))
     }
 }
 
@@ -161,7 +168,9 @@ impl<'de> de::Deserializer<'de> for Node<'_> {
             Value::Bool(value) => visitor.visit_bool(value),
             Value::Unsigned(bytes) => visitor.visit_u64(u64::from_ne_bytes(bytes)),
             Value::Negative(bytes) => visitor.visit_i64(i64::from_ne_bytes(bytes)),
-            Value::Number(in_reply, span) if span.range().len() > 18 => Node::long_number(self.piece(in_reply, span), visitor),
+            Value::Number(in_reply, span) if span.range().len() > 18 => {
+                Node::long_number(self.piece(in_reply, span), visitor)
+            }
             Value::Number(in_reply, span) => visitor.visit_f64(float(self.piece(in_reply, span))),
             Value::Text(in_reply, span) => visitor.visit_str(self.piece(in_reply, span)),
             Value::List(size, _) => {
@@ -198,12 +207,18 @@ impl<'de> de::Deserializer<'de> for Node<'_> {
     }
 
     #[inline]
-    fn deserialize_enum<V: Visitor<'de>>(self, _: &'static str, _: &'static [&'static str], visitor: V) -> Result<V::Value, Misfit> {
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Misfit> {
         match self.value() {
             Value::Text(in_reply, span) => visitor.visit_enum(self.piece(in_reply, span).into_deserializer()),
             Value::Map(..) => {
                 let Within { view, hidden } = self.within;
-                let is_hidden = |key: &usize| hidden.0 == self.at && hidden.1.iter().any(|name| name == view.text(*key));
+                let is_hidden =
+                    |key: &usize| hidden.0 == self.at && hidden.1.iter().any(|name| name == view.text(*key));
                 let key = view.fitted.children(self.at).step_by(2).find(|key| !is_hidden(key));
                 let at = key.ok_or_else(|| de::Error::custom("an object whose key names a variant"))?;
                 let member = Children { next: Node { at, ..self }, end: at + 1 + view.fitted.size(at + 1) };
@@ -304,7 +319,12 @@ impl<'de> de::Deserializer<'de> for Key<'_> {
         visitor.visit_newtype_struct(self)
     }
 
-    fn deserialize_enum<V: Visitor<'de>>(self, _: &'static str, _: &'static [&'static str], visitor: V) -> Result<V::Value, Misfit> {
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Misfit> {
         visitor.visit_enum(self.0.into_deserializer())
     }
 

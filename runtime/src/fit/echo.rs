@@ -8,8 +8,27 @@ use crate::syntax::Sort;
 const TYPE_WORDS: &[&str] = &["string", "integer", "number", "boolean", "any", "str", "int", "float", "bool", "String"];
 /// Keywords that no ordinary answer has beside a `type`.
 const KEYWORDS: &[&str] = &[
-    "type", "properties", "required", "items", "enum", "const", "description", "title", "format", "minimum", "maximum", "pattern",
-    "minLength", "maxLength", "minItems", "maxItems", "additionalProperties", "default", "examples", "nullable", "uniqueItems",
+    "type",
+    "properties",
+    "required",
+    "items",
+    "enum",
+    "const",
+    "description",
+    "title",
+    "format",
+    "minimum",
+    "maximum",
+    "pattern",
+    "minLength",
+    "maxLength",
+    "minItems",
+    "maxItems",
+    "additionalProperties",
+    "default",
+    "examples",
+    "nullable",
+    "uniqueItems",
 ];
 const SURE_KEYWORDS: &[&str] = &["$schema", "$defs", "$ref", "oneOf", "anyOf", "allOf"];
 
@@ -17,7 +36,8 @@ const SURE_KEYWORDS: &[&str] = &["$schema", "$defs", "$ref", "oneOf", "anyOf", "
 pub(super) fn is_type_word(text: &str) -> bool {
     let word = text.split('|').next().unwrap_or_default().trim().trim_end_matches([';', ',']);
     let bracketed = word.strip_prefix('<').and_then(|rest| rest.strip_suffix('>'));
-    TYPE_WORDS.contains(&word.trim_matches(['[', ']'])) || bracketed.is_some_and(|name| name.chars().all(|c| c.is_alphanumeric() || " _-".contains(c)))
+    TYPE_WORDS.contains(&word.trim_matches(['[', ']']))
+        || bracketed.is_some_and(|name| name.chars().all(|c| c.is_alphanumeric() || " _-".contains(c)))
 }
 
 /// Whether the object at `at` has the outline of a JSON Schema. Its `properties` may still be filled with values.
@@ -25,7 +45,12 @@ pub(super) fn is_schema(s: &Source<'_>, at: usize) -> bool {
     let (mut typed, mut properties, mut others) = (false, false, false);
     for (key, value) in s.members(at) {
         match &*key {
-            "type" => typed = TYPES.contains(&&*s.text(value)) || (s.node(value).sort() == Sort::List && s.node(value).size() > 1 && TYPES.contains(&&*s.text(value + 1))),
+            "type" => {
+                typed = TYPES.contains(&&*s.text(value))
+                    || (s.node(value).sort() == Sort::List
+                        && s.node(value).size() > 1
+                        && TYPES.contains(&&*s.text(value + 1)))
+            }
             "properties" => properties = s.node(value).is_container(),
             key if SURE_KEYWORDS.contains(&key) => return true,
             key => others |= !KEYWORDS.contains(&key),
@@ -37,25 +62,41 @@ pub(super) fn is_schema(s: &Source<'_>, at: usize) -> bool {
 /// Whether most members of the object at `at` are types and not values.
 pub(crate) fn is_echo(s: &Source<'_>, at: usize) -> bool {
     let is_type = |value: usize| match s.node(value).sort() {
-        Sort::Object => s.members(value).next().is_some_and(|(key, _)| KEYWORDS.contains(&&*key) && (key != "title" && key != "items") || SURE_KEYWORDS.contains(&&*key)),
+        Sort::Object => s.members(value).next().is_some_and(|(key, _)| {
+            KEYWORDS.contains(&&*key) && (key != "title" && key != "items") || SURE_KEYWORDS.contains(&&*key)
+        }),
         Sort::Str | Sort::Text => is_type_word(&s.text(value)),
         _ => false,
     };
-    let (types, all) = s.members(at).fold((0, 0), |(types, all), (_, value)| (types + usize::from(is_type(value)), all + 1));
+    let (types, all) =
+        s.members(at).fold((0, 0), |(types, all), (_, value)| (types + usize::from(is_type(value)), all + 1));
     types * 2 > all
 }
 
 /// Whether every string of the value at `at` is a stand-in, such as `"..."` or `"<name>"`.
 pub(crate) fn is_placeholder(s: &Source<'_>, at: usize) -> bool {
     let is_stand_in = |text: &str| is_type_word(text) || matches!(text, "..." | "…");
-    let values = s.tape.children(at).skip(usize::from(s.node(at).sort() == Sort::Object)).step_by(1 + usize::from(s.node(at).sort() == Sort::Object));
+    let values = s
+        .tape
+        .children(at)
+        .skip(usize::from(s.node(at).sort() == Sort::Object))
+        .step_by(1 + usize::from(s.node(at).sort() == Sort::Object));
     let mut strings = values.filter(|value| s.node(*value).is_textual()).peekable();
-    strings.peek().is_some() && strings.all(|value| s.node(value).span().range().len() < 64 && is_stand_in(&s.text(value)))
+    strings.peek().is_some()
+        && strings.all(|value| s.node(value).span().range().len() < 64 && is_stand_in(&s.text(value)))
 }
 
 impl Fitter<'_> {
     pub(super) fn echo(&mut self, s: &Source<'_>, at: usize) -> bool {
-        let found = || if s.node(at).is_container() { "a copy of the type".to_owned() } else { format!("the type's name, {}", excerpt(&s.text(at))) };
-        self.fault_at(ErrorKind::NoAnswer, || Fault::new(ErrorKind::NoAnswer, s.span(s.node(at)), "a real value", found()))
+        let found = || {
+            if s.node(at).is_container() {
+                "a copy of the type".to_owned()
+            } else {
+                format!("the type's name, {}", excerpt(&s.text(at)))
+            }
+        };
+        self.fault_at(ErrorKind::NoAnswer, || {
+            Fault::new(ErrorKind::NoAnswer, s.span(s.node(at)), "a real value", found())
+        })
     }
 }

@@ -39,10 +39,17 @@ impl Fitter<'_> {
             true => (&*decoded, Span::new(0, decoded.len()), Some(s.span(node))),
             false => (s.text, node.span(), s.origin),
         };
-        let c = Cursor::new(text, Rules { finished: self.depth == 0 && self.setting.rules.finished, ..self.rules_within() }, self.setting.budget);
+        let c = Cursor::new(
+            text,
+            Rules { finished: self.depth == 0 && self.setting.rules.finished, ..self.rules_within() },
+            self.setting.budget,
+        );
         let (shapes, content) = (self.shapes, decoded.trim());
         let wants_list = shapes.any_choice(id, &mut |kind| matches!(kind, Kind::List(_)));
-        let wants_map = shapes.any_choice(id, &mut |kind| matches!(kind, Kind::Object(object) if object.is_map() && object.fields.is_empty()));
+        let wants_map = shapes.any_choice(
+            id,
+            &mut |kind| matches!(kind, Kind::Object(object) if object.is_map() && object.fields.is_empty()),
+        );
         let knows = |key: &str| shapes.knows(id, key);
 
         let opens_object = content.starts_with('{') && (!wants_list || content.contains(':'));
@@ -53,7 +60,10 @@ impl Fitter<'_> {
             match json(&c, Span::new(start, span.end as usize), false) {
                 Ok(tape) if tape.nodes[0].is_container() => {
                     let before = self.before();
-                    let reading = |fitter: &mut Self| (!is_string || fitter.repair(RepairKind::JsonInString, s, at)) && fitter.inner(&Source { tape: &tape, text, origin }, id);
+                    let reading = |fitter: &mut Self| {
+                        (!is_string || fitter.repair(RepairKind::JsonInString, s, at))
+                            && fitter.inner(&Source { tape: &tape, text, origin }, id)
+                    };
                     // For a list of strings, `"{\"a\": 1}"` is one string.
                     if !(wants_list && opens_object) {
                         return Some(reading(self));
@@ -63,7 +73,9 @@ impl Fitter<'_> {
                     }
                     self.rewind(before);
                 }
-                Err(Halt::Cut { .. }) if content.contains('"') => return Some(self.fault(ErrorKind::Truncated, s, at, || "whole JSON".to_owned())),
+                Err(Halt::Cut { .. }) if content.contains('"') => {
+                    return Some(self.fault(ErrorKind::Truncated, s, at, || "whole JSON".to_owned()));
+                }
                 Err(Halt::TooDeep) => return Some(self.fault(ErrorKind::Limit, s, at, || "less nesting".to_owned())),
                 _ => {}
             }
@@ -73,10 +85,18 @@ impl Fitter<'_> {
             return None;
         }
         let has_keys = |tape: &Tape| match tape.nodes[0].sort() {
-            Sort::Object => wants_map || tape.members(0, text).any(|(key, value)| knows(&key) || tape.nodes[value].is_container()),
+            Sort::Object => {
+                wants_map || tape.members(0, text).any(|(key, value)| knows(&key) || tape.nodes[value].is_container())
+            }
             sort => sort == Sort::List,
         };
-        let wanted = if wants_list { Wanted::Records } else if wants_map { Wanted::Entries } else { Wanted::Fields };
+        let wanted = if wants_list {
+            Wanted::Records
+        } else if wants_map {
+            Wanted::Entries
+        } else {
+            Wanted::Fields
+        };
         let is_fenced = text[..span.start as usize].ends_with("yaml") || text[..span.start as usize].ends_with("yml");
         let as_yaml = || yaml::read(text, span, c.rules.max_depth).filter(has_keys);
         let starts_with_key = !content.contains('\n') && content.split_once(':').is_some_and(|(key, _)| knows(key));
@@ -87,13 +107,21 @@ impl Fitter<'_> {
             &|| lines::members(&c, span, wanted, &knows),
             &|| wants_list.then(|| lines::bullets(&c, span))?,
             &|| (!is_fenced && content.contains('\n')).then(as_yaml)?,
-            &|| starts_with_key.then(|| json(&Cursor::new(text, Rules { finished: true, ..c.rules }, c.budget), span, true).ok())?,
+            &|| {
+                starts_with_key
+                    .then(|| json(&Cursor::new(text, Rules { finished: true, ..c.rules }, c.budget), span, true).ok())?
+            },
         ];
         let mut first = None;
         for tape in readings.iter().filter_map(|reading| reading()) {
             self.setting.budget.spend(span.range().len());
             // One line with a colon in it is a sentence, not a map.
-            if wants_map && self.depth == 0 && !is_fenced && tape.nodes.len() <= 3 && content.split_whitespace().count() > 3 {
+            if wants_map
+                && self.depth == 0
+                && !is_fenced
+                && tape.nodes.len() <= 3
+                && content.split_whitespace().count() > 3
+            {
                 continue;
             }
             match self.trial(|fitter| fitter.inner(&Source { tape: &tape, text, origin }, id)) {
@@ -131,8 +159,12 @@ impl Fitter<'_> {
         match node.sort() {
             Sort::Null => self.out.push(span.start, Value::Null),
             Sort::True | Sort::False => self.out.push(span.start, Value::Bool(node.sort() == Sort::True)),
-            Sort::Int | Sort::Float if s.text(at).parse().is_ok_and(f64::is_finite) => self.push_number(span.start, &s.text(at)),
-            Sort::Int | Sort::Float => return self.fault(ErrorKind::Invalid, s, at, || "a number that is not so large".to_owned()),
+            Sort::Int | Sort::Float if s.text(at).parse().is_ok_and(f64::is_finite) => {
+                self.push_number(span.start, &s.text(at))
+            }
+            Sort::Int | Sort::Float => {
+                return self.fault(ErrorKind::Invalid, s, at, || "a number that is not so large".to_owned());
+            }
             Sort::Str => self.push_string(s, at, &s.text(at)),
             Sort::Text => return self.any_text(s, at),
             Sort::Call => return self.deeper(s, at, |fitter| fitter.any(s, at + 2)),
@@ -154,8 +186,19 @@ impl Fitter<'_> {
                 if earlier <= before.items {
                     let is_same = self.canonical(earlier) == self.canonical(before.items + 1);
                     self.rewind(before);
-                    let fault = || Fault::new(ErrorKind::Ambiguous, s.span(s.node(child)), "this key once", "it again, with another value");
-                    fits = if is_same { self.repair(RepairKind::RepeatedKey, s, child) } else { self.mode == Mode::Partial || self.fault_at(ErrorKind::Ambiguous, fault) };
+                    let fault = || {
+                        Fault::new(
+                            ErrorKind::Ambiguous,
+                            s.span(s.node(child)),
+                            "this key once",
+                            "it again, with another value",
+                        )
+                    };
+                    fits = if is_same {
+                        self.repair(RepairKind::RepeatedKey, s, child)
+                    } else {
+                        self.mode == Mode::Partial || self.fault_at(ErrorKind::Ambiguous, fault)
+                    };
                 }
             }
             if !fits {
@@ -174,21 +217,37 @@ impl Fitter<'_> {
         let content = text.trim();
         let tape = match content.as_bytes().first() {
             _ if node.has(Flags::DECODED) || !self.setting.budget.spend(text.len()) => None,
-            Some(b'{' | b'[') => json(&c, Span { start: node.end - text.trim_start().len() as u32, end: node.end }, false).ok(),
-            Some(_) if node.has(Flags::LOOSE) && s.text[..node.start as usize].trim_end_matches(' ').ends_with('\n') => {
+            Some(b'{' | b'[') => {
+                json(&c, Span { start: node.end - text.trim_start().len() as u32, end: node.end }, false).ok()
+            }
+            Some(_)
+                if node.has(Flags::LOOSE) && s.text[..node.start as usize].trim_end_matches(' ').ends_with('\n') =>
+            {
                 let is_list = content.starts_with(['-', '*']) || content.starts_with("1.");
-                if is_list { lines::bullets(&c, node.span()) } else { yaml::read(s.text, node.span(), c.rules.max_depth) }
+                if is_list {
+                    lines::bullets(&c, node.span())
+                } else {
+                    yaml::read(s.text, node.span(), c.rules.max_depth)
+                }
             }
             _ => None,
         };
-        match (tape.filter(|tape| tape.nodes[0].is_container() && tape.notes.outside(self.setting.allowed).next().is_none()), words::literal(content), words::number(content)) {
+        match (
+            tape.filter(|tape| {
+                tape.nodes[0].is_container() && tape.notes.outside(self.setting.allowed).next().is_none()
+            }),
+            words::literal(content),
+            words::number(content),
+        ) {
             (Some(tape), ..) => {
                 self.notes.absorb(&tape.notes, s.origin);
                 return self.any(&Source { tape: &tape, ..*s }, 0);
             }
             (_, Some((Sort::Null, _)), _) => self.out.push(s.span(node).start, Value::Null),
             (_, Some((sort, _)), _) => self.out.push(s.span(node).start, Value::Bool(sort == Sort::True)),
-            (_, _, Some(digits)) if digits.parse().is_ok_and(f64::is_finite) => self.push_number(s.span(node).start, &digits),
+            (_, _, Some(digits)) if digits.parse().is_ok_and(f64::is_finite) => {
+                self.push_number(s.span(node).start, &digits)
+            }
             _ if node.has(Flags::OPEN_ENDED) && !self.repair(RepairKind::Guess, s, at) => return false,
             _ => self.push_string(s, at, &text),
         }

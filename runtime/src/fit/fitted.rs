@@ -77,7 +77,9 @@ impl Fitted {
     #[inline]
     pub fn children(&self, at: usize) -> impl Iterator<Item = usize> {
         let end = at + self.size(at);
-        std::iter::successors(Some(at + 1).filter(|first| *first < end), move |child| Some(child + self.size(*child)).filter(|next| *next < end))
+        std::iter::successors(Some(at + 1).filter(|first| *first < end), move |child| {
+            Some(child + self.size(*child)).filter(|next| *next < end)
+        })
     }
 }
 
@@ -113,7 +115,9 @@ impl<'a> View<'a> {
             Value::Number(in_reply, span) => {
                 let digits = self.piece(in_reply, span);
                 match digits.parse::<f64>() {
-                    Ok(value) if canonical && digits.contains(['.', 'e', 'E']) && value.abs() < 1e21 => write!(out, "{}", value + 0.0),
+                    Ok(value) if canonical && digits.contains(['.', 'e', 'E']) && value.abs() < 1e21 => {
+                        write!(out, "{}", value + 0.0)
+                    }
                     _ => write!(out, "{digits}"),
                 }
             }
@@ -159,21 +163,37 @@ impl<'a> View<'a> {
         let (mut current, mut rest) = (None, notes);
         while let Some(note) = rest.first() {
             // A string starts after its quote, and a note on it before.
-            let reach = note.span.start + u32::from(note.kind == RepairKind::QuoteStyle) * 5.min(note.span.end - note.span.start).saturating_sub(1);
+            let reach = note.span.start
+                + u32::from(note.kind == RepairKind::QuoteStyle)
+                    * 5.min(note.span.end - note.span.start).saturating_sub(1);
             while let Some(member) = members.next_if(|(_, member)| items[*member].at <= reach) {
                 current = Some(member);
             }
             let value = current.map(|(index, member)| (index, member, member + usize::from(is_map)));
-            let end = value.map_or(0, |(_, _, value)| if let Value::List(_, end) | Value::Map(_, end) = items[value].value { end } else { 0 });
-            let is_between = matches!(note.kind, RepairKind::UnknownKey | RepairKind::SkippedItem | RepairKind::RepeatedKey | RepairKind::Comma | RepairKind::Closers);
-            let is_whole = note.span.start <= items[at].at && note.kind != RepairKind::KeySpelling && (note.span.end > items[at].at + 1 || !is_map);
-            let is_outside = matches!(items[at].value, Value::List(_, end) | Value::Map(_, end) if note.span.start >= end);
+            let end = value.map_or(0, |(_, _, value)| {
+                if let Value::List(_, end) | Value::Map(_, end) = items[value].value { end } else { 0 }
+            });
+            let is_between = matches!(
+                note.kind,
+                RepairKind::UnknownKey
+                    | RepairKind::SkippedItem
+                    | RepairKind::RepeatedKey
+                    | RepairKind::Comma
+                    | RepairKind::Closers
+            );
+            let is_whole = note.span.start <= items[at].at
+                && note.kind != RepairKind::KeySpelling
+                && (note.span.end > items[at].at + 1 || !is_map);
+            let is_outside =
+                matches!(items[at].value, Value::List(_, end) | Value::Map(_, end) if note.span.start >= end);
             let length = path.len();
             let inside = value.filter(|_| !is_whole && !is_outside && (!is_between || note.span.start < end));
             match inside {
                 Some((_, key, _)) if is_map => push_key(path, self.text(key)),
                 Some((index, ..)) => push_index(path, index),
-                None if note.kind == RepairKind::UnknownKey && !is_whole => push_key(path, &self.reply[note.span.range_in(self.reply)]),
+                None if note.kind == RepairKind::UnknownKey && !is_whole => {
+                    push_key(path, &self.reply[note.span.range_in(self.reply)])
+                }
                 None => {}
             }
             let within = rest.partition_point(|note| note.span.start < end).max(1);

@@ -11,10 +11,16 @@ impl<'a> Fitter<'a> {
     pub(super) fn list(&mut self, s: &Source<'_>, at: usize, id: ShapeId, list: &'a List) -> bool {
         let (node, span) = (s.node(at), s.span(s.node(at)));
         // `[1, 2]` for a list of lists is one row, not two.
-        if node.size() > 1 && !s.node(at + 1).is_container() && !s.node(at + 1).is_textual() && s.node(at + 1).sort() != Sort::Null
-            && list.prefix.is_empty() && matches!(self.shapes.core(list.item), Kind::List(_))
+        if node.size() > 1
+            && !s.node(at + 1).is_container()
+            && !s.node(at + 1).is_textual()
+            && s.node(at + 1).sort() != Sort::Null
+            && list.prefix.is_empty()
+            && matches!(self.shapes.core(list.item), Kind::List(_))
         {
-            return s.tape.children(at).all(|item| !s.node(item).is_container()) && self.trial(|fitter| fitter.list_of_one(s, at, id, list)).is_ok() || self.mismatch(s, at + 1, list.item);
+            return s.tape.children(at).all(|item| !s.node(item).is_container())
+                && self.trial(|fitter| fitter.list_of_one(s, at, id, list)).is_ok()
+                || self.mismatch(s, at + 1, list.item);
         }
         let lenient = self.mode == Mode::Partial || (self.allows(RepairKind::SkippedItem) && list.prefix.is_empty());
         let (start, end) = (self.out.open(span.start), at + node.size());
@@ -59,7 +65,9 @@ impl<'a> Fitter<'a> {
 
     fn check_unique(&mut self, s: &Source<'_>, at: usize, start: usize) -> bool {
         let mut seen = HashSet::new();
-        let Some(index) = self.out.children(start).position(|item| !seen.insert(self.canonical(item))) else { return true };
+        let Some(index) = self.out.children(start).position(|item| !seen.insert(self.canonical(item))) else {
+            return true;
+        };
         let listed = self.faults.list.len();
         self.fault(ErrorKind::Invalid, s, s.tape.children(at).nth(index).unwrap_or(at), || "no item twice".to_owned());
         self.under(listed, || Step::Index(index));
@@ -69,11 +77,16 @@ impl<'a> Fitter<'a> {
     pub(super) fn list_of_one(&mut self, s: &Source<'_>, at: usize, id: ShapeId, list: &'a List) -> bool {
         let (node, shape) = (s.node(at), list.prefix.first().copied().unwrap_or(list.item));
         let is_placeholder = node.is_textual() && super::scalars::is_null_word(&s.text(at));
-        if node.sort() == Sort::Null || is_placeholder || !list.count.allows(1) || !self.allows(RepairKind::ValueAsList) {
+        if node.sort() == Sort::Null || is_placeholder || !list.count.allows(1) || !self.allows(RepairKind::ValueAsList)
+        {
             return self.mismatch(s, at, id);
         }
         // A string is never split, and yet `tags: a, b` hardly means one tag.
-        if node.sort() == Sort::Text && node.has(Flags::LOOSE | Flags::VERBATIM) && s.text(at).contains([',', '\n', ';', '、']) && !self.allows(RepairKind::Guess) {
+        if node.sort() == Sort::Text
+            && node.has(Flags::LOOSE | Flags::VERBATIM)
+            && s.text(at).contains([',', '\n', ';', '、'])
+            && !self.allows(RepairKind::Guess)
+        {
             return self.fault(ErrorKind::Ambiguous, s, at, || "a list in square brackets".to_owned());
         }
         let (span, listed) = (s.span(node), self.faults.list.len());

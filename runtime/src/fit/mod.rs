@@ -21,13 +21,15 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 pub(crate) use calls::{call_parts, calls_in};
-pub use deserialize::{Check, Misfit, Node, check};
 pub(crate) use deserialize::Within;
+pub use deserialize::{Check, Misfit, Node, check};
 pub(crate) use echo::{is_echo, is_placeholder};
 pub(crate) use fitted::{Fitted, Value, View};
 
 use crate::Schema;
-use crate::report::{Budget, ErrorKind, Fault, Faults, Grade, Kinds, Mark, Note, Notes, RepairKind, Span, Step, excerpt};
+use crate::report::{
+    Budget, ErrorKind, Fault, Faults, Grade, Kinds, Mark, Note, Notes, RepairKind, Span, Step, excerpt,
+};
 use crate::schema::shape::{Field, Kind, Shape, ShapeId, Shapes};
 use crate::schema::wording;
 use crate::syntax::{self, Flags, Rules, Sort, Tape};
@@ -183,9 +185,17 @@ impl<'a> Fitter<'a> {
         let (shape, node) = (&self.shapes.list[id], s.node(at));
         if shape.checks.is_empty() && s.origin.is_none() {
             let value = match (&shape.kind, node.sort()) {
-                (Kind::Text(textual), Sort::Str) if textual.free && !node.has(Flags::DECODED) => Some(Value::Text(true, node.span())),
-                (Kind::Integer(numeric) | Kind::Number(numeric), Sort::Int) => numbers::small(&s.text.as_bytes()[node.span().range()], numeric),
-                (Kind::Number(numeric), Sort::Float) if numbers::is_tame(&s.text.as_bytes()[node.span().range()], numeric) => Some(Value::Number(true, node.span())),
+                (Kind::Text(textual), Sort::Str) if textual.free && !node.has(Flags::DECODED) => {
+                    Some(Value::Text(true, node.span()))
+                }
+                (Kind::Integer(numeric) | Kind::Number(numeric), Sort::Int) => {
+                    numbers::small(&s.text.as_bytes()[node.span().range()], numeric)
+                }
+                (Kind::Number(numeric), Sort::Float)
+                    if numbers::is_tame(&s.text.as_bytes()[node.span().range()], numeric) =>
+                {
+                    Some(Value::Number(true, node.span()))
+                }
                 (Kind::Bool, sort @ (Sort::True | Sort::False)) => Some(Value::Bool(sort == Sort::True)),
                 _ => None,
             };
@@ -226,10 +236,16 @@ impl<'a> Fitter<'a> {
     fn validate(&mut self, s: &Source<'_>, at: usize, shape: &Shape, start: usize) -> bool {
         let mut fits = true;
         for used in shape.checks.iter().filter(|_| self.mode == Mode::Whole).collect::<Vec<_>>() {
-            let Some(check) = self.setting.schema.checks().get(used.index).and_then(|check| check.downcast_ref::<Check>()) else { continue };
+            let Some(check) =
+                self.setting.schema.checks().get(used.index).and_then(|check| check.downcast_ref::<Check>())
+            else {
+                continue;
+            };
             let view = self.view();
-            let is_absent = used.optional && self.out.children(start).step_by(2).all(|key| used.hidden.iter().any(|name| name == view.text(key)));
-            let within = Within { view, hidden: (if used.hidden.is_empty() { usize::MAX } else { start }, &used.hidden) };
+            let is_absent = used.optional
+                && self.out.children(start).step_by(2).all(|key| used.hidden.iter().any(|name| name == view.text(key)));
+            let within =
+                Within { view, hidden: (if used.hidden.is_empty() { usize::MAX } else { start }, &used.hidden) };
             if !is_absent && let Err(why) = check(within.node(start)) {
                 fits = self.fault(ErrorKind::Invalid, s, at, || format!("a value that passes its check ({why})"));
             }
@@ -264,7 +280,10 @@ impl<'a> Fitter<'a> {
 
     fn fault(&mut self, kind: ErrorKind, s: &Source<'_>, at: usize, expected: impl FnOnce() -> String) -> bool {
         let mut span = s.span(s.node(at));
-        if s.node(at).sort() == Sort::Str && s.origin.is_none() && s.text.as_bytes().get(span.end as usize).is_some_and(|byte| b"\"'".contains(byte)) {
+        if s.node(at).sort() == Sort::Str
+            && s.origin.is_none()
+            && s.text.as_bytes().get(span.end as usize).is_some_and(|byte| b"\"'".contains(byte))
+        {
             span = Span { start: span.start.saturating_sub(1), end: span.end + 1 };
         }
         self.fault_at(kind, || Fault::new(kind, span, expected(), s.found(at)))
@@ -302,7 +321,11 @@ impl<'a> Fitter<'a> {
             _ if kind == RepairKind::UnknownKey => self.cost.dropped += 1,
             Grade::Lossy => self.cost.lossy += 1,
             // A change of structure weighs more than a change of spelling.
-            Grade::Coercion if matches!(kind, RepairKind::ValueAsList | RepairKind::ListAsValue | RepairKind::Wrapper) => self.cost.coerced += 3,
+            Grade::Coercion
+                if matches!(kind, RepairKind::ValueAsList | RepairKind::ListAsValue | RepairKind::Wrapper) =>
+            {
+                self.cost.coerced += 3
+            }
             Grade::Coercion => self.cost.coerced += 1,
             _ => {}
         }
@@ -310,7 +333,12 @@ impl<'a> Fitter<'a> {
     }
 
     fn before(&self) -> Before {
-        Before { items: self.out.items.len(), rewritten: self.out.rewritten.len(), notes: self.notes.mark(), cost: self.cost }
+        Before {
+            items: self.out.items.len(),
+            rewritten: self.out.rewritten.len(),
+            notes: self.notes.mark(),
+            cost: self.cost,
+        }
     }
 
     fn rewind(&mut self, before: Before) {

@@ -45,25 +45,45 @@ impl Fitter<'_> {
         self.out.push(at, value);
     }
 
-    pub(super) fn number(&mut self, s: &Source<'_>, at: usize, id: ShapeId, numeric: &Numeric, is_integer: bool) -> bool {
+    pub(super) fn number(
+        &mut self,
+        s: &Source<'_>,
+        at: usize,
+        id: ShapeId,
+        numeric: &Numeric,
+        is_integer: bool,
+    ) -> bool {
         let Some(mut digits) = self.digits(s, at, id) else { return false };
         if is_integer && (digits.contains(['.', 'e', 'E']) || digits == "-0") {
-            let read = whole(&digits).map(|(digits, rounded)| (digits, if rounded { RepairKind::Rounded } else { RepairKind::WholeNumber }));
+            let read = whole(&digits)
+                .map(|(digits, rounded)| (digits, if rounded { RepairKind::Rounded } else { RepairKind::WholeNumber }));
             match read.filter(|(_, kind)| self.allows(*kind) && self.repair(*kind, s, at)) {
                 Some((whole, _)) => digits = whole,
                 None => return self.mismatch(s, at, id),
             }
         }
-        let value = digits.parse().map(Num::Whole).or_else(|_| digits.parse().map(Num::real)).unwrap_or(Num::Real(f64::NAN));
-        let is_held = value.as_f64().is_finite() && (!is_integer || digits.parse::<i128>().is_ok() || digits.parse::<u128>().is_ok());
+        let value =
+            digits.parse().map(Num::Whole).or_else(|_| digits.parse().map(Num::real)).unwrap_or(Num::Real(f64::NAN));
+        let is_held = value.as_f64().is_finite()
+            && (!is_integer || digits.parse::<i128>().is_ok() || digits.parse::<u128>().is_ok());
         let in_width = || Numeric { width: numeric.width, ..Numeric::default() }.allows(value);
         if !is_held || !if self.checks_constraints() { numeric.allows(value) } else { in_width() } {
             let noun = if is_integer { "an integer" } else { "a number" };
-            let bounds = wording::bounds(numeric, !in_width() && numeric.max.is_none() && digits.len() > 2 || numeric.min.is_none());
-            return self.fault(ErrorKind::Invalid, s, at, || format!("{noun}{}", if bounds.is_empty() { " that is not so large" } else { &bounds }));
+            let bounds = wording::bounds(
+                numeric,
+                !in_width() && numeric.max.is_none() && digits.len() > 2 || numeric.min.is_none(),
+            );
+            return self.fault(ErrorKind::Invalid, s, at, || {
+                format!("{noun}{}", if bounds.is_empty() { " that is not so large" } else { &bounds })
+            });
         }
         // A long integer is a float where a float is wanted.
-        if !is_integer && digits.len() > 18 && digits.parse::<u64>().is_err() && digits.parse::<i64>().is_err() && !digits.contains(['.', 'e', 'E']) {
+        if !is_integer
+            && digits.len() > 18
+            && digits.parse::<u64>().is_err()
+            && digits.parse::<i64>().is_err()
+            && !digits.contains(['.', 'e', 'E'])
+        {
             digits.push_str(".0");
         }
         self.push_number(s.span(s.node(at)).start, &digits);
@@ -73,19 +93,35 @@ impl Fitter<'_> {
     /// The JSON spelling of the number that the scalar at `at` holds. `None` once a fault is recorded.
     fn digits(&mut self, s: &Source<'_>, at: usize, id: ShapeId) -> Option<String> {
         let (node, written) = (s.node(at), s.text(at));
-        let text = if node.sort() == Sort::Text && node.has(Flags::LOOSE | Flags::VERBATIM) { undecorated(&written) } else { written.trim() };
-        let is_plain = matches!(node.sort(), Sort::Int | Sort::Float) || (node.sort() == Sort::Text && !numerals::is_doubtful(text));
+        let text = if node.sort() == Sort::Text && node.has(Flags::LOOSE | Flags::VERBATIM) {
+            undecorated(&written)
+        } else {
+            written.trim()
+        };
+        let is_plain = matches!(node.sort(), Sort::Int | Sort::Float)
+            || (node.sort() == Sort::Text && !numerals::is_doubtful(text));
         if let Some(digits) = words::number(text).filter(|_| is_plain) {
             return Some(digits);
         }
         let numeral = numerals::read(text).filter(|_| node.is_textual() && self.allows(RepairKind::NumberFromText));
         let Some(numeral) = numeral else { return self.mismatch(s, at, id).then(String::new) };
-        let is_doubtful = numeral.doubt == Doubt::Always || (numeral.doubt == Doubt::WithDecimalCommas && self.has_decimal_commas(s));
+        let is_doubtful =
+            numeral.doubt == Doubt::Always || (numeral.doubt == Doubt::WithDecimalCommas && self.has_decimal_commas(s));
         if is_doubtful && !(self.allows(RepairKind::Guess) && self.repair(RepairKind::Guess, s, at)) {
-            return self.fault(ErrorKind::Ambiguous, s, at, || "a plain number, with a point and no thousands separator".to_owned()).then(String::new);
+            return self
+                .fault(ErrorKind::Ambiguous, s, at, || {
+                    "a plain number, with a point and no thousands separator".to_owned()
+                })
+                .then(String::new);
         }
-        let description = self.field.into_iter().map(|field| field.shape).chain([id]).filter_map(|id| self.shapes.list[id].description.as_deref());
-        let field = units::Field { name: self.field.map_or("", |field| &field.name), descriptions: description.collect() };
+        let description = self
+            .field
+            .into_iter()
+            .map(|field| field.shape)
+            .chain([id])
+            .filter_map(|id| self.shapes.list[id].description.as_deref());
+        let field =
+            units::Field { name: self.field.map_or("", |field| &field.name), descriptions: description.collect() };
         let repair = match numeral.unit {
             Some(unit) if field.has_unit(unit) => RepairKind::Unit,
             Some(unit) if units::scales(unit) => return self.mismatch(s, at, id).then(String::new),
@@ -95,7 +131,9 @@ impl Fitter<'_> {
         };
         if !self.allows(repair) {
             let shapes = self.shapes;
-            return self.fault(ErrorKind::Invalid, s, at, || format!("{} with no unit", wording::expected(shapes, id))).then(String::new);
+            return self
+                .fault(ErrorKind::Invalid, s, at, || format!("{} with no unit", wording::expected(shapes, id)))
+                .then(String::new);
         }
         self.repair(repair, s, at).then_some(numeral.digits)
     }
@@ -104,7 +142,9 @@ impl Fitter<'_> {
     fn has_decimal_commas(&mut self, s: &Source<'_>) -> bool {
         *self.has_decimal_commas.get_or_insert_with(|| {
             let mut texts = s.tape.nodes.iter().filter(|node| node.is_textual() && node.span().range().len() < 48);
-            texts.any(|node| numerals::read(undecorated(&s.text[node.span().range()])).is_some_and(|numeral| numeral.decimal_comma))
+            texts.any(|node| {
+                numerals::read(undecorated(&s.text[node.span().range()])).is_some_and(|numeral| numeral.decimal_comma)
+            })
         })
     }
 }

@@ -23,14 +23,19 @@ pub(super) struct Numeral<'t> {
 
 /// Whether `text` is `1.234`, which is a thousand and more where commas are decimal.
 pub(super) fn is_doubtful(text: &str) -> bool {
-    text.split_once('.').is_some_and(|(whole, rest)| (1..=3).contains(&whole.len()) && !whole.starts_with('0') && rest.len() == 3 && text.parse::<f64>().is_ok())
+    text.split_once('.').is_some_and(|(whole, rest)| {
+        (1..=3).contains(&whole.len()) && !whole.starts_with('0') && rest.len() == 3 && text.parse::<f64>().is_ok()
+    })
 }
 
 /// Whether `groups` are thousands, or the lakhs of `1,23,456`.
 fn is_grouped(groups: &[&str]) -> bool {
     let [first, middle @ .., last] = groups else { return true };
     let even = |size: usize| middle.iter().all(|group| group.len() == size);
-    (1..=3).contains(&first.len()) && !first.starts_with('0') && last.len() == 3 && (even(3) || (even(2) && first.len() < 3))
+    (1..=3).contains(&first.len())
+        && !first.starts_with('0')
+        && last.len() == 3
+        && (even(3) || (even(2) && first.len() < 3))
 }
 
 fn signed(text: &str) -> (&str, Option<&'static str>) {
@@ -42,7 +47,8 @@ fn signed(text: &str) -> (&str, Option<&'static str>) {
 }
 
 pub(super) fn read(text: &str) -> Option<Numeral<'_>> {
-    let plain = |digits: String, doubt: Doubt| Numeral { digits, unit: None, currency: None, decimal_comma: false, doubt };
+    let plain =
+        |digits: String, doubt: Doubt| Numeral { digits, unit: None, currency: None, decimal_comma: false, doubt };
     if let Some(digits) = words::number(text) {
         return Some(plain(digits, if is_doubtful(text) { Doubt::WithDecimalCommas } else { Doubt::None }));
     }
@@ -50,12 +56,15 @@ pub(super) fn read(text: &str) -> Option<Numeral<'_>> {
     let (before, rest) = rest.split_at(rest.find(|c: char| c.is_ascii_digit() || "-−+.".contains(c))?);
     let (rest, sign) = if sign.is_some() { (rest, sign) } else { signed(rest) };
     let is_separator = |c: char| ".,'’ \u{a0}\u{202f}\u{2009}".contains(c);
-    let body = rest[..rest.find(|c: char| !c.is_ascii_digit() && !is_separator(c)).unwrap_or(rest.len())].trim_end_matches(is_separator);
+    let body = rest[..rest.find(|c: char| !c.is_ascii_digit() && !is_separator(c)).unwrap_or(rest.len())]
+        .trim_end_matches(is_separator);
     let after = rest[body.len()..].trim();
     let before = if before.trim().is_empty() { None } else { Some(units::currency(before.trim())?) };
     let currency = units::currency(after).or(before);
     let unit = Some(after).filter(|after| !after.is_empty() && units::currency(after).is_none());
-    if body.is_empty() || unit.is_some_and(|unit| !units::may_be_unit(unit) || (before.is_some() && !unit.contains(['/', ' ']))) {
+    if body.is_empty()
+        || unit.is_some_and(|unit| !units::may_be_unit(unit) || (before.is_some() && !unit.contains(['/', ' '])))
+    {
         return None;
     }
 
@@ -81,7 +90,8 @@ pub(super) fn read(text: &str) -> Option<Numeral<'_>> {
     }
     let whole = groups.concat();
     let whole = Some(whole.trim_start_matches('0')).filter(|digits| !digits.is_empty()).unwrap_or("0");
-    let digits = Some(format!("{}{whole}{fraction}", sign.unwrap_or_default())).filter(|digits| words::is_json_number(digits))?;
+    let digits = Some(format!("{}{whole}{fraction}", sign.unwrap_or_default()))
+        .filter(|digits| words::is_json_number(digits))?;
     let decimal_comma = (is_decimal && last == Some(',')) || thousands.first() == Some(&'.');
     Some(Numeral { unit, currency, decimal_comma, ..plain(digits, doubt) })
 }

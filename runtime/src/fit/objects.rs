@@ -30,14 +30,25 @@ struct Open<'a, 's> {
 
 impl<'a> Fitter<'a> {
     /// `given` is a field that a tool call's name fills.
-    pub(super) fn object<'s>(&mut self, s: &Source<'s>, at: usize, id: ShapeId, object: &'a Object, given: Option<(usize, &Doc)>) -> bool {
+    pub(super) fn object<'s>(
+        &mut self,
+        s: &Source<'s>,
+        at: usize,
+        id: ShapeId,
+        object: &'a Object,
+        given: Option<(usize, &Doc)>,
+    ) -> bool {
         let (node, span) = (s.node(at), s.span(s.node(at)));
         let (mut key, end, mut fits) = (at + 1, at + node.size(), true);
         let is_next = |key: usize, field: &Field| {
             let node = s.node(key);
             s.text.as_bytes()[node.span().range()] == *field.name.as_bytes() && !node.has(Flags::DECODED)
         };
-        if key < end && !object.fields.first().is_some_and(|field| is_next(key, field)) && given.is_none() && let Some(fits) = self.wrapper(s, at, id, object) {
+        if key < end
+            && !object.fields.first().is_some_and(|field| is_next(key, field))
+            && given.is_none()
+            && let Some(fits) = self.wrapper(s, at, id, object)
+        {
             return fits;
         }
         let (start, outer_field) = (self.out.open(span.start), self.field);
@@ -51,7 +62,12 @@ impl<'a> Fitter<'a> {
         while key < end && (fits || !self.quiet) {
             let listed = self.faults.list.len();
             let member_fits = match object.fields.get(open.next) {
-                Some(field) if is_next(key, field) && self.seen[open.base + open.next] == 0 && s.origin.is_none() && self.mode != Mode::Partial => {
+                Some(field)
+                    if is_next(key, field)
+                        && self.seen[open.base + open.next] == 0
+                        && s.origin.is_none()
+                        && self.mode != Mode::Partial =>
+                {
                     self.out.push(s.node(key).start, Value::Text(true, s.node(key).span()));
                     let index = open.next;
                     self.field_value(s, key + 1, &mut open, index)
@@ -60,7 +76,11 @@ impl<'a> Fitter<'a> {
             };
             if !member_fits {
                 let written = s.text(key);
-                let name = if let Match::Exact(index) | Match::Respelled(index) = object.spellings.find(&written) { &object.fields[index].name } else { &*written };
+                let name = if let Match::Exact(index) | Match::Respelled(index) = object.spellings.find(&written) {
+                    &object.fields[index].name
+                } else {
+                    &*written
+                };
                 self.under(listed, || Step::Key(name.to_owned()));
                 fits = false;
             }
@@ -68,7 +88,10 @@ impl<'a> Fitter<'a> {
         }
         self.setting.budget.spend(open.filled);
         self.out.close(start, Value::Map, span.end);
-        if (open.filled < object.fields.len() || object.count != Count::ANY) && (fits || !self.quiet) && self.mode != Mode::Partial {
+        if (open.filled < object.fields.len() || object.count != Count::ANY)
+            && (fits || !self.quiet)
+            && self.mode != Mode::Partial
+        {
             fits &= self.check_absent(s, at, &open, start);
         }
         self.seen.truncate(open.base);
@@ -81,7 +104,11 @@ impl<'a> Fitter<'a> {
     fn field_value(&mut self, s: &Source<'_>, at: usize, open: &mut Open<'a, '_>, index: usize) -> bool {
         let field = &open.object.fields[index];
         (self.field, open.next) = (Some(field), index + 1);
-        if !field.required && !self.shapes.allows_null(field.shape) && self.mode != Mode::Serde && self.is_nothing(s, at, field.shape) {
+        if !field.required
+            && !self.shapes.allows_null(field.shape)
+            && self.mode != Mode::Serde
+            && self.is_nothing(s, at, field.shape)
+        {
             self.out.items.pop();
             self.seen[open.base + index] = LEFT_OUT;
             return self.repair(RepairKind::NullWord, s, at);
@@ -105,10 +132,15 @@ impl<'a> Fitter<'a> {
 
     fn any_member<'s>(&mut self, s: &Source<'s>, key: usize, open: &mut Open<'a, 's>) -> bool {
         let (object, written, place) = (open.object, s.text(key), s.span(s.node(key)).start);
-        let is_data = |index: usize| object.is_map() && (self.seen[open.base + index] != 0 || s.member(open.at, &object.fields[index].name).is_some());
+        let is_data = |index: usize| {
+            object.is_map()
+                && (self.seen[open.base + index] != 0 || s.member(open.at, &object.fields[index].name).is_some())
+        };
         let (index, respelled) = match object.spellings.find(&written) {
             Match::Exact(index) => (index, false),
-            Match::Respelled(index) if self.mode != Mode::Serde && self.mode != Mode::Strict && !is_data(index) => (index, true),
+            Match::Respelled(index) if self.mode != Mode::Serde && self.mode != Mode::Strict && !is_data(index) => {
+                (index, true)
+            }
             Match::Several if !object.is_map() && self.allows(RepairKind::KeySpelling) => {
                 return self.fault(ErrorKind::Ambiguous, s, key, || "a key spelled exactly as in the type".to_owned());
             }
@@ -137,13 +169,21 @@ impl<'a> Fitter<'a> {
         if is_same {
             return self.repair(RepairKind::RepeatedKey, s, key);
         }
-        let fault = || Fault::new(ErrorKind::Ambiguous, s.span(s.node(key)), "this key once", format!("it again, with {}", s.found(key + 1)));
+        let fault = || {
+            Fault::new(
+                ErrorKind::Ambiguous,
+                s.span(s.node(key)),
+                "this key once",
+                format!("it again, with {}", s.found(key + 1)),
+            )
+        };
         self.fault_at(ErrorKind::Ambiguous, fault)
     }
 
     fn other_key<'s>(&mut self, s: &Source<'s>, key: usize, written: Cow<'s, str>, open: &mut Open<'a, 's>) -> bool {
         let object = open.object;
-        let mut by_pattern = object.patterns.iter().filter(|(pattern, _)| pattern.matches(&written)).map(|(_, shape)| *shape);
+        let mut by_pattern =
+            object.patterns.iter().filter(|(pattern, _)| pattern.matches(&written)).map(|(_, shape)| *shape);
         let shape = match (by_pattern.next(), object.rest) {
             (Some(shape), _) | (None, Rest::Kept(shape)) => shape,
             (None, Rest::Dropped) if s.node(key).has(Flags::SUSPECT) => {
@@ -152,7 +192,11 @@ impl<'a> Fitter<'a> {
             (None, Rest::Dropped) => return self.repair(RepairKind::UnknownKey, s, key),
             (None, Rest::Forbidden) => {
                 let fields = object.fields.iter().map(|field| quoted(&field.name));
-                let keys = || listing(fields.chain(object.patterns.iter().map(|(pattern, _)| format!("those that match {}", pattern.source))));
+                let keys = || {
+                    listing(fields.chain(
+                        object.patterns.iter().map(|(pattern, _)| format!("those that match {}", pattern.source)),
+                    ))
+                };
                 return self.fault(ErrorKind::Invalid, s, key, || format!("no other keys than {}", keys()));
             }
         };
@@ -164,14 +208,18 @@ impl<'a> Fitter<'a> {
         if let Some(key_shape) = object.key_shape {
             let before = self.before();
             // A key is data, so it must fit as it is spelled.
-            let fits = self.value(s, key, key_shape) && (self.view().text(start) == written || self.mismatch(s, key, key_shape));
+            let fits = self.value(s, key, key_shape)
+                && (self.view().text(start) == written || self.mismatch(s, key, key_shape));
             self.rewind(before);
             if !fits {
                 return false;
             }
         }
         self.push_string(s, key, &written);
-        let fits = self.value(s, key + 1, shape) && by_pattern.all(|other| self.preview(|fitter| fitter.value(s, key + 1, other)).is_ok() || self.mismatch(s, key + 1, other));
+        let fits = self.value(s, key + 1, shape)
+            && by_pattern.all(|other| {
+                self.preview(|fitter| fitter.value(s, key + 1, other)).is_ok() || self.mismatch(s, key + 1, other)
+            });
         entries.insert(written, if fits { start as u32 + 1 } else { LEFT_OUT });
         fits
     }
@@ -182,10 +230,15 @@ impl<'a> Fitter<'a> {
             if self.seen[open.base + index] != 0 {
                 continue;
             }
-            let is_needed = |(other, by): (usize, &Field)| by.needs.contains(&index) && !matches!(self.seen[open.base + other], 0 | LEFT_OUT);
+            let is_needed = |(other, by): (usize, &Field)| {
+                by.needs.contains(&index) && !matches!(self.seen[open.base + other], 0 | LEFT_OUT)
+            };
             let listed = self.faults.list.len();
-            if field.required || (self.mode != Mode::Serde && object.has_needs && object.fields.iter().enumerate().any(is_needed)) {
-                let fault = || Fault::new(ErrorKind::Invalid, span, wording::expected(shapes, field.shape), "no such key");
+            if field.required
+                || (self.mode != Mode::Serde && object.has_needs && object.fields.iter().enumerate().any(is_needed))
+            {
+                let fault =
+                    || Fault::new(ErrorKind::Invalid, span, wording::expected(shapes, field.shape), "no such key");
                 fits = self.fault_at(ErrorKind::Invalid, fault);
             } else if let Some(string) = self.swallower(s, at, &field.name) {
                 fits &= self.repair(RepairKind::Guess, s, string);
@@ -194,8 +247,13 @@ impl<'a> Fitter<'a> {
                 self.under(listed, || Step::Key(field.name.clone()));
             }
         }
-        if fits && self.checks_constraints() && object.count != Count::ANY && !object.count.allows(self.out.children(start).count() / 2) {
-            return self.fault(ErrorKind::Invalid, s, at, || format!("an object with {}", counted(object.count, "key")));
+        if fits
+            && self.checks_constraints()
+            && object.count != Count::ANY
+            && !object.count.allows(self.out.children(start).count() / 2)
+        {
+            return self
+                .fault(ErrorKind::Invalid, s, at, || format!("an object with {}", counted(object.count, "key")));
         }
         fits
     }
@@ -207,14 +265,18 @@ impl<'a> Fitter<'a> {
             let text = s.text(*value).to_lowercase();
             self.setting.budget.spend(text.len() / 8);
             text.match_indices(&name.to_lowercase()).any(|(start, name)| {
-                text[..start].ends_with([' ', '"', '\'', '\n', ',', '*']) && text[start + name.len()..].trim_start_matches(['"', '\'', '*']).starts_with([':', '='])
+                text[..start].ends_with([' ', '"', '\'', '\n', ',', '*'])
+                    && text[start + name.len()..].trim_start_matches(['"', '\'', '*']).starts_with([':', '='])
             })
         })
     }
 
     /// Reads the object at `at` as a wrapper. `None` if it is none: it has a key of the type, or nothing inside it.
     fn wrapper(&mut self, s: &Source<'_>, at: usize, id: ShapeId, object: &'a Object) -> Option<bool> {
-        if object.is_map() || !matches!(self.mode, Mode::Whole | Mode::Partial) || s.members(at).any(|(key, _)| object.knows(&key)) {
+        if object.is_map()
+            || !matches!(self.mode, Mode::Whole | Mode::Partial)
+            || s.members(at).any(|(key, _)| object.knows(&key))
+        {
             return None;
         }
         let may_hold = |value: &usize| match s.node(*value).sort() {
@@ -224,7 +286,10 @@ impl<'a> Fitter<'a> {
             _ => false,
         };
         let inner: Vec<usize> = s.members(at).map(|(_, value)| value).filter(may_hold).collect();
-        if echo::is_schema(s, at) && s.member(at, "properties").is_none_or(|inner| echo::is_echo(s, inner) || s.node(inner).sort() != Sort::Object) {
+        if echo::is_schema(s, at)
+            && s.member(at, "properties")
+                .is_none_or(|inner| echo::is_echo(s, inner) || s.node(inner).sort() != Sort::Object)
+        {
             return Some(self.echo(s, at));
         }
         if inner.is_empty() || object.fields.is_empty() {
@@ -232,7 +297,10 @@ impl<'a> Fitter<'a> {
         }
         let holders: Vec<usize> = inner.into_iter().filter(|value| holds_key(s, *value, object, 0)).collect();
         self.setting.budget.spend(s.node(at).size());
-        let mut fitting = holders.iter().filter(|_| holders.len() > 1).filter_map(|value| Some((*value, self.preview(|fitter| fitter.value(s, *value, id)).ok()?)));
+        let mut fitting = holders
+            .iter()
+            .filter(|_| holders.len() > 1)
+            .filter_map(|value| Some((*value, self.preview(|fitter| fitter.value(s, *value, id)).ok()?)));
         let first = fitting.next();
         if let Some((second, _)) = fitting.find(|(_, other)| first.as_ref().is_some_and(|first| first.1 != *other)) {
             return Some(self.fault(ErrorKind::Ambiguous, s, second, || "one answer, not a second".to_owned()));
@@ -246,7 +314,9 @@ impl<'a> Fitter<'a> {
     /// Fits to `id` on behalf of a caller that is fitting to `id` already, and will run its validators.
     pub(super) fn unchecked(&mut self, s: &Source<'_>, at: usize, id: ShapeId) -> bool {
         match (&self.shapes.list[id].kind, s.node(at).sort()) {
-            (crate::schema::shape::Kind::Object(object), Sort::Object) => self.deeper(s, at, |fitter| fitter.object(s, at, id, object, None)),
+            (crate::schema::shape::Kind::Object(object), Sort::Object) => {
+                self.deeper(s, at, |fitter| fitter.object(s, at, id, object, None))
+            }
             _ => self.deeper(s, at, |fitter| fitter.value(s, at, id)),
         }
     }
@@ -268,7 +338,10 @@ impl<'a> Fitter<'a> {
 /// Whether the value at `at`, or one a few wrappers further in, has a key of `object`.
 fn holds_key(s: &Source<'_>, at: usize, object: &Object, depth: usize) -> bool {
     match s.node(at).sort() {
-        Sort::Object => s.members(at).any(|(key, value)| object.knows(&key) || (depth < 3 && s.node(value).sort() == Sort::Object && holds_key(s, value, object, depth + 1))),
+        Sort::Object => s.members(at).any(|(key, value)| {
+            object.knows(&key)
+                || (depth < 3 && s.node(value).sort() == Sort::Object && holds_key(s, value, object, depth + 1))
+        }),
         Sort::List => holds_key(s, at + 1, object, depth),
         Sort::Call => holds_key(s, at + 2, object, depth),
         _ => s.text(at).split(|c: char| "\"'{,:".contains(c)).any(|word| object.knows(word.trim())),

@@ -9,18 +9,35 @@ use crate::schema::spelling::{Match, fold};
 
 /// Words that, earlier in a clause, keep a candidate from being asserted.
 const NEGATIONS: &[&str] = &[
-    "not", "no", "never", "neither", "nor", "without", "cannot", "unable", "hardly", "barely", "than", "least", "most", "if", "whether",
-    "unless", "except", "instead", "unlike", "non", "nothing", "none", "unlikely", "doubt", "under", "over", "below", "above", "minus",
-    "negative", "before", "after", "between", "from", "until",
+    "not", "no", "never", "neither", "nor", "without", "cannot", "unable", "hardly", "barely", "than", "least", "most",
+    "if", "whether", "unless", "except", "instead", "unlike", "non", "nothing", "none", "unlikely", "doubt", "under",
+    "over", "below", "above", "minus", "negative", "before", "after", "between", "from", "until",
 ];
 /// Words that start a new clause.
 const JOINTS: &[&str] = &["but", "so", "therefore", "thus", "hence", "because", "however", "rather"];
 /// Words that name the answer when "is" or a colon joins them to a candidate.
 const ANSWER_WORDS: &[&str] = &["answer", "verdict", "conclusion", "decision", "result", "output", "response", "答案"];
 /// Words that label a value when a colon joins them to a candidate at the end of its line.
-const LABEL_WORDS: &[&str] = &["state", "stage", "sentiment", "label", "class", "classification", "category", "score", "rating", "choice", "status", "total", "count", "intent", "priority"];
+const LABEL_WORDS: &[&str] = &[
+    "state",
+    "stage",
+    "sentiment",
+    "label",
+    "class",
+    "classification",
+    "category",
+    "score",
+    "rating",
+    "choice",
+    "status",
+    "total",
+    "count",
+    "intent",
+    "priority",
+];
 const NUMBER_WORDS: &[&str] = &[
-    "zero", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve", "twenty", "hundred", "half",
+    "zero", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve", "twenty",
+    "hundred", "half",
 ];
 const LONGEST_CONTEXT: usize = 160;
 
@@ -49,7 +66,9 @@ fn is_word(c: char) -> bool {
 
 /// The runs of word characters in `text`, by their start.
 fn words(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
-    text.split(|c| !is_word(c)).filter(|word| !word.is_empty()).map(move |word| (word.as_ptr() as usize - text.as_ptr() as usize, word))
+    text.split(|c| !is_word(c))
+        .filter(|word| !word.is_empty())
+        .map(move |word| (word.as_ptr() as usize - text.as_ptr() as usize, word))
 }
 
 fn around(text: &str, span: Span) -> (&str, &str) {
@@ -59,15 +78,55 @@ fn around(text: &str, span: Span) -> (&str, &str) {
 }
 
 fn is_negated(before: &str, after: &str, is_number: bool) -> bool {
-    let clause = before.rsplit(['.', ',', ';', ':', '!', '?', '\n', '，', '。', '—']).next().unwrap_or_default().to_lowercase();
-    let since_joint: Vec<&str> = clause.split(|c: char| !is_word(c) && c != '\'' && c != '’').rev().take_while(|word| !JOINTS.contains(word)).filter(|word| !word.is_empty()).collect();
+    let clause =
+        before.rsplit(['.', ',', ';', ':', '!', '?', '\n', '，', '。', '—']).next().unwrap_or_default().to_lowercase();
+    let since_joint: Vec<&str> = clause
+        .split(|c: char| !is_word(c) && c != '\'' && c != '’')
+        .rev()
+        .take_while(|word| !JOINTS.contains(word))
+        .filter(|word| !word.is_empty())
+        .collect();
     // The later words of the table are prepositions and the like, which bind only the next word or two.
-    let reach = |word: &str| NEGATIONS.iter().position(|known| *known == word).map(|index| if index < 9 || matches!(word, "if" | "whether" | "unless" | "doubt") { usize::MAX } else if index < 22 { 2 } else if word == "between" { 3 } else { usize::from(is_number) });
-    let denies = |(distance, word): (usize, &&str)| word.ends_with("n't") || word.ends_with("n’t") || reach(word).is_some_and(|reach| distance < reach);
+    let reach = |word: &str| {
+        NEGATIONS.iter().position(|known| *known == word).map(|index| {
+            if index < 9 || matches!(word, "if" | "whether" | "unless" | "doubt") {
+                usize::MAX
+            } else if index < 22 {
+                2
+            } else if word == "between" {
+                3
+            } else {
+                usize::from(is_number)
+            }
+        })
+    };
+    let denies = |(distance, word): (usize, &&str)| {
+        word.ends_with("n't") || word.ends_with("n’t") || reach(word).is_some_and(|reach| distance < reach)
+    };
     let sentence = after.split_inclusive(['.', '!', '?', '\n']).next().unwrap_or_default().to_lowercase();
     let next = sentence.trim_start_matches(|c: char| !is_word(c));
-    let is_rejected = ["is not", "isn't", "is wrong", "is incorrect", "would be wrong", "does not", "doesn't", "would not", "wouldn't", "or more", "or less", "or so"].iter().any(|words| next.starts_with(words));
-    since_joint.iter().enumerate().any(denies) || sentence.ends_with('?') || is_rejected || clause.ends_with(['不', '非', '<', '>', '≤', '≥']) || clause.ends_with("不是") || before.ends_with("non-")
+    let is_rejected = [
+        "is not",
+        "isn't",
+        "is wrong",
+        "is incorrect",
+        "would be wrong",
+        "does not",
+        "doesn't",
+        "would not",
+        "wouldn't",
+        "or more",
+        "or less",
+        "or so",
+    ]
+    .iter()
+    .any(|words| next.starts_with(words));
+    since_joint.iter().enumerate().any(denies)
+        || sentence.ends_with('?')
+        || is_rejected
+        || clause.ends_with(['不', '非', '<', '>', '≤', '≥'])
+        || clause.ends_with("不是")
+        || before.ends_with("non-")
 }
 
 fn standing(before: &str, after: &str, is_first: bool) -> Standing {
@@ -75,17 +134,30 @@ fn standing(before: &str, after: &str, is_first: bool) -> Standing {
     let lead = before.trim_end_matches(is_markup).to_lowercase();
     let rest = after.trim_start_matches(|c| is_markup(c) || ".!。".contains(c));
     let ends_line = rest.is_empty() || rest.starts_with('\n');
-    let is_option = ["or ", "and ", "/", "|", "to ", "-", "+", "out of"].iter().any(|joint| after.trim_start_matches(is_markup).starts_with(joint)) && !after.starts_with(" - ");
-    let joined = lead.trim_end().strip_suffix([':', '：', '=', '是']).or_else(|| [" is", " be"].iter().find_map(|verb| lead.strip_suffix(verb)));
-    let label = joined.map(|label| label.trim_end_matches(" is").trim_end_matches(" would").trim_end_matches(is_markup)).unwrap_or_default();
+    let is_option = ["or ", "and ", "/", "|", "to ", "-", "+", "out of"]
+        .iter()
+        .any(|joint| after.trim_start_matches(is_markup).starts_with(joint))
+        && !after.starts_with(" - ");
+    let joined = lead
+        .trim_end()
+        .strip_suffix([':', '：', '=', '是'])
+        .or_else(|| [" is", " be"].iter().find_map(|verb| lead.strip_suffix(verb)));
+    let label = joined
+        .map(|label| label.trim_end_matches(" is").trim_end_matches(" would").trim_end_matches(is_markup))
+        .unwrap_or_default();
     let is_one_of = |known: &[&str]| known.iter().any(|word| label.ends_with(word));
     if is_option {
         Standing::Mentioned
-    } else if lead.ends_with("\\boxed{") || lead.ends_with("<answer>") || (is_one_of(ANSWER_WORDS) && label.rsplit(' ').nth(1).is_some_and(|word| word.ends_with("final"))) {
+    } else if lead.ends_with("\\boxed{")
+        || lead.ends_with("<answer>")
+        || (is_one_of(ANSWER_WORDS) && label.rsplit(' ').nth(1).is_some_and(|word| word.ends_with("final")))
+    {
         Standing::Final
     } else if is_one_of(ANSWER_WORDS) {
         Standing::Named
-    } else if (before.ends_with("**") && after.trim_start_matches('.').starts_with("**") && !after.trim_start_matches('*').starts_with(':'))
+    } else if (before.ends_with("**")
+        && after.trim_start_matches('.').starts_with("**")
+        && !after.trim_start_matches('*').starts_with(':'))
         || (ends_line && (lead.is_empty() || lead.ends_with('\n') || (is_one_of(LABEL_WORDS) && !lead.ends_with('='))))
         || (is_first && lead.is_empty() && after.starts_with([',', '.', '!']))
     {
@@ -107,21 +179,36 @@ fn numbers(text: &str, found: &mut dyn FnMut(Span, String)) {
         let token = &text[start..digit + text[digit..].find(|c| !clings(c)).unwrap_or(text.len() - digit)];
         end = start + token.len();
         let token = token.trim_end_matches(['.', ',', ':', '-']);
-        let (mut stop, line_start) = (start + token.len(), text[..start].trim_end_matches(' ').is_empty() || text[..start].trim_end_matches(' ').ends_with('\n'));
+        let (mut stop, line_start) = (
+            start + token.len(),
+            text[..start].trim_end_matches(' ').is_empty() || text[..start].trim_end_matches(' ').ends_with('\n'),
+        );
         let rest = &text[stop..text.floor_char_boundary(stop + 32)];
-        let is_bullet = line_start && (rest.starts_with(". ") || rest.starts_with(") ")) && token.len() < 3 && start > 0;
+        let is_bullet =
+            line_start && (rest.starts_with(". ") || rest.starts_with(") ")) && token.len() < 3 && start > 0;
         if token.starts_with(is_word) && !token.starts_with(|c: char| c.is_ascii_digit()) || is_bullet {
             continue;
         }
         let next = rest.strip_prefix(' ').unwrap_or(rest);
         let word = &next[..next.find(|c: char| !c.is_alphabetic() && c != '%').unwrap_or(next.len())];
-        if word.starts_with(['%', '万', '亿', '千']) || (word.len() > 3 && units::scales(word)) || (units::is_measure(word) && line_start && rest.trim_end().len() <= word.len() + 2) {
+        if word.starts_with(['%', '万', '亿', '千'])
+            || (word.len() > 3 && units::scales(word))
+            || (units::is_measure(word) && line_start && rest.trim_end().len() <= word.len() + 2)
+        {
             stop += rest.len() - next.len() + word.len();
         }
         let token = &text[start..stop];
-        found(Span::new(start, stop), numerals::read(token).filter(|numeral| numeral.unit.is_none()).and_then(|numeral| numeral.digits.parse::<f64>().ok().filter(|value| value.abs() < 1e15)).map_or(token.to_owned(), |value| value.to_string()));
+        found(
+            Span::new(start, stop),
+            numerals::read(token)
+                .filter(|numeral| numeral.unit.is_none())
+                .and_then(|numeral| numeral.digits.parse::<f64>().ok().filter(|value| value.abs() < 1e15))
+                .map_or(token.to_owned(), |value| value.to_string()),
+        );
     }
-    for (start, word) in words(text).filter(|(_, word)| NUMBER_WORDS.iter().any(|known| known.eq_ignore_ascii_case(word))) {
+    for (start, word) in
+        words(text).filter(|(_, word)| NUMBER_WORDS.iter().any(|known| known.eq_ignore_ascii_case(word)))
+    {
         let after = text[start + word.len()..].trim_start_matches('*');
         // "two" that counts a noun is no rival; "two" that ends a clause is.
         if !after.starts_with(' ') || after.starts_with(" or ") {
@@ -133,11 +220,16 @@ fn numbers(text: &str, found: &mut dyn FnMut(Span, String)) {
 fn booleans(text: &str, found: &mut dyn FnMut(Span, String)) {
     for (start, word) in words(text).filter(|(_, word)| word.len() <= 5) {
         let after = &text[start + word.len()..];
-        let stands_free = !after.starts_with([' ', '-']) || [" or ", " and ", " -", " –", " —", " (", " because"].iter().any(|joint| after.starts_with(joint)) || after.trim_start_matches(' ').starts_with(['\n', '\r']) || after.trim_start().is_empty();
+        let stands_free = !after.starts_with([' ', '-'])
+            || [" or ", " and ", " -", " –", " —", " (", " because"].iter().any(|joint| after.starts_with(joint))
+            || after.trim_start_matches(' ').starts_with(['\n', '\r'])
+            || after.trim_start().is_empty();
         match word.to_ascii_lowercase().as_str() {
             "yes" => found(Span::new(start, start + word.len()), "true".to_owned()),
             "no" if stands_free => found(Span::new(start, start + word.len()), "false".to_owned()),
-            word @ ("true" | "false") if stands_free || text[..start].ends_with("is ") => found(Span::new(start, start + word.len()), word.to_owned()),
+            word @ ("true" | "false") if stands_free || text[..start].ends_with("is ") => {
+                found(Span::new(start, start + word.len()), word.to_owned())
+            }
             _ => {}
         }
     }
@@ -150,12 +242,21 @@ fn variants(text: &str, literals: &[&crate::schema::shape::Literals], found: &mu
     let (mut rest, mut end) = (words(text), 0);
     while let (ahead, Some((start, word))) = (rest.clone(), rest.next()) {
         let ends: Vec<usize> = ahead.take(longest).map(|(start, word)| start + word.len()).collect();
-        let signed = ends.iter().rev().flat_map(|end| [end + text[*end..].bytes().take(2).take_while(|byte| b"+#-".contains(byte)).count(), *end]);
+        let signed = ends.iter().rev().flat_map(|end| {
+            [end + text[*end..].bytes().take(2).take_while(|byte| b"+#-".contains(byte)).count(), *end]
+        });
         let named = signed.filter(|_| start >= end).find_map(|end| {
             let (phrase, rest) = (&text[start..end], &text[end..]);
-            let is_whole = !rest.starts_with(['+', '#']) && !(rest.starts_with(['-', '\'']) && rest[1..].starts_with(is_word));
+            let is_whole =
+                !rest.starts_with(['+', '#']) && !(rest.starts_with(['-', '\'']) && rest[1..].starts_with(is_word));
             // A one-letter variant must not be the article or the pronoun.
-            let is_grammar = phrase.len() == 1 && (word == "a" || (matches!(word, "A" | "I") && rest.starts_with(' ') && rest[1..].starts_with(char::is_lowercase) && !rest.starts_with(" is ") && !rest.starts_with(" or ")));
+            let is_grammar = phrase.len() == 1
+                && (word == "a"
+                    || (matches!(word, "A" | "I")
+                        && rest.starts_with(' ')
+                        && rest[1..].starts_with(char::is_lowercase)
+                        && !rest.starts_with(" is ")
+                        && !rest.starts_with(" or ")));
             let is_known = literals.iter().any(|literals| literals.spellings.find(phrase) != Match::None);
             (is_known && is_whole && !is_grammar).then_some(end)
         });
@@ -165,8 +266,17 @@ fn variants(text: &str, literals: &[&crate::schema::shape::Literals], found: &mu
         }
     }
     for name in names().filter(|name| !name.is_empty() && !name.contains(is_word)) {
-        let is_inside_longer = |at: usize| names().any(|other| other != name && other.find(name).is_some_and(|offset| at >= offset && text.get(at - offset..).is_some_and(|rest| rest.starts_with(other))));
-        text.match_indices(name).filter(|(at, _)| !is_inside_longer(*at)).for_each(|(at, _)| found(Span::new(at, at + name.len()), name.to_owned()));
+        let is_inside_longer = |at: usize| {
+            names().any(|other| {
+                other != name
+                    && other.find(name).is_some_and(|offset| {
+                        at >= offset && text.get(at - offset..).is_some_and(|rest| rest.starts_with(other))
+                    })
+            })
+        };
+        text.match_indices(name)
+            .filter(|(at, _)| !is_inside_longer(*at))
+            .for_each(|(at, _)| found(Span::new(at, at + name.len()), name.to_owned()));
     }
 }
 
@@ -195,7 +305,9 @@ pub(crate) fn find(text: &str, shapes: &Shapes) -> Said {
         if is_negated(before, after, is_number) && !(standing > Standing::Mentioned && before.trim_start().is_empty()) {
             denied.truncate(15);
             denied.push(value);
-        } else if best.entry(standing).or_default().iter().all(|(_, known)| *known != value) && best[&standing].len() < 2 {
+        } else if best.entry(standing).or_default().iter().all(|(_, known)| *known != value)
+            && best[&standing].len() < 2
+        {
             best.entry(standing).or_default().push((span, value));
         }
     };

@@ -36,16 +36,25 @@ impl Fitter<'_> {
             return self.value(s, at, id);
         }
         let knows = |key: &str| shapes.knows(id, key);
-        if shapes.any_choice(id, &mut |kind| matches!(kind, Kind::Any) || matches!(kind, Kind::Object(object) if object.is_map())) {
+        if shapes.any_choice(id, &mut |kind| {
+            matches!(kind, Kind::Any) || matches!(kind, Kind::Object(object) if object.is_map())
+        }) {
             return self.value(s, at, id);
         }
         // A schema's own `title`, `type` or `description` is not the field of that name.
         if let Some(inner) = s.member(at, "properties").filter(|_| !knows("properties") && echo::is_schema(s, at)) {
             let is_filled = s.members(inner).any(|(key, _)| knows(&key)) && !echo::is_echo(s, inner);
-            let is_beside = s.members(at).any(|(key, _)| knows(&key) && !["type", "title", "description", "required"].contains(&&*key));
+            let is_beside = s
+                .members(at)
+                .any(|(key, _)| knows(&key) && !["type", "title", "description", "required"].contains(&&*key));
             match (is_filled, is_beside) {
                 (true, false) => return self.repair(RepairKind::Wrapper, s, at) && self.value(s, inner, id),
-                (false, false) if shapes.any_choice(id, &mut |kind| matches!(kind, Kind::Object(_))) || echo::is_echo(s, inner) => return self.echo(s, at),
+                (false, false)
+                    if shapes.any_choice(id, &mut |kind| matches!(kind, Kind::Object(_)))
+                        || echo::is_echo(s, inner) =>
+                {
+                    return self.echo(s, at);
+                }
                 _ => {}
             }
         }
@@ -59,12 +68,20 @@ impl Fitter<'_> {
     }
 
     /// The values in the object at `at`, and in those inside it, that are of the sort that `id` wants.
-    fn members_of_sort(&mut self, s: &Source<'_>, at: usize, id: ShapeId, depth: usize, found: &mut Vec<(usize, bool)>) {
+    fn members_of_sort(
+        &mut self,
+        s: &Source<'_>,
+        at: usize,
+        id: ShapeId,
+        depth: usize,
+        found: &mut Vec<(usize, bool)>,
+    ) {
         let shapes = self.shapes;
         let wants = |test: fn(&Kind) -> bool| shapes.any_choice(id, &mut |kind| test(kind));
         for (key, value) in s.members(at) {
             let (node, name) = (s.node(value), fold(&key));
-            let is_schema_word = key == "type" && s.members(at).nth(1).is_some() && wants(|kind| matches!(kind, Kind::Text(_)));
+            let is_schema_word =
+                key == "type" && s.members(at).nth(1).is_some() && wants(|kind| matches!(kind, Kind::Text(_)));
             let is_of_sort = match node.sort() {
                 _ if ASIDE_KEYS.contains(&name.as_str()) || shapes.knows(id, &key) || is_schema_word => continue,
                 Sort::Object if depth < 3 && !s.members(value).any(|(key, _)| shapes.knows(id, &key)) => {
@@ -73,11 +90,21 @@ impl Fitter<'_> {
                 }
                 Sort::Null if shapes.allows_null(id) && s.node(at).size() == 3 => true,
                 Sort::List if wants(|kind| matches!(kind, Kind::List(_))) => true,
-                _ if wants(|kind| matches!(kind, Kind::List(_))) => node.is_textual() && s.text(value).trim_start().starts_with('[') || (node.sort() == Sort::Object && s.node(at).size() == node.size() + 2),
+                _ if wants(|kind| matches!(kind, Kind::List(_))) => {
+                    node.is_textual() && s.text(value).trim_start().starts_with('[')
+                        || (node.sort() == Sort::Object && s.node(at).size() == node.size() + 2)
+                }
                 Sort::Int | Sort::Float if wants(|kind| matches!(kind, Kind::Integer(_) | Kind::Number(_))) => true,
-                Sort::Int | Sort::Float | Sort::True | Sort::False if wants(|kind| matches!(kind, Kind::Text(_))) => s.node(at).size() == 3,
+                Sort::Int | Sort::Float | Sort::True | Sort::False if wants(|kind| matches!(kind, Kind::Text(_))) => {
+                    s.node(at).size() == 3
+                }
                 Sort::Int if wants(|kind| matches!(kind, Kind::Bool)) => s.node(at).size() == 3,
-                Sort::Str | Sort::Text if wants(|kind| matches!(kind, Kind::Integer(_) | Kind::Number(_))) && super::numerals::read(&s.text(value)).is_some() => true,
+                Sort::Str | Sort::Text
+                    if wants(|kind| matches!(kind, Kind::Integer(_) | Kind::Number(_)))
+                        && super::numerals::read(&s.text(value)).is_some() =>
+                {
+                    true
+                }
                 Sort::Null => false,
                 _ => self.preview(|fitter| fitter.value(s, value, id)).is_ok(),
             };
@@ -90,7 +117,8 @@ impl Fitter<'_> {
     /// `{"state": 1}` for a number, `{"tags": […]}` for a list: the member, when exactly one fits.
     fn member_as_answer(&mut self, s: &Source<'_>, at: usize, id: ShapeId) -> bool {
         let shapes = self.shapes;
-        let is_item = matches!(shapes.core(id), Kind::List(list) if s.members(at).any(|(key, _)| shapes.knows(list.item, &key)));
+        let is_item =
+            matches!(shapes.core(id), Kind::List(list) if s.members(at).any(|(key, _)| shapes.knows(list.item, &key)));
         let holds_values = s.member(at, "items").is_some_and(|items| s.node(items).sort() == Sort::List);
         if echo::is_schema(s, at) && !holds_values && !is_item {
             return self.echo(s, at);
@@ -99,21 +127,40 @@ impl Fitter<'_> {
         self.members_of_sort(s, at, id, 0, &mut members);
         members.retain(|(value, _)| !is_item || s.node(*value).size() > 1);
         if let ([(only, _)], false) = (members.as_slice(), is_item) {
-            return if self.allows(RepairKind::Wrapper) { self.repair(RepairKind::Wrapper, s, at) && self.value(s, *only, id) } else { self.mismatch(s, at, id) };
+            return if self.allows(RepairKind::Wrapper) {
+                self.repair(RepairKind::Wrapper, s, at) && self.value(s, *only, id)
+            } else {
+                self.mismatch(s, at, id)
+            };
         }
-        let readings: Vec<(usize, Option<String>)> = members.iter().map(|(value, _)| (*value, self.preview(|fitter| fitter.value(s, *value, id)).ok())).collect();
+        let readings: Vec<(usize, Option<String>)> = members
+            .iter()
+            .map(|(value, _)| (*value, self.preview(|fitter| fitter.value(s, *value, id)).ok()))
+            .collect();
         let is_list = matches!(shapes.core(id), Kind::List(_));
-        let is_meant = |(value, reading): &&(usize, Option<String>)| reading.is_none() && (!is_list || members.contains(&(*value, true)) || (!is_item && s.node(*value).size() > 1 && readings.iter().all(|(_, other)| other.as_ref().is_none_or(|other| other == "[]"))));
+        let is_meant = |(value, reading): &&(usize, Option<String>)| {
+            reading.is_none()
+                && (!is_list
+                    || members.contains(&(*value, true))
+                    || (!is_item
+                        && s.node(*value).size() > 1
+                        && readings.iter().all(|(_, other)| other.as_ref().is_none_or(|other| other == "[]"))))
+        };
         if let Some((misfit, _)) = readings.iter().find(is_meant).filter(|_| self.mode == Mode::Whole) {
             return self.value(s, *misfit, id);
         }
         let mut fitting = readings.iter().filter(|(_, reading)| reading.is_some());
         match fitting.next() {
             None => self.value(s, at, id),
-            Some((value, reading)) if fitting.all(|(_, other)| other == reading) && !(is_item && self.preview(|fitter| fitter.value(s, at, id)).is_ok()) => {
+            Some((value, reading))
+                if fitting.all(|(_, other)| other == reading)
+                    && !(is_item && self.preview(|fitter| fitter.value(s, at, id)).is_ok()) =>
+            {
                 self.repair(RepairKind::Wrapper, s, at) && self.value(s, *value, id)
             }
-            _ => self.fault(ErrorKind::Ambiguous, s, at, || format!("only {}", crate::schema::wording::expected(shapes, id))),
+            _ => self.fault(ErrorKind::Ambiguous, s, at, || {
+                format!("only {}", crate::schema::wording::expected(shapes, id))
+            }),
         }
     }
 
@@ -122,15 +169,24 @@ impl Fitter<'_> {
         let at = if s.node(at).sort() == Sort::Call { at + 2 } else { at };
         let is_complete = |id: ShapeId| match self.shapes.core(id) {
             Kind::Object(object) if !object.is_map() && !object.fields.is_empty() => {
-                let position = |key: &str| if let Match::Exact(index) | Match::Respelled(index) = object.spellings.find(key) { Some(index) } else { None };
-                s.members(at).filter_map(|(key, _)| position(&key)).collect::<std::collections::BTreeSet<_>>().len() == object.fields.len()
+                let position = |key: &str| {
+                    if let Match::Exact(index) | Match::Respelled(index) = object.spellings.find(key) {
+                        Some(index)
+                    } else {
+                        None
+                    }
+                };
+                s.members(at).filter_map(|(key, _)| position(&key)).collect::<std::collections::BTreeSet<_>>().len()
+                    == object.fields.len()
             }
             _ => false,
         };
         let Kind::Union(union) = self.shapes.core(Shapes::ROOT) else { return is_complete(Shapes::ROOT) };
         let named = union.tag.as_ref().and_then(|tag| {
             let value = s.members(at).find(|(key, _)| tag.keys.find(key) != Match::None)?.1;
-            let (index, _) = super::scalars::find_literal(s, value, tag.values.iter().map(|(value, _)| value), &tag.spellings).ok()?;
+            let (index, _) =
+                super::scalars::find_literal(s, value, tag.values.iter().map(|(value, _)| value), &tag.spellings)
+                    .ok()?;
             Some(&tag.values[index].1)
         });
         named.is_some_and(|arms| arms.iter().copied().all(is_complete))

@@ -10,7 +10,8 @@ use crate::schema::spelling::{Match, Spellings, fold};
 use crate::syntax::{Flags, Sort, escapes, words};
 
 const NULL_WORDS: &[&str] = &["", "null", "none", "n/a", "unknown", "nil", "undefined"];
-const BOOLEANS: &[(&str, bool)] = &[("true", true), ("yes", true), ("1", true), ("false", false), ("no", false), ("0", false)];
+const BOOLEANS: &[(&str, bool)] =
+    &[("true", true), ("yes", true), ("1", true), ("false", false), ("no", false), ("0", false)];
 
 pub(super) fn is_null_word(text: &str) -> bool {
     let word = text.trim().trim_end_matches('.');
@@ -32,7 +33,10 @@ fn dedented(text: &str) -> Cow<'_, str> {
     let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
     match text.lines().skip(1).filter(|line| !line.trim().is_empty()).map(indent).min() {
         Some(shared @ 1..) => {
-            let lines = text.lines().enumerate().map(|(index, line)| if index == 0 { line } else { &line[shared.min(indent(line))..] });
+            let lines = text
+                .lines()
+                .enumerate()
+                .map(|(index, line)| if index == 0 { line } else { &line[shared.min(indent(line))..] });
             Cow::Owned(lines.collect::<Vec<_>>().join("\n"))
         }
         _ => Cow::Borrowed(text),
@@ -51,7 +55,8 @@ pub(super) fn find_literal<'v>(
     if let (Match::Exact(index), true) = (by_name, s.node(at).is_textual()) {
         return Ok((index, None));
     }
-    let number = words::number(undecorated(&text)).and_then(|digits| digits.parse().ok()).map(|number| Num::of(&number));
+    let number =
+        words::number(undecorated(&text)).and_then(|digits| digits.parse().ok()).map(|number| Num::of(&number));
     let word = BOOLEANS.iter().find(|row| row.0.eq_ignore_ascii_case(undecorated(&text))).map(|row| row.1);
     let by_value = values.position(|value| match value {
         Doc::Number(wanted) => number.is_some_and(|number| number.compare(Num::of(wanted)).is_eq()),
@@ -59,7 +64,9 @@ pub(super) fn find_literal<'v>(
         _ => false,
     });
     match (by_value, by_name) {
-        (Some(index), _) if sort == Sort::Str => Ok((index, Some(if number.is_some() { RepairKind::NumberFromText } else { RepairKind::Boolean }))),
+        (Some(index), _) if sort == Sort::Str => {
+            Ok((index, Some(if number.is_some() { RepairKind::NumberFromText } else { RepairKind::Boolean })))
+        }
         (Some(index), _) => Ok((index, None)),
         (_, Match::Exact(index)) => Ok((index, Some(RepairKind::TextFromScalar))),
         (_, Match::Respelled(index)) => Ok((index, Some(RepairKind::EnumSpelling))),
@@ -81,13 +88,17 @@ impl Fitter<'_> {
             return false;
         }
         let is_literal = words::literal(text.trim()).is_some() || (text.is_empty() && !node.has(Flags::VERBATIM));
-        let mut takes_text = |kind: &Kind| matches!(kind, Kind::Any) || matches!(kind, Kind::Text(textual) if textual.format.is_none());
+        let mut takes_text =
+            |kind: &Kind| matches!(kind, Kind::Any) || matches!(kind, Kind::Text(textual) if textual.format.is_none());
         (node.sort() == Sort::Text && is_literal) || !self.shapes.any_choice(id, &mut takes_text)
     }
 
     pub(super) fn names_variant(&self, s: &Source<'_>, at: usize, id: ShapeId) -> bool {
         let text = s.text(at);
-        self.shapes.any_choice(id, &mut |kind| matches!(kind, Kind::Literals(literals) if literals.spellings.find(&text) != Match::None))
+        self.shapes.any_choice(
+            id,
+            &mut |kind| matches!(kind, Kind::Literals(literals) if literals.spellings.find(&text) != Match::None),
+        )
     }
 
     /// Pushes `text`, which is the value of the node at `at` or is made from it.
@@ -122,14 +133,25 @@ impl Fitter<'_> {
         let mut text = Cow::Borrowed(&*written);
         match node.sort() {
             Sort::Str => {}
-            Sort::Text if node.has(Flags::VERBATIM) => self.cost.coerced += u32::from(words::is_scalar(text.trim()) || text.starts_with(['[', '{'])),
+            Sort::Text if node.has(Flags::VERBATIM) => {
+                self.cost.coerced += u32::from(words::is_scalar(text.trim()) || text.starts_with(['[', '{']))
+            }
             Sort::Text if matches!(&*text, "" | "null" | "~") => return self.mismatch(s, at, id),
-            Sort::Text if node.has(Flags::OPEN_ENDED) && textual.format.is_none() && !self.repair(RepairKind::Guess, s, at) => return false,
+            Sort::Text
+                if node.has(Flags::OPEN_ENDED)
+                    && textual.format.is_none()
+                    && !self.repair(RepairKind::Guess, s, at) =>
+            {
+                return false;
+            }
             Sort::Text => {
                 // In a union, a number or a list is the better reading of text that looks like one.
                 self.cost.coerced += u32::from(words::is_scalar(&text) || text.starts_with(['[', '{']));
                 if node.has(Flags::LOOSE) {
-                    let bold = written.strip_prefix("**").and_then(|rest| rest.strip_suffix("**")).filter(|inner| !inner.contains("**"));
+                    let bold = written
+                        .strip_prefix("**")
+                        .and_then(|rest| rest.strip_suffix("**"))
+                        .filter(|inner| !inner.contains("**"));
                     text = dedented(bold.unwrap_or(&written));
                 }
             }
@@ -148,7 +170,9 @@ impl Fitter<'_> {
             }
         }
         let breaks_length = textual.length != Count::ANY && !textual.length.allows(text.chars().count());
-        if self.checks_constraints() && (breaks_length || !textual.patterns.iter().all(|pattern| pattern.matches(&text))) {
+        if self.checks_constraints()
+            && (breaks_length || !textual.patterns.iter().all(|pattern| pattern.matches(&text)))
+        {
             return self.mismatch(s, at, id);
         }
         self.push_string(s, at, &text);
@@ -160,7 +184,9 @@ impl Fitter<'_> {
         let folded = if text.len() < 16 { fold(&text) } else { String::new() };
         let is_exact = node.sort() != Sort::Str && words::literal(text.trim()).is_some();
         match BOOLEANS.iter().find(|row| row.0 == folded) {
-            Some((_, value)) if is_exact || (self.allows(RepairKind::Boolean) && self.repair(RepairKind::Boolean, s, at)) => {
+            Some((_, value))
+                if is_exact || (self.allows(RepairKind::Boolean) && self.repair(RepairKind::Boolean, s, at)) =>
+            {
                 // `"1"` is sooner a number than a boolean.
                 self.cost.coerced += u32::from(folded.len() == 1);
                 self.out.push(s.span(node).start, Value::Bool(*value));
@@ -173,7 +199,10 @@ impl Fitter<'_> {
     pub(super) fn literal(&mut self, s: &Source<'_>, at: usize, id: ShapeId, literals: &Literals) -> bool {
         let node = s.node(at);
         let written = &s.text[node.span().range()];
-        if node.sort() == Sort::Str && !node.has(Flags::DECODED) && literals.spellings.exact(written).is_some_and(|index| literals.values[index].text() == Some(written)) {
+        if node.sort() == Sort::Str
+            && !node.has(Flags::DECODED)
+            && literals.spellings.exact(written).is_some_and(|index| literals.values[index].text() == Some(written))
+        {
             self.push_string(s, at, written);
             return true;
         }
@@ -184,7 +213,9 @@ impl Fitter<'_> {
             }
             Err(ErrorKind::Ambiguous) => {
                 let shapes = self.shapes;
-                self.fault(ErrorKind::Ambiguous, s, at, || format!("exactly {}", crate::schema::wording::expected(shapes, id)))
+                self.fault(ErrorKind::Ambiguous, s, at, || {
+                    format!("exactly {}", crate::schema::wording::expected(shapes, id))
+                })
             }
             _ => self.mismatch(s, at, id),
         }

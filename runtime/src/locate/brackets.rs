@@ -8,8 +8,11 @@ const LONGEST_BARE_LIST: usize = 2000;
 
 /// Whether the text before `at` announces a value: the start of a line, a colon, or "is".
 fn is_introduced(c: &Cursor<'_>, at: usize, fresh: usize) -> bool {
-    let before = c.text[c.text.ceil_char_boundary(fresh.max(at.saturating_sub(200)))..at].trim_end_matches([' ', '\t', '*', '`']);
-    matches!(before, "" | ",") || before.ends_with(['\n', ':', '：', '=', '>']) || [" is", " are", " be"].iter().any(|verb| before.ends_with(verb))
+    let before = c.text[c.text.ceil_char_boundary(fresh.max(at.saturating_sub(200)))..at]
+        .trim_end_matches([' ', '\t', '*', '`']);
+    matches!(before, "" | ",")
+        || before.ends_with(['\n', ':', '：', '=', '>'])
+        || [" is", " are", " be"].iter().any(|verb| before.ends_with(verb))
 }
 
 /// How to read the value that the bracket at `at` opens, or else where to look on. `fresh` is where the last
@@ -48,13 +51,20 @@ pub(super) fn opens_value(c: &Cursor<'_>, at: usize, fresh: usize) -> Result<Way
             c.budget.spend((end - first) / 8);
             let inside = &c.text[first..c.text.floor_char_boundary(end)];
             let after = c.skip(end, |byte| b"]}.,;*` \t\r".contains(&byte));
-            let stands_alone = introduced && (c.is_end(after) || c.byte(after) == b'\n' || c.is_boundary(after) || c.starts(after, "//") || b"[{".contains(&c.byte(after)));
-            let is_tag = inside.starts_with('/') || (inside.len() > 2 && inside.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_'));
+            let stands_alone = introduced
+                && (c.is_end(after)
+                    || c.byte(after) == b'\n'
+                    || c.is_boundary(after)
+                    || c.starts(after, "//")
+                    || b"[{".contains(&c.byte(after)));
+            let is_tag = inside.starts_with('/')
+                || (inside.len() > 2 && inside.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_'));
             let is_data = c.starts_value(first) || c.byte(first) == b'(';
             if is_data {
                 stands_alone || (inside.contains(',') && last == b'[') || end == first + LONGEST_BARE_LIST
             } else {
-                stands_alone && !is_tag && (last == b'[' || inside.is_empty() || inside.contains([',', ':', '='])) || (introduced && last == b'{' && inside.contains("\":"))
+                stands_alone && !is_tag && (last == b'[' || inside.is_empty() || inside.contains([',', ':', '=']))
+                    || (introduced && last == b'{' && inside.contains("\":"))
             }
         }
     };
@@ -63,10 +73,18 @@ pub(super) fn opens_value(c: &Cursor<'_>, at: usize, fresh: usize) -> Result<Way
 
 /// The start of `name(key=…)`, if the parenthesis at `at` belongs to such a call that begins its line.
 pub(super) fn call_before(c: &Cursor<'_>, at: usize, fresh: usize) -> Option<usize> {
-    let length = c.bytes[fresh..at].iter().rev().take(80).take_while(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(byte)).count();
+    let length = c.bytes[fresh..at]
+        .iter()
+        .rev()
+        .take(80)
+        .take_while(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(byte))
+        .count();
     let first = c.skip(at + 1, |byte| byte.is_ascii_whitespace());
     let keyword = c.skip(first, |byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    let is_call = length > 0 && c.bytes[at - length].is_ascii_alphabetic() && keyword > first && c.byte(c.skip_spaces(keyword)) == b'=';
+    let is_call = length > 0
+        && c.bytes[at - length].is_ascii_alphabetic()
+        && keyword > first
+        && c.byte(c.skip_spaces(keyword)) == b'=';
     (is_call && is_introduced(c, at - length, fresh)).then(|| at - length)
 }
 

@@ -1,7 +1,7 @@
 //! From a tool call's opener to its arguments, and arguments that are written as tags.
 
-use super::markup::{ARGUMENT_TAGS, CALL_TAGS, NOT_NAMES, tag_name, token_end};
 use super::Way;
+use super::markup::{ARGUMENT_TAGS, CALL_TAGS, NOT_NAMES, tag_name, token_end};
 use crate::report::{RepairKind, Span};
 use crate::syntax::{Cursor, Flags, Halt, Sort, Tape};
 
@@ -25,7 +25,9 @@ pub(super) fn header(c: &Cursor<'_>, from: usize) -> Header {
         let word_end = c.skip(at, |byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
         match (c.byte(at), tag_name(c.text, at.min(c.bytes.len()))) {
             _ if c.is_end(word_end) => return Header::Cut,
-            (b'<', _) if !c.text[at..c.text.floor_char_boundary(at + 64)].contains(['>', '=']) && c.is_end(at + 64) => return Header::Cut,
+            (b'<', _) if !c.text[at..c.text.floor_char_boundary(at + 64)].contains(['>', '=']) && c.is_end(at + 64) => {
+                return Header::Cut;
+            }
             (_, Some((tag, false, _))) if ARGUMENT_TAGS.contains(&tag) => return arguments(Way::Tags),
             (_, Some((tag, true, _))) if CALL_TAGS.contains(&tag) && name.is_some() => return arguments(Way::Tags),
             (_, Some((tag, false, end))) if CALL_TAGS.contains(&tag) => at = end,
@@ -43,7 +45,10 @@ pub(super) fn header(c: &Cursor<'_>, from: usize) -> Header {
             _ if word_end > at => {
                 let start = if c.starts(at, "functions.") { at + 10 } else { at };
                 let word = &c.text[start..word_end];
-                if !NOT_NAMES.contains(&word) && !word.bytes().all(|byte| byte.is_ascii_digit()) && name.replace(Span::new(start, word_end)).is_some() {
+                if !NOT_NAMES.contains(&word)
+                    && !word.bytes().all(|byte| byte.is_ascii_digit())
+                    && name.replace(Span::new(start, word_end)).is_some()
+                {
                     break;
                 }
                 at = word_end;
@@ -66,7 +71,10 @@ fn attribute(c: &Cursor<'_>, inside: Span, name: &str) -> Option<Span> {
 ///
 /// A closing tag is content unless an argument, the call's closer or the end of the text follows it.
 fn value_end(c: &Cursor<'_>, start: usize, closer: &str) -> Option<(usize, usize)> {
-    let goes_on = |at: usize| tag_name(c.text, at).is_some_and(|(tag, closes, _)| if closes { CALL_TAGS } else { ARGUMENT_TAGS }.contains(&tag));
+    let goes_on = |at: usize| {
+        tag_name(c.text, at)
+            .is_some_and(|(tag, closes, _)| if closes { CALL_TAGS } else { ARGUMENT_TAGS }.contains(&tag))
+    };
     let (mut unclosed, mut from) = (None, start);
     while let Some(at) = c.find(from, "<") {
         from = at + 1;
@@ -100,7 +108,11 @@ pub(crate) fn arguments(c: &Cursor<'_>, mut at: usize) -> (Tape, usize, Halt) {
         }
         let inside = Span::new(name_end, tag_end);
         let (key, mut start, closer) = if tag == "arg_key" {
-            let Some((key_end, value)) = c.find(tag_end, "</arg_key>").and_then(|end| Some((end, c.find(end, "<arg_value>")?))) else { break cut };
+            let Some((key_end, value)) =
+                c.find(tag_end, "</arg_key>").and_then(|end| Some((end, c.find(end, "<arg_value>")?)))
+            else {
+                break cut;
+            };
             (Some(Span::new(tag_end + 1, key_end)), value + "<arg_value>".len(), "arg_value")
         } else {
             (attribute(c, inside, "="), tag_end + 1, tag)

@@ -30,7 +30,8 @@ pub(super) const CALL_TOKENS: &[&str] = &[
 ];
 
 /// Tags that open a tool call, with or without a prefix such as `minimax:` or `｜DSML｜`.
-pub(super) const CALL_TAGS: &[&str] = &["tool_call", "tool_calls", "function_call", "function_calls", "function", "invoke"];
+pub(super) const CALL_TAGS: &[&str] =
+    &["tool_call", "tool_calls", "function_call", "function_calls", "function", "invoke"];
 
 /// Tags that hold a part of one argument.
 pub(super) const ARGUMENT_TAGS: &[&str] = &["parameter", "arg_key"];
@@ -39,8 +40,23 @@ pub(super) const ARGUMENT_TAGS: &[&str] = &["parameter", "arg_key"];
 pub(super) const NOT_NAMES: &[&str] = &["function", "call", "name", "json", "assistant", "commentary", "to", "final"];
 
 /// Languages of fences that hold data and not code.
-pub(super) const DATA_LANGUAGES: &[&str] =
-    &["", "json", "jsonc", "json5", "jsonl", "ndjson", "text", "txt", "plaintext", "output", "yaml", "yml", "xml", "tool_code", "tool_call"];
+pub(super) const DATA_LANGUAGES: &[&str] = &[
+    "",
+    "json",
+    "jsonc",
+    "json5",
+    "jsonl",
+    "ndjson",
+    "text",
+    "txt",
+    "plaintext",
+    "output",
+    "yaml",
+    "yml",
+    "xml",
+    "tool_code",
+    "tool_call",
+];
 
 /// Markup that a caller adds.
 #[derive(Clone, Debug, Default)]
@@ -57,7 +73,8 @@ pub(super) fn tag_name(text: &str, at: usize) -> Option<(&str, bool, usize)> {
     let (rest, closes) = rest.strip_prefix('/').map_or((rest, false), |rest| (rest, true));
     let rest = &rest[..rest.floor_char_boundary(64)];
     let start = at + 1 + usize::from(closes);
-    let name = rest.trim_start_matches(is_bar).strip_prefix("DSML").map_or(rest, |name| name.trim_start_matches(is_bar));
+    let name =
+        rest.trim_start_matches(is_bar).strip_prefix("DSML").map_or(rest, |name| name.trim_start_matches(is_bar));
     let length = name.find(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != ':').unwrap_or(name.len());
     Some((name[..length].rsplit(':').next()?, closes, start + rest.len() - name.len() + length))
 }
@@ -65,7 +82,12 @@ pub(super) fn tag_name(text: &str, at: usize) -> Option<(&str, bool, usize)> {
 /// The end of the special token at `at`, such as `<|eot_id|>` or `</s>`.
 pub(super) fn token_end(text: &str, at: usize) -> Option<usize> {
     let rest = &text[at..text.floor_char_boundary(at + 64)];
-    let fixed = ["</s>", "<s>", "<tool_call|>", "<turn|>", "<end_of_turn>", "<eos>"].into_iter().find(|token| rest.starts_with(token));
-    let barred = || rest.find('>').filter(|end| (rest.starts_with("<|") || rest.starts_with("<｜")) && !rest[..*end].contains([' ', '"']));
+    let fixed = ["</s>", "<s>", "<tool_call|>", "<turn|>", "<end_of_turn>", "<eos>"]
+        .into_iter()
+        .find(|token| rest.starts_with(token));
+    let barred = || {
+        rest.find('>')
+            .filter(|end| (rest.starts_with("<|") || rest.starts_with("<｜")) && !rest[..*end].contains([' ', '"']))
+    };
     fixed.map(str::len).or_else(|| barred().map(|end| end + 1)).map(|length| at + length)
 }

@@ -8,8 +8,8 @@ mod calls;
 pub(crate) mod markup;
 
 pub(crate) use brackets::{end_of_broken, end_of_escaped};
-pub(crate) use calls::arguments;
 use calls::Header;
+pub(crate) use calls::arguments;
 use markup::{Added, BARE_HARMONY, CALL_TAGS, CALL_TOKENS, DATA_LANGUAGES, REASONING_TAGS, REASONING_TOKENS};
 
 use crate::report::Span;
@@ -135,9 +135,18 @@ impl Locator {
     }
 
     /// Takes all up to the end of the closing reasoning tag in `span` for reasoning, if there is such a tag.
-    pub fn withdraw_within(&mut self, c: &Cursor<'_>, added: &Added, span: Span, is_content: &dyn Fn(usize) -> bool) -> bool {
-        let places = memchr::memchr2_iter(b'<', b'[', &c.bytes[span.range()]).map(|offset| span.start as usize + offset);
-        let end = places.filter_map(|at| reasoning_tag(c, added, at).filter(|(_, _, closes)| *closes && !is_content(at))).next();
+    pub fn withdraw_within(
+        &mut self,
+        c: &Cursor<'_>,
+        added: &Added,
+        span: Span,
+        is_content: &dyn Fn(usize) -> bool,
+    ) -> bool {
+        let places =
+            memchr::memchr2_iter(b'<', b'[', &c.bytes[span.range()]).map(|offset| span.start as usize + offset);
+        let end = places
+            .filter_map(|at| reasoning_tag(c, added, at).filter(|(_, _, closes)| *closes && !is_content(at)))
+            .next();
         end.map(|(_, end, _)| self.withdraw(end)).is_some()
     }
 
@@ -159,7 +168,12 @@ impl Locator {
                     None => {}
                 }
             }
-            let is_opener = |byte: &u8| added.envelopes.iter().any(|(open, close)| [open, close].iter().any(|text| text.as_bytes().first() == Some(byte)));
+            let is_opener = |byte: &u8| {
+                added
+                    .envelopes
+                    .iter()
+                    .any(|(open, close)| [open, close].iter().any(|text| text.as_bytes().first() == Some(byte)))
+            };
             let rest = &c.bytes[self.at..];
             let found = match added.envelopes.is_empty() {
                 true => rest.iter().position(|byte| MAY_MATTER[*byte as usize]),
@@ -188,18 +202,30 @@ impl Locator {
         if c.more || std::mem::replace(&mut self.ended, true) {
             return Find::End;
         }
-        let open = self.tag_open.map(|start| (start, Rank::Tagged)).filter(|(start, _)| !c.text[..*start].trim_end_matches(|c| c != '[' && c != '<').trim_end_matches(['[', '<']).ends_with(' '));
+        let open = self.tag_open.map(|start| (start, Rank::Tagged)).filter(|(start, _)| {
+            !c.text[..*start].trim_end_matches(|c| c != '[' && c != '<').trim_end_matches(['[', '<']).ends_with(' ')
+        });
         match (open, self.fence) {
-            (_, Some(fence)) if !fence.is_code && !c.rules.finished && self.last_start.is_none_or(|start| start < fence.content) && !c.text[fence.content..].trim().is_empty() => Find::Cut(fence.opener),
+            (_, Some(fence))
+                if !fence.is_code
+                    && !c.rules.finished
+                    && self.last_start.is_none_or(|start| start < fence.content)
+                    && !c.text[fence.content..].trim().is_empty() =>
+            {
+                Find::Cut(fence.opener)
+            }
             (Some((start, rank)), _) => self.region(c, start, c.bytes.len(), rank).unwrap_or(Find::End),
-            (_, Some(fence)) if !fence.is_code => self.region(c, fence.content, c.bytes.len(), Rank::Fenced).unwrap_or(Find::End),
+            (_, Some(fence)) if !fence.is_code => {
+                self.region(c, fence.content, c.bytes.len(), Rank::Fenced).unwrap_or(Find::End)
+            }
             _ => Find::End,
         }
     }
 
     fn region(&self, c: &Cursor<'_>, start: usize, end: usize, rank: Rank) -> Option<Find> {
         let content = c.text.get(start..end)?.trim_start();
-        (!content.is_empty() && !content.starts_with(['{']) && self.last_start != Some(end - content.len())).then(|| Find::Region(Span::new(start, end), rank))
+        (!content.is_empty() && !content.starts_with(['{']) && self.last_start != Some(end - content.len()))
+            .then(|| Find::Region(Span::new(start, end), rank))
     }
 
     /// Gives the start of the reasoning that the text ends in, if it does.
@@ -232,11 +258,15 @@ impl Locator {
     fn at_fresh_place(&mut self, c: &Cursor<'_>) -> Option<Find> {
         let at = c.skip(self.at, |byte| byte.is_ascii_whitespace());
         let at = if c.starts(at, "\u{feff}") { at + 3 } else { at };
-        let follows_value = self.last_start.is_some_and(|start| start >= self.hidden.last().map_or(0, |last| last.0.end as usize)) && self.fence.is_none_or(|fence| fence.content != self.fresh);
+        let follows_value =
+            self.last_start.is_some_and(|start| start >= self.hidden.last().map_or(0, |last| last.0.end as usize))
+                && self.fence.is_none_or(|fence| fence.content != self.fresh);
         let way = match c.byte(at) {
             b'{' if c.byte(at + 1) == b'"' && self.fence.is_none() => Some(Way::Json),
             b'a' if self.fresh == 0 && c.starts(at, "analysis") => {
-                if c.char(at + 8).is_alphanumeric() && c.byte(at + 8) < b'a' || c.find(at, BARE_HARMONY[0]).is_some() && !c.more {
+                if c.char(at + 8).is_alphanumeric() && c.byte(at + 8) < b'a'
+                    || c.find(at, BARE_HARMONY[0]).is_some() && !c.more
+                {
                     self.reasoning = Some((at, Closer::Tokens(BARE_HARMONY)));
                 }
                 None
@@ -294,7 +324,9 @@ impl Locator {
         let in_code = self.fence.is_some_and(|fence| fence.is_code);
         match c.sign(at).0 {
             b'`' | b'~' => self.fence_line(c, at),
-            b'(' => brackets::call_before(c, at, self.fresh).filter(|start| self.may_start(c, *start)).map(|start| self.start(start, Way::Json)),
+            b'(' => brackets::call_before(c, at, self.fresh)
+                .filter(|start| self.may_start(c, *start))
+                .map(|start| self.start(start, Way::Json)),
             sign @ (b'<' | b'[' | b'{') => {
                 if sign != b'{' && !in_code && !b"{[\"-0123456789".contains(&c.byte(at + 1)) {
                     if c.more && !c.text[at..].contains(['>', ']', '\n', ',']) {
@@ -307,7 +339,10 @@ impl Locator {
                 if sign == b'<' || !self.may_start(c, at) {
                     return None;
                 }
-                brackets::opens_value(c, at, self.fresh).map(|way| self.start(at, way)).map_err(|past| self.at = past.max(self.at)).ok()
+                brackets::opens_value(c, at, self.fresh)
+                    .map(|way| self.start(at, way))
+                    .map_err(|past| self.at = past.max(self.at))
+                    .ok()
             }
             _ => None,
         }
@@ -317,16 +352,26 @@ impl Locator {
     fn may_start(&self, c: &Cursor<'_>, at: usize) -> bool {
         let Some(fence) = self.fence.filter(|fence| fence.is_code || fence.is_yaml) else { return true };
         let before = c.text[fence.content.min(at)..at].trim_end();
-        let last_line = before[before.ceil_char_boundary(before.len().saturating_sub(200))..].rsplit('\n').next().unwrap_or_default();
+        let last_line = before[before.ceil_char_boundary(before.len().saturating_sub(200))..]
+            .rsplit('\n')
+            .next()
+            .unwrap_or_default();
         let after_comment = last_line.starts_with(['/', '#']) && c.bytes[at - 1] == b'\n';
-        before.is_empty() || (fence.is_code && (after_comment || (before.ends_with('=') && !last_line.contains('(') && !last_line.trim_start().starts_with("type "))))
+        before.is_empty()
+            || (fence.is_code
+                && (after_comment
+                    || (before.ends_with('=')
+                        && !last_line.contains('(')
+                        && !last_line.trim_start().starts_with("type "))))
     }
 
     /// `None` if there is no markup at `at`.
     fn markup(&mut self, c: &Cursor<'_>, added: &Added, at: usize) -> Option<Option<Find>> {
         if let Some((end, slash)) = c.rules.tag.and_then(|name| tag_at(c.text, at, name)) {
             let opened = self.tag_open.take().filter(|start| slash || !c.text[*start..at].trim().is_empty());
-            let start = opened.or((slash && self.tags_passed == 0).then_some(self.hidden.last().map_or(0, |last| last.0.end as usize)));
+            let start = opened
+                .or((slash && self.tags_passed == 0)
+                    .then_some(self.hidden.last().map_or(0, |last| last.0.end as usize)));
             let is_mention = !slash && at > 0 && c.bytes[at - 1] == b' ' && c.byte(end) == b' ';
             let region = start.filter(|_| !is_mention).and_then(|start| self.region(c, start, at, Rank::Tagged));
             (self.tag_open, self.next_tag) = ((!slash).then_some(end), None);
@@ -338,7 +383,11 @@ impl Locator {
             if at > 0 && c.bytes[at - 1] == b'`' && c.byte(end) == b'`' {
                 return Some(None);
             }
-            if closes && self.saw_reasoning && self.last_start.is_some() && c.is_end(c.skip(end, |byte| byte.is_ascii_whitespace())) {
+            if closes
+                && self.saw_reasoning
+                && self.last_start.is_some()
+                && c.is_end(c.skip(end, |byte| byte.is_ascii_whitespace()))
+            {
                 self.pass(at, end, Hidden::Token);
                 return Some(None);
             }
@@ -387,7 +436,8 @@ impl Locator {
         let closed = self.fence.take();
         if closed.is_none() || (ends_line && !language.is_empty() && c.byte(run) != b' ') {
             let has_language = ends_line || DATA_LANGUAGES.contains(&language.as_str());
-            let (is_code, is_yaml) = (has_language && !DATA_LANGUAGES.contains(&language.as_str()), language.starts_with('y'));
+            let (is_code, is_yaml) =
+                (has_language && !DATA_LANGUAGES.contains(&language.as_str()), language.starts_with('y'));
             self.fence = Some(Fence { opener: at, content: if has_language { word } else { run }, is_code, is_yaml });
             self.resume(if has_language { word } else { run });
         } else {
@@ -406,11 +456,16 @@ impl Locator {
         if let Some(name) = c.rules.tag {
             if self.next_tag.is_none_or(|(at, _)| at < end) {
                 let mut places = memchr::memchr2_iter(b'<', b'[', &c.bytes[end..]).map(|offset| end + offset);
-                self.next_tag = places.find_map(|at| Some((at, tag_at(c.text, at, name)?.1))).or(Some((usize::MAX, false)));
+                self.next_tag =
+                    places.find_map(|at| Some((at, tag_at(c.text, at, name)?.1))).or(Some((usize::MAX, false)));
             }
-            let is_blank = |from: usize, to: usize| to < from + 200 && c.text[from..to].split('`').all(|piece| matches!(piece.trim(), "" | "json" | ":"));
+            let is_blank = |from: usize, to: usize| {
+                to < from + 200 && c.text[from..to].split('`').all(|piece| matches!(piece.trim(), "" | "json" | ":"))
+            };
             let closer = self.next_tag.filter(|(_, slash)| *slash).map(|(at, _)| at);
-            if self.tag_open.is_some_and(|open| closer.is_some() || is_blank(open, start.at)) || closer.is_some_and(|at| is_blank(end, at)) {
+            if self.tag_open.is_some_and(|open| closer.is_some() || is_blank(open, start.at))
+                || closer.is_some_and(|at| is_blank(end, at))
+            {
                 return Rank::Tagged;
             }
         }
@@ -436,6 +491,8 @@ fn reasoning_tag<'a>(c: &Cursor<'_>, added: &'a Added, at: usize) -> Option<(&'a
     let mut names = REASONING_TAGS.iter().copied().chain(added.reasoning_tags.iter().map(String::as_str));
     let found = names.find_map(|name| tag_at(c.text, at, name).map(|(end, slash)| (name, end, slash)));
     // In square brackets only capitals are a tag: `[thinking]` is a stage direction or a list.
-    let is_tag = |name: &str, end: usize| c.bytes[at] == b'<' || !c.text[at..end].contains(char::is_lowercase) || !REASONING_TAGS.contains(&name);
+    let is_tag = |name: &str, end: usize| {
+        c.bytes[at] == b'<' || !c.text[at..end].contains(char::is_lowercase) || !REASONING_TAGS.contains(&name)
+    };
     found.filter(|(name, end, _)| is_tag(name, *end) && c.rules.tag.is_none_or(|tag| !tag.eq_ignore_ascii_case(name)))
 }

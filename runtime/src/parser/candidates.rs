@@ -107,27 +107,44 @@ impl Search<'_> {
         }
         if matches!(reading.halt, Halt::TooDeep | Halt::Spent) {
             let expected = format!("at most {} levels of nesting", c.rules.max_depth);
-            self.seen.limit = (reading.halt == Halt::TooDeep).then(|| Fault::new(ErrorKind::Limit, Span::new(end, end + 1), expected, "more"));
+            self.seen.limit = (reading.halt == Halt::TooDeep)
+                .then(|| Fault::new(ErrorKind::Limit, Span::new(end, end + 1), expected, "more"));
             return self.locator.resume(c.bytes.len());
         }
-        let merit = Merit { is_free: start.at == 0 || !self.is_a_members_value(start.at), ..Merit::of(self.locator.rank(c, start, end)) };
+        let merit = Merit {
+            is_free: start.at == 0 || !self.is_a_members_value(start.at),
+            ..Merit::of(self.locator.rank(c, start, end))
+        };
         let place = Place { merit, pair: self.locator.tags_passed, enveloped: start.in_call };
         self.locator.resume(end.max(c.text.ceil_char_boundary(start.at + 1)));
-        if reading.tape.nodes.is_empty() || (self.root_is(|kind| matches!(kind, Kind::Text(_))) && !self.may_be_string(&reading, start)) {
+        if reading.tape.nodes.is_empty()
+            || (self.root_is(|kind| matches!(kind, Kind::Text(_))) && !self.may_be_string(&reading, start))
+        {
             return;
         }
-        let is_alone = self.seen.best.is_none() && self.seen.row.is_none() && c.skip(end, |byte| byte.is_ascii_whitespace()) == c.bytes.len();
+        let is_alone = self.seen.best.is_none()
+            && self.seen.row.is_none()
+            && c.skip(end, |byte| byte.is_ascii_whitespace()) == c.bytes.len();
         if !is_alone || reading.halt != Halt::Whole {
             self.remember(&reading.tape, whole, merit);
         }
         match reading.halt {
-            Halt::Broken(_) if reading.tape.notes.kinds.has(RepairKind::CutOff) => self.seen.cut = Some((merit.rank, start.at)),
+            Halt::Broken(_) if reading.tape.notes.kinds.has(RepairKind::CutOff) => {
+                self.seen.cut = Some((merit.rank, start.at))
+            }
             Halt::Broken(expected) => {
                 let found = excerpt(c.text[reading.span.start as usize..].lines().next().unwrap_or_default());
-                let echo = self.fit(&mut reading.tape, 0, whole, place).err().filter(|faults| faults.kind() == ErrorKind::NoAnswer);
+                let echo = self
+                    .fit(&mut reading.tape, 0, whole, place)
+                    .err()
+                    .filter(|faults| faults.kind() == ErrorKind::NoAnswer);
                 let place = Span::new(reading.span.start as usize, reading.span.start as usize + 1);
                 self.end_row_with_failure(whole);
-                self.fail(echo.unwrap_or_else(|| Fault::new(ErrorKind::Invalid, place, expected, found).into()), merit.rank, whole.range().len());
+                self.fail(
+                    echo.unwrap_or_else(|| Fault::new(ErrorKind::Invalid, place, expected, found).into()),
+                    merit.rank,
+                    whole.range().len(),
+                );
             }
             Halt::Cut { only_outer_closer } => self.cut_candidate(reading, only_outer_closer, place),
             _ => {
@@ -140,26 +157,53 @@ impl Search<'_> {
 
     /// Reasoning that was never opened may hold half a draft, whose last string runs over the closing tag.
     fn runs_over_reasoning(&mut self, reading: &Reading, start: usize) -> bool {
-        const SIGNS: [RepairKind; 5] = [RepairKind::ControlCharacter, RepairKind::InnerQuote, RepairKind::Guess, RepairKind::StrayWords, RepairKind::BareWord];
+        const SIGNS: [RepairKind; 5] = [
+            RepairKind::ControlCharacter,
+            RepairKind::InnerQuote,
+            RepairKind::Guess,
+            RepairKind::StrayWords,
+            RepairKind::BareWord,
+        ];
         let is_broken = matches!(reading.halt, Halt::Broken(_));
-        if start == 0 || self.locator.saw_reasoning || !(is_broken || SIGNS.iter().any(|kind| reading.tape.notes.kinds.has(*kind))) {
+        if start == 0
+            || self.locator.saw_reasoning
+            || !(is_broken || SIGNS.iter().any(|kind| reading.tape.notes.kinds.has(*kind)))
+        {
             return false;
         }
         let before = self.c.text[..start].trim();
         let is_content = |at: usize| {
-            let last = reading.tape.nodes.partition_point(|node| node.start as usize <= at).checked_sub(1).map(|last| reading.tape.nodes[last]);
+            let last = reading
+                .tape
+                .nodes
+                .partition_point(|node| node.start as usize <= at)
+                .checked_sub(1)
+                .map(|last| reading.tape.nodes[last]);
             last.is_some_and(|node| node.sort() == Sort::Str && !node.has(Flags::JUDGED) && at < node.end as usize)
         };
-        let follows_prose = before.len() > 40 || !(matches!(before.trim_start_matches('`'), "" | "json") || before.starts_with('<'));
-        follows_prose && self.locator.withdraw_within(self.c, self.parser.added(), Span::new(start, reading.span.end as usize), &is_content)
+        let follows_prose =
+            before.len() > 40 || !(matches!(before.trim_start_matches('`'), "" | "json") || before.starts_with('<'));
+        follows_prose
+            && self.locator.withdraw_within(
+                self.c,
+                self.parser.added(),
+                Span::new(start, reading.span.end as usize),
+                &is_content,
+            )
     }
 
     /// For a string, only a tool call, or an object that is the whole reply, can be a candidate.
     fn may_be_string(&self, reading: &Reading, start: Start) -> bool {
-        let before = self.c.text[self.locator.hidden.last().map_or(0, |last| last.0.end as usize).min(start.at)..start.at].trim();
-        let is_all = matches!(before, "" | "```json") && matches!(self.c.text[reading.span.end as usize..].trim(), "" | "```");
-        let has_one_string = reading.tape.nodes[0].sort() == Sort::Object && reading.tape.nodes.len() == 3 && reading.tape.nodes[2].sort() == Sort::Str;
-        start.in_call || (is_all && self.c.byte(start.at) == b'{' && (has_one_string || matches!(reading.halt, Halt::Cut { .. })))
+        let before = self.c.text
+            [self.locator.hidden.last().map_or(0, |last| last.0.end as usize).min(start.at)..start.at]
+            .trim();
+        let is_all =
+            matches!(before, "" | "```json") && matches!(self.c.text[reading.span.end as usize..].trim(), "" | "```");
+        let has_one_string = reading.tape.nodes[0].sort() == Sort::Object
+            && reading.tape.nodes.len() == 3
+            && reading.tape.nodes[2].sort() == Sort::Str;
+        start.in_call
+            || (is_all && self.c.byte(start.at) == b'{' && (has_one_string || matches!(reading.halt, Halt::Cut { .. })))
     }
 
     /// Whether the value at `at` stands after a key of the type, inside its tag, or within a bulleted line.
@@ -171,19 +215,42 @@ impl Search<'_> {
         let is_same_line = !window[before.len()..].contains('\n');
         let key = match line.strip_suffix('>').and_then(|rest| rest.rsplit_once('<')) {
             Some((_, name)) => Some(name),
-            None => line.split_once(':').filter(|(_, rest)| is_same_line || rest.trim_matches('*').is_empty()).map(|(key, _)| key),
+            None => line
+                .split_once(':')
+                .filter(|(_, rest)| is_same_line || rest.trim_matches('*').is_empty())
+                .map(|(key, _)| key),
         };
-        let in_bullet = is_same_line && line.trim_start().starts_with(['-', '*']) && line.trim().contains(' ') && self.root_is(|kind| matches!(kind, Kind::List(_)));
+        let in_bullet = is_same_line
+            && line.trim_start().starts_with(['-', '*'])
+            && line.trim().contains(' ')
+            && self.root_is(|kind| matches!(kind, Kind::List(_)));
         in_bullet || key.is_some_and(|key| self.knows(key.trim_start_matches(['-', ' '])))
     }
 
     /// Keeps a candidate's text from being read again as lines or prose.
     fn remember(&mut self, tape: &Tape, span: Span, merit: Merit) {
         let s = Source::new(tape, self.c.text);
-        let is_attempt = merit.is_free && merit.rank > Rank::InCode && (merit.rank == Rank::Call || s.node(0).sort() == Sort::Call || s.members(0).any(|(key, _)| self.knows(&key)));
-        let is_echo = s.node(0).sort() == Sort::Object && (s.member(0, "properties").is_some() || crate::fit::is_echo(&s, 0));
+        let is_attempt = merit.is_free
+            && merit.rank > Rank::InCode
+            && (merit.rank == Rank::Call
+                || s.node(0).sort() == Sort::Call
+                || s.members(0).any(|(key, _)| self.knows(&key)));
+        let is_echo =
+            s.node(0).sort() == Sort::Object && (s.member(0, "properties").is_some() || crate::fit::is_echo(&s, 0));
         self.seen.has_attempt |= is_attempt && !is_echo;
-        self.locator.hide(span, if merit.is_free && (is_echo || (s.node(0).sort() == Sort::Object && span.range().len() > 2 && self.c.text[span.range()].contains('\n'))) { Hidden::Echo } else { Hidden::Value });
+        self.locator.hide(
+            span,
+            if merit.is_free
+                && (is_echo
+                    || (s.node(0).sort() == Sort::Object
+                        && span.range().len() > 2
+                        && self.c.text[span.range()].contains('\n')))
+            {
+                Hidden::Echo
+            } else {
+                Hidden::Value
+            },
+        );
     }
 
     /// The second reading of a bracket counts if it is whole and the first is not, or drops more.
@@ -191,7 +258,10 @@ impl Search<'_> {
         let place = Place { merit: Merit::of(Rank::Bare), pair: 0, enveloped: false };
         let score = |reading: &mut Reading| {
             let notes = reading.tape.notes.clone();
-            let cost = (reading.halt == Halt::Whole).then(|| self.fit(&mut reading.tape, 0, reading.span, place).ok()).flatten().map(|(_, cost)| cost);
+            let cost = (reading.halt == Halt::Whole)
+                .then(|| self.fit(&mut reading.tape, 0, reading.span, place).ok())
+                .flatten()
+                .map(|(_, cost)| cost);
             reading.tape.notes = notes;
             (reading.halt != Halt::Whole, u32::MAX - reading.span.end, cost.is_none(), cost, reading.tape.notes.count)
         };
@@ -207,13 +277,18 @@ impl Search<'_> {
             return if faults.count == 0 { untyped::found(self, tape, span, place) } else { Err(faults) };
         };
         let (notes, nodes) = (std::mem::take(&mut tape.notes), tape.nodes[at].size());
-        let (mark, mut fitter) = (notes.mark(), Fitter::new(self.parser.setting(schema, text, self.c.budget), nodes, notes));
+        let (mark, mut fitter) =
+            (notes.mark(), Fitter::new(self.parser.setting(schema, text, self.c.budget), nodes, notes));
         let s = Source::new(tape, text);
         if !fitter.root(&s, at, place.enveloped) || faults.count > 0 {
             // A guess at the syntax explains the misfits after it, and an echo explains the guess.
             match fitter.faults.kind {
                 Some(ErrorKind::NoAnswer) => faults = fitter.faults,
-                _ if crate::fit::is_echo(&s, at) || fitter.faults.list.iter().filter(|fault| fault.kind == ErrorKind::NoAnswer).count() > 1 => faults = Fault::new(ErrorKind::NoAnswer, span, "real values", "a copy of the type").into(),
+                _ if crate::fit::is_echo(&s, at)
+                    || fitter.faults.list.iter().filter(|fault| fault.kind == ErrorKind::NoAnswer).count() > 1 =>
+                {
+                    faults = Fault::new(ErrorKind::NoAnswer, span, "real values", "a copy of the type").into()
+                }
                 _ if faults.kind == Some(ErrorKind::Ambiguous) => {}
                 _ => faults.absorb(fitter.faults),
             }
@@ -222,8 +297,11 @@ impl Search<'_> {
             return Err(faults);
         }
         if fitter.cost != Cost::default() || span.range().len() + 2 < text.len() {
-            let is_wrapped = fitter.notes.list.iter().any(|note| note.kind == RepairKind::ValueAsList && note.span.start <= s.node(at).start.max(span.start));
-            merit.is_good &= !is_wrapped && fitter.cost.dropped as usize <= fitter.out.children(0).take(1 << 10).count().max(2) / 2 + 1;
+            let is_wrapped = fitter.notes.list.iter().any(|note| {
+                note.kind == RepairKind::ValueAsList && note.span.start <= s.node(at).start.max(span.start)
+            });
+            merit.is_good &= !is_wrapped
+                && fitter.cost.dropped as usize <= fitter.out.children(0).take(1 << 10).count().max(2) / 2 + 1;
             merit.is_real = !is_placeholder(&s, at) && (fitter.out.items.len() > 1 || fitter.cost.dropped == 0);
         }
         Ok((Found { fitted: fitter.out, notes: fitter.notes, span, json: None, merit, pair: place.pair }, fitter.cost))
@@ -233,7 +311,9 @@ impl Search<'_> {
     fn whole_candidate(&mut self, reading: &mut Reading, place: Place, is_alone: bool) -> bool {
         let (span, wants_list) = (reading.span, self.root_is(|kind| matches!(kind, Kind::List(_))));
         let s = Source::new(&reading.tape, self.c.text);
-        if let Some(list) = calls_in(&s, 0, &|key| self.knows(key)).filter(|_| !wants_list && self.schema.is_some() && !self.root_is(|kind| matches!(kind, Kind::Any))) {
+        if let Some(list) = calls_in(&s, 0, &|key| self.knows(key))
+            .filter(|_| !wants_list && self.schema.is_some() && !self.root_is(|kind| matches!(kind, Kind::Any)))
+        {
             let (notes, calls) = (reading.tape.notes.clone(), reading.tape.children(list).collect::<Vec<_>>());
             for call in calls {
                 self.c.budget.spend(notes.list.len());
@@ -245,14 +325,22 @@ impl Search<'_> {
             }
             return true;
         }
-        let is_call = s.node(0).sort() == Sort::Call || (wants_list && call_parts(&s, 0, &|key| self.knows(key)).is_some());
+        let is_call =
+            s.node(0).sort() == Sort::Call || (wants_list && call_parts(&s, 0, &|key| self.knows(key)).is_some());
         let is_list = s.node(0).sort() == Sort::List;
         let joins_rows = !is_alone && (wants_list || self.schema.is_none()) && place.merit.is_free;
         let notes = joins_rows.then(|| reading.tape.notes.clone());
         let fitting = self.fit(&mut reading.tape, 0, span, place);
         let is_item = match &fitting {
             Ok((found, _)) if self.schema.is_none() => found.merit.is_good,
-            Ok((found, _)) => found.notes.list.iter().any(|note| note.kind == RepairKind::ValueAsList && (note.span.start <= span.start || is_call)) && found.fitted.children(0).nth(1).is_none(),
+            Ok((found, _)) => {
+                found
+                    .notes
+                    .list
+                    .iter()
+                    .any(|note| note.kind == RepairKind::ValueAsList && (note.span.start <= span.start || is_call))
+                    && found.fitted.children(0).nth(1).is_none()
+            }
             Err(faults) => faults.kind() != ErrorKind::NoAnswer && (!is_list || self.seen.row.is_some()),
         };
         if let Some(notes) = notes.filter(|_| is_item) {
@@ -269,12 +357,27 @@ impl Search<'_> {
     pub(super) fn settle(&mut self, fitting: Fitting, place: Place, span: Span) {
         match fitting {
             // Valid JSON that is the whole reply keeps its value, whatever it looks like.
-            Ok((found, _)) if !found.merit.is_real && self.c.text[..span.start as usize].trim_end().trim_end_matches("json").contains(|c: char| !c.is_whitespace() && c != '`') && place.merit.rank < Rank::Fenced => {
-                self.fail(Fault::new(ErrorKind::NoAnswer, span, "real values", "placeholders").into(), place.merit.rank, 0);
+            Ok((found, _))
+                if !found.merit.is_real
+                    && self.c.text[..span.start as usize]
+                        .trim_end()
+                        .trim_end_matches("json")
+                        .contains(|c: char| !c.is_whitespace() && c != '`')
+                    && place.merit.rank < Rank::Fenced =>
+            {
+                self.fail(
+                    Fault::new(ErrorKind::NoAnswer, span, "real values", "placeholders").into(),
+                    place.merit.rank,
+                    0,
+                );
             }
             Ok((found, _)) => self.offer(found),
-            Err(faults) if faults.kind() == ErrorKind::Truncated => self.seen.cut = Some((place.merit.rank, span.start as usize)),
-            Err(faults) => self.fail(faults, place.merit.rank, if place.merit.is_free { span.range().len() } else { 0 }),
+            Err(faults) if faults.kind() == ErrorKind::Truncated => {
+                self.seen.cut = Some((place.merit.rank, span.start as usize))
+            }
+            Err(faults) => {
+                self.fail(faults, place.merit.rank, if place.merit.is_free { span.range().len() } else { 0 })
+            }
         }
     }
 
@@ -288,7 +391,9 @@ impl Search<'_> {
                 return;
             }
             let notes = reading.tape.notes.clone();
-            if let Some(echo) = self.fit(&mut reading.tape, 0, span, place).err().filter(|faults| faults.kind() == ErrorKind::NoAnswer) {
+            if let Some(echo) =
+                self.fit(&mut reading.tape, 0, span, place).err().filter(|faults| faults.kind() == ErrorKind::NoAnswer)
+            {
                 return self.fail(echo, place.merit.rank, 0);
             }
             reading.tape.notes = notes;
@@ -301,7 +406,10 @@ impl Search<'_> {
             }
         }
         // A bracket at the very end of some prose is no second answer.
-        if reading.tape.nodes.len() > 1 || self.seen.best.is_none() || self.c.text[..span.start as usize].trim_end_matches(' ').ends_with(['\n', '}', ']', ',']) {
+        if reading.tape.nodes.len() > 1
+            || self.seen.best.is_none()
+            || self.c.text[..span.start as usize].trim_end_matches(' ').ends_with(['\n', '}', ']', ','])
+        {
             self.seen.cut = Some((place.merit.rank, span.start as usize));
         }
     }
@@ -309,20 +417,41 @@ impl Search<'_> {
     /// Whether only separators, bullets, fences and markup stand between the open row and `start`.
     fn continues_row(&self, start: usize) -> bool {
         let Some(row) = &self.seen.row else { return false };
-        let hidden = self.locator.hidden.iter().rev().take_while(|(span, _)| span.end as usize > row.end).filter(|(span, _)| span.end as usize <= start);
-        let is_blank = |text: &str| text.split(|c: char| !c.is_alphabetic()).all(|word| matches!(word, "" | "json" | "and"));
+        let hidden = self
+            .locator
+            .hidden
+            .iter()
+            .rev()
+            .take_while(|(span, _)| span.end as usize > row.end)
+            .filter(|(span, _)| span.end as usize <= start);
+        let is_blank =
+            |text: &str| text.split(|c: char| !c.is_alphabetic()).all(|word| matches!(word, "" | "json" | "and"));
         let mut end = start;
-        let all_blank = hidden.into_iter().all(|(span, why)| *why == Hidden::Token && is_blank(&self.c.text[span.end as usize..std::mem::replace(&mut end, span.start as usize).max(span.end as usize)]));
+        let all_blank = hidden.into_iter().all(|(span, why)| {
+            *why == Hidden::Token
+                && is_blank(
+                    &self.c.text
+                        [span.end as usize..std::mem::replace(&mut end, span.start as usize).max(span.end as usize)],
+                )
+        });
         all_blank && is_blank(&self.c.text[row.end.min(end)..end])
     }
 
     fn join_row(&mut self, tape: Tape, span: Span, place: Place) {
-        let is_same_pair = self.seen.row.as_ref().is_some_and(|row| row.merit.rank == place.merit.rank && row.pair == place.pair);
+        let is_same_pair =
+            self.seen.row.as_ref().is_some_and(|row| row.merit.rank == place.merit.rank && row.pair == place.pair);
         if !is_same_pair || !self.continues_row(span.start as usize) {
             self.end_row();
         }
         let Place { merit, pair, enveloped } = place;
-        let new_row = || Row { tape: Tape::of(Node::new(Sort::List, 1, span.start as usize, 0)), merit, pair, end: 0, count: 0, enveloped };
+        let new_row = || Row {
+            tape: Tape::of(Node::new(Sort::List, 1, span.start as usize, 0)),
+            merit,
+            pair,
+            end: 0,
+            count: 0,
+            enveloped,
+        };
         let row = self.seen.row.get_or_insert_with(new_row);
         row.tape.append(tape);
         (row.end, row.count) = (span.end as usize, row.count + 1);
@@ -334,7 +463,11 @@ impl Search<'_> {
             let mut tape = Tape::of(Node::new(Sort::Text, 0, span.start as usize, span.start as usize));
             tape.notes.add(RepairKind::SkippedItem, span);
             let rank = self.seen.row.as_ref().map_or(Rank::Bare, |row| row.merit.rank);
-            self.join_row(tape, span, Place { merit: Merit::of(rank), pair: self.locator.tags_passed, enveloped: false });
+            self.join_row(
+                tape,
+                span,
+                Place { merit: Merit::of(rank), pair: self.locator.tags_passed, enveloped: false },
+            );
         }
     }
 
@@ -347,7 +480,8 @@ impl Search<'_> {
         } else {
             tape.nodes.remove(0);
         }
-        if let Some(note) = tape.notes.outside(self.allowed).find(|note| note.kind == RepairKind::SkippedItem).copied() {
+        if let Some(note) = tape.notes.outside(self.allowed).find(|note| note.kind == RepairKind::SkippedItem).copied()
+        {
             return self.refuse(note, merit.rank);
         }
         let fitting = self.fit(&mut tape, 0, span, place);

@@ -71,7 +71,15 @@ pub(super) struct Seen {
 impl<'a> Search<'a> {
     #[inline]
     pub fn new(parser: &'a Parser, c: &'a Cursor<'a>, schema: Option<&'a Schema>, verify: Verify) -> Search<'a> {
-        Search { parser, c, schema, allowed: parser.allowed(schema.is_some()), locator: Locator::default(), seen: Seen::default(), verify }
+        Search {
+            parser,
+            c,
+            schema,
+            allowed: parser.allowed(schema.is_some()),
+            locator: Locator::default(),
+            seen: Seen::default(),
+            verify,
+        }
     }
 
     pub fn run(&mut self) -> Result<Found, Faults> {
@@ -81,11 +89,17 @@ impl<'a> Search<'a> {
             return Err(Fault::new(ErrorKind::Truncated, end, "the rest of the answer", "the token limit").into());
         }
         let mut open_fence = None;
-        let is_scalar = !matches!(c.bytes.first(), Some(b'{' | b'[')) && self.lone_scalar(Span::new(0, c.bytes.len()), super::text::place(Rank::Bare, 0));
-        while !is_scalar && self.seen.limit.is_none() && (self.locator.at < c.bytes.len() || self.seen.best.is_none() || self.locator.is_reasoning()) {
+        let is_scalar = !matches!(c.bytes.first(), Some(b'{' | b'['))
+            && self.lone_scalar(Span::new(0, c.bytes.len()), super::text::place(Rank::Bare, 0));
+        while !is_scalar
+            && self.seen.limit.is_none()
+            && (self.locator.at < c.bytes.len() || self.seen.best.is_none() || self.locator.is_reasoning())
+        {
             match self.locator.next(c, self.parser.added()) {
                 Find::Start(start) => self.candidate(start),
-                Find::Region(span, rank) if self.seen.regions.len() < MOST_REGIONS => self.seen.regions.push((span, rank, self.locator.tags_passed)),
+                Find::Region(span, rank) if self.seen.regions.len() < MOST_REGIONS => {
+                    self.seen.regions.push((span, rank, self.locator.tags_passed))
+                }
                 Find::Region(..) => {}
                 Find::Withdraw => self.seen = Seen::default(),
                 Find::Cut(start) if b"`~".contains(&c.bytes[start]) => open_fence = Some(start),
@@ -111,10 +125,17 @@ impl<'a> Search<'a> {
             let tangled = || Fault::new(ErrorKind::Limit, whole, "text with few ways to read it", "too many to try");
             return Err(seen.limit.take().unwrap_or_else(tangled).into());
         }
-        if let Some((rank, start)) = seen.cut.filter(|(rank, _)| seen.best.as_ref().is_none_or(|best| best.merit <= Merit::of(*rank))) {
-            let found = format!("the end of the reply, after {}", excerpt(c.text[c.text.ceil_char_boundary(c.bytes.len().saturating_sub(30).max(start))..].trim()));
+        if let Some((rank, start)) =
+            seen.cut.filter(|(rank, _)| seen.best.as_ref().is_none_or(|best| best.merit <= Merit::of(*rank)))
+        {
+            let found = format!(
+                "the end of the reply, after {}",
+                excerpt(c.text[c.text.ceil_char_boundary(c.bytes.len().saturating_sub(30).max(start))..].trim())
+            );
             match &mut seen.best {
-                Some(best) if self.allowed.has(RepairKind::CutOff) && rank > Rank::InCode => best.notes.add(RepairKind::CutOff, end),
+                Some(best) if self.allowed.has(RepairKind::CutOff) && rank > Rank::InCode => {
+                    best.notes.add(RepairKind::CutOff, end)
+                }
                 _ => return Err(Fault::new(ErrorKind::Truncated, end, "the rest of the answer", found).into()),
             }
         }
@@ -122,8 +143,16 @@ impl<'a> Search<'a> {
             return Err(Fault::new(ErrorKind::Ambiguous, rival, "one answer", "a second, different one").into());
         }
         let Some(mut best) = seen.best.take() else {
-            let expected = self.schema.map_or("JSON".to_owned(), |schema| crate::schema::wording::expected(schema.shapes(), 0));
-            let nothing = || Fault::new(ErrorKind::NoAnswer, whole, expected, if c.text.trim().is_empty() { "an empty reply" } else { "none in the text" });
+            let expected =
+                self.schema.map_or("JSON".to_owned(), |schema| crate::schema::wording::expected(schema.shapes(), 0));
+            let nothing = || {
+                Fault::new(
+                    ErrorKind::NoAnswer,
+                    whole,
+                    expected,
+                    if c.text.trim().is_empty() { "an empty reply" } else { "none in the text" },
+                )
+            };
             return Err(seen.failure.take().map_or_else(|| nothing().into(), |(faults, _)| faults));
         };
         if self.parser.ending == Ending::Cut && !best.notes.kinds.has(RepairKind::CutOff) {
@@ -141,7 +170,8 @@ impl<'a> Search<'a> {
         let mut note = |kind: RepairKind, start: usize, end: usize| {
             let piece = text[start..end.max(start)].trim_start_matches([' ', '\t', '\r', '\n']);
             let (start, piece) = (end.max(start) - piece.len(), piece.trim_end_matches([' ', '\t', '\r', '\n']));
-            let is_asked_for = self.c.rules.tag.and_then(|name| tag_at(piece, 0, name)).is_some_and(|(end, _)| end == piece.len());
+            let is_asked_for =
+                self.c.rules.tag.and_then(|name| tag_at(piece, 0, name)).is_some_and(|(end, _)| end == piece.len());
             if !piece.is_empty() && !is_asked_for {
                 let is_space = piece.chars().all(|c| c.is_whitespace() || c == '\u{feff}');
                 best.notes.add(if is_space { RepairKind::Space } else { kind }, Span::new(start, start + piece.len()));
@@ -161,7 +191,9 @@ impl<'a> Search<'a> {
 
     /// Keeps the gravest failure and, of equally grave ones, that of the likeliest candidate.
     pub(super) fn fail(&mut self, faults: Faults, rank: Rank, weight: usize) {
-        let is_worse = |(old, likelihood): &(Faults, (Rank, usize))| faults.kind().precedes(old.kind()) || (faults.kind() == old.kind() && (rank, weight) > *likelihood);
+        let is_worse = |(old, likelihood): &(Faults, (Rank, usize))| {
+            faults.kind().precedes(old.kind()) || (faults.kind() == old.kind() && (rank, weight) > *likelihood)
+        };
         if self.seen.failure.as_ref().is_none_or(is_worse) {
             self.seen.failure = Some((faults, (rank, weight)));
         }
@@ -194,7 +226,11 @@ impl<'a> Search<'a> {
     fn compare(&mut self, new: Found) {
         let Some(new) = self.verified(new) else { return };
         let old = self.seen.best.take();
-        let old = if std::mem::replace(&mut self.seen.is_verified, true) { old } else { old.and_then(|old| self.verified(old)) };
+        let old = if std::mem::replace(&mut self.seen.is_verified, true) {
+            old
+        } else {
+            old.and_then(|old| self.verified(old))
+        };
         let Some(old) = old.filter(|old| old.merit >= new.merit) else {
             (self.seen.best, self.seen.rival) = (Some(new), None);
             return;

@@ -203,7 +203,12 @@ impl Parser {
         if length <= self.max_size {
             return Ok(());
         }
-        let fault = Fault::new(ErrorKind::Limit, Span::default(), format!("at most {} bytes", self.max_size), format!("{length} bytes"));
+        let fault = Fault::new(
+            ErrorKind::Limit,
+            Span::default(),
+            format!("at most {} bytes", self.max_size),
+            format!("{length} bytes"),
+        );
         Err(Error::new(fault.into(), ""))
     }
 
@@ -230,13 +235,25 @@ impl Parser {
 
     #[inline]
     pub(crate) fn setting<'a>(&'a self, schema: &'a Schema, reply: &'a str, budget: &'a Budget) -> Setting<'a> {
-        Setting { schema, reply, rules: self.rules(true), allowed: self.allowed(true), budget, maps_as_pairs: self.maps_as_pairs }
+        Setting {
+            schema,
+            reply,
+            rules: self.rules(true),
+            allowed: self.allowed(true),
+            budget,
+            maps_as_pairs: self.maps_as_pairs,
+        }
     }
 
     fn search(&self, schema: Option<&Schema>, reply: &str, verify: Verify) -> Result<Found, Error> {
         self.check_size(reply.len())?;
         if let Some(flaw) = schema.and_then(Schema::flaw) {
-            let fault = Fault::new(ErrorKind::Invalid, Span::default(), "a type whose schema can be enforced", format!("that {flaw}"));
+            let fault = Fault::new(
+                ErrorKind::Invalid,
+                Span::default(),
+                "a type whose schema can be enforced",
+                format!("that {flaw}"),
+            );
             return Err(Error::new(fault.into(), reply));
         }
         let budget = Budget::for_length(reply.len());

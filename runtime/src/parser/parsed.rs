@@ -26,7 +26,8 @@ struct Record {
 impl<T> Parsed<T> {
     #[inline]
     pub(crate) fn new(value: T, fitted: Fitted, notes: Notes, reply: &str) -> Parsed<T> {
-        let record = (notes.count > 0).then(|| Box::new(Record { fitted, notes, reply: reply.to_owned(), repairs: OnceLock::new() }));
+        let record = (notes.count > 0)
+            .then(|| Box::new(Record { fitted, notes, reply: reply.to_owned(), repairs: OnceLock::new() }));
         Parsed { value, record }
     }
 
@@ -47,7 +48,9 @@ impl<T> Parsed<T> {
             let (mut notes, mut repairs) = (record.notes.list.clone(), Vec::new());
             notes.sort_by_key(|note| (note.span.start, std::cmp::Reverse(note.span.end)));
             let view = View { fitted: &record.fitted, reply: &record.reply };
-            view.place(&notes, &mut |note, path| repairs.push(Repair::new(note.kind, path, note.span.range_in(&record.reply))));
+            view.place(&notes, &mut |note, path| {
+                repairs.push(Repair::new(note.kind, path, note.span.range_in(&record.reply)))
+            });
             repairs
         })
     }

@@ -46,14 +46,22 @@ impl Search<'_> {
         let (written, rank) = (&self.c.text[span.range()], place.merit.rank);
         let c = Cursor::new(&self.c.text[..span.end as usize], self.c.rules, self.c.budget);
         let is_quoted = c.quote(span.start as usize).is_some_and(|quote| !quote.closers[0].starts_with('`'));
-        if !is_quoted && !words::is_scalar(written.split([' ', ',', '\n', '\r']).next().unwrap_or_default()) && !words::is_json_number(written) {
+        if !is_quoted
+            && !words::is_scalar(written.split([' ', ',', '\n', '\r']).next().unwrap_or_default())
+            && !words::is_json_number(written)
+        {
             return false;
         }
         let mut reader = Reader::new(span.start as usize, 0);
         let halt = reader.run(&c);
         let Some(node) = reader.tape.nodes.first().copied() else { return false };
         let is_one = reader.tape.nodes.len() == 1 && !node.is_container();
-        if matches!(halt, Halt::Cut { .. }) && is_one && !self.c.rules.finished && c.quote(span.start as usize).is_some_and(|quote| c.closer(quote, span.start as usize + quote.opening, usize::MAX).is_none()) {
+        if matches!(halt, Halt::Cut { .. })
+            && is_one
+            && !self.c.rules.finished
+            && c.quote(span.start as usize)
+                .is_some_and(|quote| c.closer(quote, span.start as usize + quote.opening, usize::MAX).is_none())
+        {
             if !self.allowed.has(RepairKind::CutOff) {
                 self.seen.cut = Some((rank, span.start as usize));
                 return true;
@@ -73,14 +81,25 @@ impl Search<'_> {
         if self.schema.is_some() && !self.root_is(|kind| matches!(kind, Kind::List(_))) {
             return false;
         }
-        let c = Cursor::new(&self.c.text[..span.end as usize], crate::syntax::Rules { finished: true, ..self.c.rules }, self.c.budget);
+        let c = Cursor::new(
+            &self.c.text[..span.end as usize],
+            crate::syntax::Rules { finished: true, ..self.c.rules },
+            self.c.budget,
+        );
         let mut reader = Reader::new(span.start as usize, 0);
         reader.without_opener(Sort::List);
         let is_plain = |node: &Node| !node.is_container() && node.sort() != Sort::Text && !node.has(Flags::JUDGED);
         let has_prose = |notes: &Notes| notes.kinds.has(RepairKind::StrayWords) || notes.kinds.has(RepairKind::Guess);
-        let is_row = reader.run(&c) == Halt::Whole && reader.at == c.bytes.len() && reader.tape.nodes.len() > 2 && reader.tape.nodes[1..].iter().all(is_plain);
+        let is_row = reader.run(&c) == Halt::Whole
+            && reader.at == c.bytes.len()
+            && reader.tape.nodes.len() > 2
+            && reader.tape.nodes[1..].iter().all(is_plain);
         // `1,234` is one number.
-        if !is_row || has_prose(&reader.tape.notes) || written.ends_with(',') || !written.contains([' ', '\n', '"']) && written.split(',').skip(1).all(|group| group.len() == 3) {
+        if !is_row
+            || has_prose(&reader.tape.notes)
+            || written.ends_with(',')
+            || !written.contains([' ', '\n', '"']) && written.split(',').skip(1).all(|group| group.len() == 3)
+        {
             return false;
         }
         let fitting = self.fit(&mut reader.tape, 0, span, place);
@@ -89,10 +108,13 @@ impl Search<'_> {
     }
 
     pub(super) fn other_syntaxes(&mut self, open_fence: Option<usize>) {
-        let beats = |search: &Self, rank: Rank| search.seen.best.as_ref().is_none_or(|best| best.merit <= Merit::of(rank));
+        let beats =
+            |search: &Self, rank: Rank| search.seen.best.as_ref().is_none_or(|best| best.merit <= Merit::of(rank));
         let is_string = self.root_is(|kind| matches!(kind, Kind::Text(_)));
         for (span, rank, pair) in std::mem::take(&mut self.seen.regions) {
-            if beats(self, rank) && !(is_string && rank == Rank::Fenced && !self.c.text[..span.start as usize].ends_with("json")) {
+            if beats(self, rank)
+                && !(is_string && rank == Rank::Fenced && !self.c.text[..span.start as usize].ends_with("json"))
+            {
                 self.text_in(span, place(rank, pair), is_string && rank == Rank::Tagged);
             }
         }
@@ -101,7 +123,9 @@ impl Search<'_> {
         }
         let has_json = self.seen.best.is_some();
         match open_fence.filter(|_| !is_string && !has_json) {
-            Some(start) if !self.allowed.has(RepairKind::CutOff) && !self.seen.has_attempt => self.seen.cut = Some((Rank::Fenced, start)),
+            Some(start) if !self.allowed.has(RepairKind::CutOff) && !self.seen.has_attempt => {
+                self.seen.cut = Some((Rank::Fenced, start))
+            }
             _ => self.text_in(Span::new(0, self.c.bytes.len()), place(Rank::Bare, 0), is_string),
         }
         if let Some(best) = self.seen.best.as_mut().filter(|_| open_fence.is_some() && !is_string && !has_json) {
@@ -117,7 +141,8 @@ impl Search<'_> {
             return;
         }
         let is_contiguous = visible[inner.range()] == self.c.text[inner.range()];
-        if is_contiguous && inner != trimmed(self.c.text, Span::new(0, visible.len())) && self.lone_scalar(inner, place) {
+        if is_contiguous && inner != trimmed(self.c.text, Span::new(0, visible.len())) && self.lone_scalar(inner, place)
+        {
             return;
         }
         let Some(shapes) = self.schema.map(crate::Schema::shapes) else { return self.untyped_yaml(inner, place) };
@@ -128,7 +153,10 @@ impl Search<'_> {
         if shapes.any_choice(Shapes::ROOT, &mut |kind| matches!(kind, Kind::Any)) {
             return self.untyped_yaml(inner, place);
         }
-        if shapes.any_choice(Shapes::ROOT, &mut |kind| is_structured(kind)) && (!self.seen.has_attempt || place.merit.rank > Rank::Bare) && self.structure(span, place) {
+        if shapes.any_choice(Shapes::ROOT, &mut |kind| is_structured(kind))
+            && (!self.seen.has_attempt || place.merit.rank > Rank::Bare)
+            && self.structure(span, place)
+        {
             return;
         }
         if shapes.any_choice(Shapes::ROOT, &mut |kind| !is_structured(kind)) || shapes.allows_null(Shapes::ROOT) {
@@ -139,7 +167,8 @@ impl Search<'_> {
     /// With no type, only a fence that says `yaml` is read as YAML: any sentence with a colon would be.
     fn untyped_yaml(&mut self, span: Span, place: Place) {
         let before = self.c.text[..span.start as usize].trim_end();
-        let tape = (before.ends_with("```yaml") || before.ends_with("```yml")).then(|| yaml::read(self.c.text, span, self.c.rules.max_depth));
+        let tape = (before.ends_with("```yaml") || before.ends_with("```yml"))
+            .then(|| yaml::read(self.c.text, span, self.c.rules.max_depth));
         if let Some(mut tape) = tape.flatten().filter(|tape| tape.nodes[0].is_container()) {
             let fitting = self.fit(&mut tape, 0, span, place);
             self.settle(fitting, place, span);
@@ -149,7 +178,11 @@ impl Search<'_> {
     /// For a string, the text is itself the answer, less its reasoning.
     fn itself(&mut self, span: Span, place: Place) {
         let (mut value, mut at, mut tape) = (String::new(), span.start as usize, Tape::default());
-        for (hidden, _) in self.locator.hidden.iter().filter(|(hidden, why)| *why == Hidden::Reasoning && hidden.start >= span.start && hidden.end <= span.end) {
+        for (hidden, _) in
+            self.locator.hidden.iter().filter(|(hidden, why)| {
+                *why == Hidden::Reasoning && hidden.start >= span.start && hidden.end <= span.end
+            })
+        {
             value.push_str(self.c.text.get(at..hidden.start as usize).unwrap_or_default());
             at = hidden.end as usize;
             tape.notes.add(RepairKind::Reasoning, *hidden);
@@ -164,10 +197,22 @@ impl Search<'_> {
     fn structure(&mut self, span: Span, place: Place) -> bool {
         let Some(schema) = self.schema else { return false };
         let text = self.c.text;
-        let is_field = |hidden: Span| text[hidden.range()].strip_prefix('<').and_then(|rest| rest.split_once('>')).is_some_and(|(name, _)| self.knows(name));
+        let is_field = |hidden: Span| {
+            text[hidden.range()]
+                .strip_prefix('<')
+                .and_then(|rest| rest.split_once('>'))
+                .is_some_and(|(name, _)| self.knows(name))
+        };
         let follows_key = |hidden: Span| {
-            let before = text[text.ceil_char_boundary((hidden.start as usize).saturating_sub(100))..hidden.start as usize].trim_end();
-            before.ends_with('>') || before.rsplit('\n').next().and_then(|line| line.split_once(':')).is_some_and(|(key, _)| self.knows(key))
+            let before = text
+                [text.ceil_char_boundary((hidden.start as usize).saturating_sub(100))..hidden.start as usize]
+                .trim_end();
+            before.ends_with('>')
+                || before
+                    .rsplit('\n')
+                    .next()
+                    .and_then(|line| line.split_once(':'))
+                    .is_some_and(|(key, _)| self.knows(key))
         };
         let masked = self.masked(|hidden, why| match why {
             Hidden::Reasoning => !is_field(hidden),
@@ -175,38 +220,63 @@ impl Search<'_> {
             why => why != Hidden::Value,
         });
         let inner = trimmed(&masked, span);
-        let tape = Tape::of(Node::new(Sort::Text, Flags::LOOSE, if place.merit.rank == Rank::Fenced { span.start } else { inner.start } as usize, inner.end as usize));
+        let tape = Tape::of(Node::new(
+            Sort::Text,
+            Flags::LOOSE,
+            if place.merit.rank == Rank::Fenced { span.start } else { inner.start } as usize,
+            inner.end as usize,
+        ));
         let mut fitter = Fitter::new(self.parser.setting(schema, text, self.c.budget), 0, Notes::default());
         let fits = fitter.text_answer(&Source::new(&tape, &masked));
         // A value in one of several members is a part of this answer, and never stands in for it.
         let c = Cursor::new(&masked, self.c.rules, self.c.budget);
         let knows = |key: &str| self.knows(key);
         let is_part = self.seen.best.as_ref().is_some_and(|best| !best.merit.is_free) && {
-            let members = lines::members(&c, inner, Wanted::Fields, &knows).or_else(|| tags::read(&c, inner, false, &knows));
+            let members =
+                lines::members(&c, inner, Wanted::Fields, &knows).or_else(|| tags::read(&c, inner, false, &knows));
             members.is_some_and(|tape| tape.members(0, &masked).filter(|(key, _)| knows(key)).count() > 1)
         };
         let outcome = fits.map(|fits| match fits {
-            true => Ok((Found { fitted: fitter.out, notes: fitter.notes, span: inner, json: None, merit: place.merit, pair: place.pair }, fitter.cost)),
+            true => Ok((
+                Found {
+                    fitted: fitter.out,
+                    notes: fitter.notes,
+                    span: inner,
+                    json: None,
+                    merit: place.merit,
+                    pair: place.pair,
+                },
+                fitter.cost,
+            )),
             false => Err(fitter.faults),
         });
         if is_part {
             self.seen.best = None;
         }
-        let is_nested = self.seen.best.as_ref().is_some_and(|best| !best.merit.is_free) && !self.root_is(|kind| matches!(kind, Kind::List(_)));
+        let is_nested = self.seen.best.as_ref().is_some_and(|best| !best.merit.is_free)
+            && !self.root_is(|kind| matches!(kind, Kind::List(_)));
         outcome.filter(|_| !is_nested).map(|fitting| self.settle(fitting, place, inner)).is_some()
     }
 
     fn scalar_in_prose(&mut self, span: Span, place: Place, shapes: &Shapes) {
-        let masked = self.masked(|hidden, why| why != Hidden::Value || self.c.byte(hidden.start as usize) == b'{').into_owned();
+        let masked =
+            self.masked(|hidden, why| why != Hidden::Value || self.c.byte(hidden.start as usize) == b'{').into_owned();
         let inner = trimmed(&masked, span);
         let is_short = inner.range().len() < 200 && masked[inner.range()] == self.c.text[inner.range()];
-        let takes_text = shapes.any_choice(Shapes::ROOT, &mut |kind| matches!(kind, Kind::Text(textual) if !textual.fallback));
+        let takes_text =
+            shapes.any_choice(Shapes::ROOT, &mut |kind| matches!(kind, Kind::Text(textual) if !textual.fallback));
         let mut whole = Tape::of(Node::new(Sort::Text, Flags::LOOSE, inner.start as usize, inner.end as usize));
         whole.notes.add(RepairKind::BareWord, inner);
-        if let Some(fitting) = (inner.start < inner.end && (is_short || takes_text) && !self.has_failure()).then(|| self.fit(&mut whole, 0, inner, place)) {
-            let is_other = fitting.as_ref().is_ok_and(|(_, cost)| cost.coerced >= 2 && masked[inner.range()].contains(' ')) && !takes_text;
+        if let Some(fitting) = (inner.start < inner.end && (is_short || takes_text) && !self.has_failure())
+            .then(|| self.fit(&mut whole, 0, inner, place))
+        {
+            let is_other =
+                fitting.as_ref().is_ok_and(|(_, cost)| cost.coerced >= 2 && masked[inner.range()].contains(' '))
+                    && !takes_text;
             let is_sentence = fitting.as_ref().is_ok_and(|(_, cost)| cost.lossy > 0);
-            if (fitting.is_ok() && !is_other && !is_sentence) || fitting.as_ref().is_err_and(|faults| faults.kind() == ErrorKind::Ambiguous) {
+            if (fitting.is_ok() && !is_other && !is_sentence)
+                || fitting.as_ref().is_err_and(|faults| faults.kind() == ErrorKind::Ambiguous)
+            {
                 return self.settle(fitting, place, inner);
             }
         }
@@ -215,7 +285,11 @@ impl Search<'_> {
             Said::Nothing => {}
             // Beside JSON that does not fit, a number in the prose is more likely about it than in place of it.
             Said::One(_, Standing::Mentioned) if self.has_failure() => {}
-            Said::Several(second) => self.fail(Fault::new(ErrorKind::Ambiguous, shift(second), "one answer", "several in the text").into(), place.merit.rank, 0),
+            Said::Several(second) => self.fail(
+                Fault::new(ErrorKind::Ambiguous, shift(second), "one answer", "several in the text").into(),
+                place.merit.rank,
+                0,
+            ),
             Said::One(found, _) => {
                 let found = shift(found);
                 let mut tape = Tape::of(Node::new(Sort::Text, Flags::LOOSE, found.start as usize, found.end as usize));

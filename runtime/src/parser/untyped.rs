@@ -9,7 +9,14 @@ use crate::{ErrorKind, RepairKind};
 
 /// The repaired text, or else the candidate's own.
 pub(super) fn or_whole(json: Option<String>, reply: &str, span: Span) -> String {
-    json.unwrap_or_else(|| if reply.trim_matches([' ', '\t', '\r', '\n']).len() == span.range().len() { reply } else { &reply[span.range()] }.to_owned())
+    json.unwrap_or_else(|| {
+        if reply.trim_matches([' ', '\t', '\r', '\n']).len() == span.range().len() {
+            reply
+        } else {
+            &reply[span.range()]
+        }
+        .to_owned()
+    })
 }
 
 /// Text that is equal for candidates that differ only in layout.
@@ -31,7 +38,9 @@ fn outline(tape: &Tape, text: &str) -> Fitted {
             _ if ends.len() > DEEPEST => return Fitted::default(),
             Sort::List => fitted.push(node.start, Value::List(node.size() as u32, node.end)),
             Sort::Object | Sort::Call => fitted.push(node.start, Value::Map(node.size() as u32, node.end)),
-            _ if node.has(Flags::DECODED) && node.span().range().len() < 100 => fitted.push_text(node.start, &tape.text(*node, text)),
+            _ if node.has(Flags::DECODED) && node.span().range().len() < 100 => {
+                fitted.push_text(node.start, &tape.text(*node, text))
+            }
             _ => fitted.push(node.start, Value::Text(true, node.span())),
         }
     }
@@ -43,15 +52,28 @@ pub(super) fn found(search: &Search<'_>, tape: &mut Tape, span: Span, place: Pla
     // The LaTeX and path rules apply only to text that needs other repairs.
     let raw = || tape.nodes.iter().filter(|node| node.is_textual() && node.has(Flags::RAW));
     let is_alone = text.trim_matches([' ', '\t', '\r', '\n']).len() == span.range().len();
-    if is_alone && tape.notes.kinds == Kinds::NONE.with(RepairKind::Backslash) && raw().filter(|node| node.has(Flags::ALSO_JSON)).count() == tape.notes.count {
+    if is_alone
+        && tape.notes.kinds == Kinds::NONE.with(RepairKind::Backslash)
+        && raw().filter(|node| node.has(Flags::ALSO_JSON)).count() == tape.notes.count
+    {
         tape.notes = Notes::default();
     }
     let s = Source::new(tape, text);
-    let root = calls_in(&s, 0, &|_| false).filter(|_| place.enveloped || s.node(1).sort() == Sort::Call).and_then(|list| s.only_item(list)).unwrap_or(0);
-    let arguments = if s.node(root).sort() == Sort::Call { Some(root + 2) } else { call_parts(&s, root, &|_| false).filter(|_| place.enveloped).map(|(_, arguments)| arguments) };
+    let root = calls_in(&s, 0, &|_| false)
+        .filter(|_| place.enveloped || s.node(1).sort() == Sort::Call)
+        .and_then(|list| s.only_item(list))
+        .unwrap_or(0);
+    let arguments = if s.node(root).sort() == Sort::Call {
+        Some(root + 2)
+    } else {
+        call_parts(&s, root, &|_| false).filter(|_| place.enveloped).map(|(_, arguments)| arguments)
+    };
     let root = arguments.unwrap_or(root);
     let mut json = String::new();
-    if s.node(root).sort() == Sort::Str && (arguments.is_some() || tape.notes.kinds.has(RepairKind::Escaped) && text[span.range()].starts_with(['{', '['])) {
+    if s.node(root).sort() == Sort::Str
+        && (arguments.is_some()
+            || tape.notes.kinds.has(RepairKind::Escaped) && text[span.range()].starts_with(['{', '[']))
+    {
         let inner = s.text(root).into_owned();
         let mut reader = Reader::new(0, inner.len());
         let halt = reader.run(&Cursor::new(&inner, search.c.rules, search.c.budget));
@@ -70,7 +92,8 @@ pub(super) fn found(search: &Search<'_>, tape: &mut Tape, span: Span, place: Pla
         tape.notes.add(RepairKind::ToolCall, span);
     }
     // `[note]` on a line, or a list in the middle of a sentence, yields to any other value.
-    let is_inline = !is_alone && text[span.end as usize..].trim_start_matches(' ').starts_with(|c: char| c.is_alphanumeric() || c == '.');
+    let is_inline = !is_alone
+        && text[span.end as usize..].trim_start_matches(' ').starts_with(|c: char| c.is_alphanumeric() || c == '.');
     let is_words = tape.nodes.len() == 2 && tape.nodes[1].sort() == Sort::Text;
     merit.is_good &= tape.nodes[0].sort() != Sort::List || !(is_inline || is_words);
     let fitted = if tape.notes.count > 0 { outline(tape, text) } else { Fitted::default() };

@@ -49,7 +49,13 @@ impl<'a> Layout<'a, '_> {
     }
 
     const fn say(&mut self, text: &str) {
-        self.pen.text(if !self.said { " // " } else if self.pen.after_sentence { " " } else { "; " });
+        self.pen.text(if !self.said {
+            " // "
+        } else if self.pen.after_sentence {
+            " "
+        } else {
+            "; "
+        });
         self.pen.text(text);
         self.said = true;
     }

@@ -190,7 +190,8 @@ impl<'a> Layout<'a, '_> {
     const fn name(&mut self, index: usize) {
         let (mut earlier, mut namesakes) = (0, 0);
         while earlier < index {
-            namesakes += (self.entries[earlier].apart && same(self.entries[earlier].name, self.entries[index].name)) as usize;
+            namesakes +=
+                (self.entries[earlier].apart && same(self.entries[earlier].name, self.entries[index].name)) as usize;
             earlier += 1;
         }
         self.pen.one_line(self.entries[index].name);
@@ -336,7 +337,12 @@ impl<'a> Layout<'a, '_> {
                 }
             }
             _ => {
-                commented = self.separate(!self.has_arm, "| ", Comment { on: at, optional: false, alternative: None }, commented);
+                commented = self.separate(
+                    !self.has_arm,
+                    "| ",
+                    Comment { on: at, optional: false, alternative: None },
+                    commented,
+                );
                 self.value(at);
                 self.has_arm = true;
             }

@@ -35,11 +35,17 @@ fn words(shape: &Shape) -> Words {
             if let Some(max) = numeric.max.filter(|max| !max.exclusive) {
                 notes.push((|text| Note::Max(text), max.value.to_string()));
             }
-            words.values = numeric.width.map_or(vec![String::new(); 2], |(min, max)| vec![min.to_string(), max.to_string()]);
+            words.values =
+                numeric.width.map_or(vec![String::new(); 2], |(min, max)| vec![min.to_string(), max.to_string()]);
         }
         Kind::Text(textual) => {
             textual.format.iter().for_each(|format| rule(format.wording().to_owned()));
-            notes.extend(textual.patterns.iter().map(|pattern| -> Worded { (|text| Note::Pattern(text), pattern.source.clone()) }));
+            notes.extend(
+                textual
+                    .patterns
+                    .iter()
+                    .map(|pattern| -> Worded { (|text| Note::Pattern(text), pattern.source.clone()) }),
+            );
             count = textual.length;
         }
         Kind::Literals(literals) => words.values = literals.values.iter().map(Doc::to_string).collect(),
@@ -72,7 +78,9 @@ fn is_integer_key(pattern: &str) -> bool {
 fn free_entry(object: &Object) -> Option<[Form<'static>; 2]> {
     let key = object.key_shape.map_or(Form::Word("string"), Form::Slot);
     match (object.patterns.first(), object.rest) {
-        (Some((pattern, value)), _) if is_integer_key(&pattern.source) => Some([Form::Integer("", ""), Form::Slot(*value)]),
+        (Some((pattern, value)), _) if is_integer_key(&pattern.source) => {
+            Some([Form::Integer("", ""), Form::Slot(*value)])
+        }
         (Some(&(_, value)), _) | (None, Rest::Kept(value)) => Some([key, Form::Slot(value)]),
         _ => None,
     }
@@ -83,7 +91,9 @@ fn parts<'a>(shape: &'a Shape, words: &'a Words) -> Vec<Form<'a>> {
     let slots = |ids: &[ShapeId]| ids.iter().copied().map(Form::Slot).collect();
     match &shape.kind {
         Kind::Literals(literals) => {
-            let form = |(value, json): (&'a Doc, &'a String)| value.text().map_or(Form::Word(json), |text| Form::Tag(text, &[]));
+            let form = |(value, json): (&'a Doc, &'a String)| {
+                value.text().map_or(Form::Word(json), |text| Form::Tag(text, &[]))
+            };
             literals.values.iter().zip(&words.values).map(form).collect()
         }
         Kind::List(list) if list.prefix.is_empty() && list.count.max > 0 => slots(&[list.item]),
@@ -98,7 +108,8 @@ fn parts<'a>(shape: &'a Shape, words: &'a Words) -> Vec<Form<'a>> {
 fn members<'a>(shape: &'a Shape, parts: &'a [Form<'a>]) -> Vec<Member<'a>> {
     let Kind::Object(object) = &shape.kind else { return Vec::new() };
     let role = |required: bool| if required { Role::Plain } else { Role::Optional };
-    let fields = object.fields.iter().map(|field| Member(&field.name, &[], role(field.required), Form::Slot(field.shape)));
+    let fields =
+        object.fields.iter().map(|field| Member(&field.name, &[], role(field.required), Form::Slot(field.shape)));
     let free = parts.first_chunk().map(|[key, value]| Member("", &[], Role::Flattened, Form::Map(key, value)));
     fields.chain(free).collect()
 }
@@ -126,13 +137,15 @@ fn body<'a>(shape: &Shape, words: &'a Words, parts: &'a [Form<'a>], members: &'a
 pub(crate) fn of_shapes(shapes: &Shapes) -> String {
     let (list, ids) = (&shapes.list, || 0..shapes.list.len());
     let words: Vec<Words> = list.iter().map(words).collect();
-    let notes: Vec<Vec<Note>> = words.iter().map(|words| words.notes.iter().map(|(note, text)| note(text)).collect()).collect();
+    let notes: Vec<Vec<Note>> =
+        words.iter().map(|words| words.notes.iter().map(|(note, text)| note(text)).collect()).collect();
     let parts: Vec<Vec<Form>> = ids().map(|id| parts(&list[id], &words[id])).collect();
     let members: Vec<Vec<Member>> = ids().map(|id| members(&list[id], &parts[id])).collect();
     let bodies: Vec<Form> = ids().map(|id| body(&list[id], &words[id], &parts[id], &members[id])).collect();
     let noted: Vec<Form> = ids().map(|id| Form::Noted(&notes[id], &bodies[id])).collect();
     let name = |id: ShapeId| list[id].name.as_deref().map(|name| if name.is_empty() { "Type" } else { name });
-    let named = |id: ShapeId| Some(Named { name: name(id)?, id: id as u64, body: &noted[id], slots: &[], variants: &[] });
+    let named =
+        |id: ShapeId| Some(Named { name: name(id)?, id: id as u64, body: &noted[id], slots: &[], variants: &[] });
     let named: Vec<Option<Named>> = ids().map(named).collect();
     let slots: Vec<Form> = ids().map(|id| named[id].as_ref().map_or(noted[id], Form::Named)).collect();
 

@@ -255,7 +255,9 @@ impl Error {
             ErrorKind::Limit => ("Your reply is too large to read", "Write a smaller answer, as JSON only."),
             ErrorKind::Truncated => ("Your reply was cut off", "Write the whole answer again, shorter, as JSON only."),
             ErrorKind::Ambiguous => ("Your reply can be read in more than one way", "Write one answer, as JSON only."),
-            ErrorKind::Invalid => ("Your answer has mistakes", "Write the whole answer again, corrected, as JSON only."),
+            ErrorKind::Invalid => {
+                ("Your answer has mistakes", "Write the whole answer again, corrected, as JSON only.")
+            }
             ErrorKind::NoAnswer => ("Your reply holds no answer", "Write the answer with real values, as JSON only."),
         };
         let mut text = format!("{opening}:\n");

@@ -55,7 +55,8 @@ fn ordered(value: &Value) -> Doc {
     for (keyword, value) in schema {
         let doc = match value {
             Value::Object(named) if holds_names(keyword) => {
-                let mut named: Vec<(String, Doc)> = named.iter().map(|(name, value)| (name.clone(), ordered(value))).collect();
+                let mut named: Vec<(String, Doc)> =
+                    named.iter().map(|(name, value)| (name.clone(), ordered(value))).collect();
                 if keyword == "properties" {
                     named.sort_by_cached_key(|(name, _)| place(name));
                 }
@@ -77,7 +78,9 @@ pub(super) fn remove_private(schema: &mut Doc) {
             members.retain(|(keyword, _)| !keyword.starts_with(private::PREFIX));
             for (keyword, value) in members {
                 match value {
-                    Doc::Object(named) if holds_names(keyword) => named.iter_mut().for_each(|(_, schema)| remove_private(schema)),
+                    Doc::Object(named) if holds_names(keyword) => {
+                        named.iter_mut().for_each(|(_, schema)| remove_private(schema))
+                    }
                     _ if HOLD_SCHEMAS.contains(&keyword.as_str()) => remove_private(value),
                     _ => {}
                 }

@@ -47,7 +47,8 @@ const NOT_ENFORCED: &[&str] = &[
 fn demand(keyword: &str, value: &Doc) -> Option<(&'static str, bool)> {
     let is_schema = |doc: &Doc| matches!(doc, Doc::Object(_) | Doc::Bool(_));
     let list_of = |doc: &Doc, test: &dyn Fn(&Doc) -> bool| matches!(doc, Doc::List(items) if items.iter().all(test));
-    let map_of = |test: &dyn Fn(&Doc) -> bool| matches!(value, Doc::Object(all) if all.iter().all(|(_, doc)| test(doc)));
+    let map_of =
+        |test: &dyn Fn(&Doc) -> bool| matches!(value, Doc::Object(all) if all.iter().all(|(_, doc)| test(doc)));
     let is_text = |doc: &Doc| doc.text().is_some();
     let is_type = |doc: &Doc| doc.text().is_some_and(|name| TYPES.contains(&name));
     let is_scalar = |doc: &Doc| !matches!(doc, Doc::List(_) | Doc::Object(_));

@@ -113,13 +113,18 @@ impl<'d> Loader<'d> {
     fn annotate(&mut self, id: ShapeId, doc: &Doc) {
         let shape = &mut self.shapes[id];
         if let Some(text) = doc.get("description").and_then(Doc::text).filter(|text| !text.trim().is_empty()) {
-            shape.description = Some(shape.description.take().map_or(text.to_owned(), |old| super::wording::joined(&old, text)));
+            shape.description =
+                Some(shape.description.take().map_or(text.to_owned(), |old| super::wording::joined(&old, text)));
         }
         shape.examples.extend(doc.get("examples").into_iter().flat_map(Doc::items).map(Doc::to_string));
         for check in doc.get(private::CHECKS).filter(|_| self.of_rust_type).into_iter().flat_map(Doc::items) {
             if let Some(Doc::Number(index)) = check.get("index") {
                 let hidden = check.texts("hidden").map(str::to_owned).collect();
-                shape.checks.push(CheckUse { index: index.as_u64().unwrap_or(u64::MAX) as usize, hidden, optional: check.is_true("optional") });
+                shape.checks.push(CheckUse {
+                    index: index.as_u64().unwrap_or(u64::MAX) as usize,
+                    hidden,
+                    optional: check.is_true("optional"),
+                });
             }
         }
     }
@@ -152,7 +157,10 @@ impl<'d> Loader<'d> {
         }
         let names: Vec<&str> = match types {
             Types::ALL => super::plain::implied_types(&docs),
-            _ => TYPES.into_iter().filter(|name| types.has(name) && !(*name == "integer" && types.has("number"))).collect(),
+            _ => TYPES
+                .into_iter()
+                .filter(|name| types.has(name) && !(*name == "integer" && types.has("number")))
+                .collect(),
         };
         Ok(match names.as_slice() {
             [] if types == Types::ALL => Kind::Any,
@@ -167,7 +175,12 @@ impl<'d> Loader<'d> {
     }
 
     /// A lone `$ref` keeps its target's identity, and OpenAPI's `nullable` stands outside all else.
-    fn link_or_nullable(&mut self, parts: &mut [Part<'d>], types: Types, id: ShapeId) -> Result<Option<Kind>, SchemaError> {
+    fn link_or_nullable(
+        &mut self,
+        parts: &mut [Part<'d>],
+        types: Types,
+        id: ShapeId,
+    ) -> Result<Option<Kind>, SchemaError> {
         let asks = |doc: &Doc| doc.members().iter().filter(|(key, value)| keywords::constrains(key, value)).count();
         let mut telling = parts.iter().enumerate().filter(|(_, part)| {
             let settled = usize::from(part.done & ANY_OF != 0) + usize::from(part.done & ONE_OF != 0);

@@ -68,7 +68,8 @@ impl Schema {
     /// An object that must have these keys, with values of any type.
     pub fn from_keys<K: AsRef<str>>(keys: impl IntoIterator<Item = K>) -> Schema {
         let mut seen = std::collections::HashSet::new();
-        let keys: Vec<String> = keys.into_iter().map(|key| key.as_ref().to_owned()).filter(|key| seen.insert(key.clone())).collect();
+        let keys: Vec<String> =
+            keys.into_iter().map(|key| key.as_ref().to_owned()).filter(|key| seen.insert(key.clone())).collect();
         let doc = Doc::object([
             ("$schema", "https://json-schema.org/draft/2020-12/schema".into()),
             ("type", "object".into()),
@@ -160,7 +161,9 @@ impl SchemaError {
                 return Some(String::new());
             }
             let members = from.members().iter().find_map(|(key, value)| Some(format!("/{key}{}", pointer(value, to)?)));
-            members.or_else(|| from.items().iter().zip(0..).find_map(|(item, at)| Some(format!("/{at}{}", pointer(item, to)?))))
+            members.or_else(|| {
+                from.items().iter().zip(0..).find_map(|(item, at)| Some(format!("/{at}{}", pointer(item, to)?)))
+            })
         }
         SchemaError::new(format!("{message}, at #{}", pointer(root, place).unwrap_or_default()))
     }

@@ -42,7 +42,8 @@ pub(super) fn implied_types(docs: &[&Doc]) -> Vec<&'static str> {
 
 pub(super) fn literals(docs: &[&Doc], values: Vec<Doc>) -> Kind {
     let names = || values.iter().enumerate().filter_map(|(at, value)| Some((value.text()?, at)));
-    let aliases = names().flat_map(|(name, at)| all(docs, ALIASES).flat_map(move |map| map.texts(name).map(move |alias| (alias, at))));
+    let aliases = names()
+        .flat_map(|(name, at)| all(docs, ALIASES).flat_map(move |map| map.texts(name).map(move |alias| (alias, at))));
     let spellings = Spellings::new(names().chain(aliases));
     Kind::Literals(Box::new(Literals { values, spellings }))
 }
@@ -118,8 +119,9 @@ impl<'d> Loader<'d> {
     }
 
     fn pattern(&self, holder: &Doc, source: &str) -> Result<Pattern, SchemaError> {
-        Pattern::new(source)
-            .map_err(|why| SchemaError::at(self.root, holder, format!("the `pattern` {source:?} cannot be used: {why}")))
+        Pattern::new(source).map_err(|why| {
+            SchemaError::at(self.root, holder, format!("the `pattern` {source:?} cannot be used: {why}"))
+        })
     }
 
     fn textual(&self, docs: &[&Doc]) -> Result<Textual, SchemaError> {
@@ -138,7 +140,8 @@ impl<'d> Loader<'d> {
             item => (doc.get("prefixItems").map_or(&[][..], Doc::items), item),
         };
         let layouts: Vec<(&[Doc], Option<&Doc>)> = docs.iter().map(layout).collect();
-        let mut at = |index: usize| self.shape_for(layouts.iter().filter_map(|(prefix, item)| prefix.get(index).or(*item)));
+        let mut at =
+            |index: usize| self.shape_for(layouts.iter().filter_map(|(prefix, item)| prefix.get(index).or(*item)));
         let length = layouts.iter().map(|(prefix, _)| prefix.len()).max().unwrap_or(0);
         List {
             prefix: (0..length).map(&mut at).collect(),
@@ -167,7 +170,8 @@ impl<'d> Loader<'d> {
                 position(name, Some((owner, schema)));
             }
         }
-        let required: Vec<usize> = docs.iter().flat_map(|doc| doc.texts("required")).map(|name| position(name, None)).collect();
+        let required: Vec<usize> =
+            docs.iter().flat_map(|doc| doc.texts("required")).map(|name| position(name, None)).collect();
         let mut needs = Vec::new();
         for (name, others) in all(docs, "dependentRequired").flat_map(Doc::members) {
             let at = position(name, None);
@@ -177,7 +181,8 @@ impl<'d> Loader<'d> {
         let mut fields = Vec::new();
         for (name, own) in &named {
             let by_pattern = patterns.iter().filter(|(_, pattern, _)| pattern.matches(name));
-            let mut schemas: Vec<(usize, &Doc)> = own.iter().copied().chain(by_pattern.map(|row| (row.0, row.2))).collect();
+            let mut schemas: Vec<(usize, &Doc)> =
+                own.iter().copied().chain(by_pattern.map(|row| (row.0, row.2))).collect();
             for (owner, doc) in docs.iter().enumerate() {
                 if !schemas.iter().any(|(by, _)| *by == owner) {
                     schemas.extend(doc.get("additionalProperties").map(|schema| (owner, schema)));

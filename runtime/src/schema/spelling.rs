@@ -18,7 +18,8 @@ pub(crate) struct Spellings {
 }
 
 fn search<T: Copy>(entries: &[(String, T)], name: &[u8]) -> Option<T> {
-    let found = entries.binary_search_by(|(entry, _)| entry.len().cmp(&name.len()).then_with(|| entry.as_bytes().cmp(name)));
+    let found =
+        entries.binary_search_by(|(entry, _)| entry.len().cmp(&name.len()).then_with(|| entry.as_bytes().cmp(name)));
     found.ok().map(|index| entries[index].1)
 }
 

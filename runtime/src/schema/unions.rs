@@ -61,7 +61,8 @@ fn tag_of<'s>(shapes: &'s Shapes, choice: ShapeId, key: &str) -> Option<(&'s Obj
 }
 
 fn find_tag(shapes: &Shapes, choices: &[ShapeId]) -> Option<Tag> {
-    let objects = choices.iter().filter_map(|id| if let Kind::Object(object) = shapes.core(*id) { Some(object) } else { None });
+    let objects =
+        choices.iter().filter_map(|id| if let Kind::Object(object) = shapes.core(*id) { Some(object) } else { None });
     let mut best: Option<(&str, usize)> = None;
     for field in objects.take(8).flat_map(|object| &object.fields) {
         let tags = || choices.iter().filter_map(|choice| tag_of(shapes, *choice, &field.name));

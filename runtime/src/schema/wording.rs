@@ -36,14 +36,19 @@ pub(crate) fn counted(count: Count, unit: &str) -> String {
 pub(crate) fn bounds(numeric: &Numeric, with_width: bool) -> String {
     let width = numeric.width.filter(|width| with_width && width.1 != i128::MAX);
     let whole = |value: i128| Bound { value: Num::Whole(value), exclusive: false };
-    let mut text = match (numeric.min.or(width.map(|ends| whole(ends.0))), numeric.max.or(width.map(|ends| whole(ends.1)))) {
-        (Some(min), Some(max)) if !min.exclusive && !max.exclusive => format!(" from {} to {}", min.value, max.value),
-        (min, max) => {
-            let min = min.map(|min| format!(" {} {}", if min.exclusive { "above" } else { "of at least" }, min.value));
-            let max = max.map(|max| format!(" {} {}", if max.exclusive { "below" } else { "of at most" }, max.value));
-            min.into_iter().chain(max).collect::<Vec<_>>().join(" and")
-        }
-    };
+    let mut text =
+        match (numeric.min.or(width.map(|ends| whole(ends.0))), numeric.max.or(width.map(|ends| whole(ends.1)))) {
+            (Some(min), Some(max)) if !min.exclusive && !max.exclusive => {
+                format!(" from {} to {}", min.value, max.value)
+            }
+            (min, max) => {
+                let min =
+                    min.map(|min| format!(" {} {}", if min.exclusive { "above" } else { "of at least" }, min.value));
+                let max =
+                    max.map(|max| format!(" {} {}", if max.exclusive { "below" } else { "of at most" }, max.value));
+                min.into_iter().chain(max).collect::<Vec<_>>().join(" and")
+            }
+        };
     text.extend(numeric.multiple_of.iter().map(|step| format!(" that is a multiple of {step}")));
     text
 }
@@ -80,7 +85,13 @@ pub(crate) fn expected(shapes: &Shapes, id: ShapeId) -> String {
                 let values = listing(tag.values.iter().map(|(value, _)| value.to_string()));
                 format!("an object whose {} is one of {values}", quoted(&tag.key))
             }
-            _ => union.choices.iter().take(MOST_LISTED).map(|choice| expected(shapes, *choice)).collect::<Vec<_>>().join(", or "),
+            _ => union
+                .choices
+                .iter()
+                .take(MOST_LISTED)
+                .map(|choice| expected(shapes, *choice))
+                .collect::<Vec<_>>()
+                .join(", or "),
         },
         Kind::Nullable(inner) => format!("{} or null", expected(shapes, *inner)),
         Kind::Link(inner) => expected(shapes, *inner),

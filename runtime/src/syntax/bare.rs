@@ -33,24 +33,35 @@ impl Reader {
             return self.skip_noting(c, RepairKind::Ellipsis, end);
         }
         let is_number = |word: &str| words::number(word).is_some();
-        let remark = word.split_once(' ').filter(|(head, rest)| {
-            words::is_scalar(head) && c.quote(stop).is_some() && LINKS.contains(&rest.trim())
-        });
+        let remark = word
+            .split_once(' ')
+            .filter(|(head, rest)| words::is_scalar(head) && c.quote(stop).is_some() && LINKS.contains(&rest.trim()));
         if let Some((head, _)) = remark {
             self.tape.note(RepairKind::StrayWords, start + head.len() + 1, end);
             word = head;
         }
-        let unopened = word.strip_suffix(['"', '\'', '”']).filter(|rest| !rest.contains(&word[rest.len()..]) && !rest.is_empty());
+        let unopened =
+            word.strip_suffix(['"', '\'', '”']).filter(|rest| !rest.contains(&word[rest.len()..]) && !rest.is_empty());
         // The quote in `27"` is an inch mark.
         if let Some(rest) = unopened.filter(|rest| !word.ends_with('\'') || !rest.ends_with('s')) {
-            self.tape.note(if is_number(rest) && !c.rules.best_effort { RepairKind::BareWord } else { RepairKind::UnbalancedQuote }, start, end);
+            self.tape.note(
+                if is_number(rest) && !c.rules.best_effort {
+                    RepairKind::BareWord
+                } else {
+                    RepairKind::UnbalancedQuote
+                },
+                start,
+                end,
+            );
             self.push_content(c, crate::report::Span::new(start, start + rest.len()), Flags::JUDGED);
             (self.at, self.expect) = (end, Expect::Next);
             return Ok(());
         }
         let next = std::mem::replace(&mut end, start + word.len());
         let unfinished = c.is_end(stop) && self.top.holds != Holds::Root && !c.rules.finished;
-        let literal = words::literal(word).or_else(|| words::literal_from_start(word).filter(|_| unfinished && word.len() > 1).map(|sort| (sort, false)));
+        let literal = words::literal(word).or_else(|| {
+            words::literal_from_start(word).filter(|_| unfinished && word.len() > 1).map(|sort| (sort, false))
+        });
         let (sort, flags, note) = match (literal, words::json_number(word.as_bytes(), 0)) {
             (Some((sort, is_json)), _) => (sort, 0, (!is_json).then_some(RepairKind::Literal)),
             (_, Some((length, sort))) if length == word.len() => (sort, 0, None),
@@ -78,20 +89,26 @@ impl Reader {
         }
         let (name, first) = (&c.text[start..paren], c.gap(paren + 1).end);
         let keyword_end = c.skip(first, |byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        let has_keywords = keyword_end > first && c.byte(c.skip_spaces(keyword_end)) == b'=' && c.colon(c.skip_spaces(keyword_end)).is_some();
+        let has_keywords = keyword_end > first
+            && c.byte(c.skip_spaces(keyword_end)) == b'='
+            && c.colon(c.skip_spaces(keyword_end)).is_some();
         let is_cast = CASTS.contains(&name);
         let is_tool = has_keywords || (c.byte(first) == b')' && (self.top.holds != Holds::Members || is_cast));
         let function = name.rsplit('.').next().unwrap_or(name);
         let wraps = match c.byte(first) {
             b'{' | b'[' => !COMPUTED.contains(&function),
-            _ => (is_cast || function.starts_with(char::is_uppercase)) && {
-                let end = match c.quote(first) {
-                    Some(quote) => c.closer(quote, first + quote.opening, usize::MAX).map_or(c.bytes.len(), |closer| closer.1),
-                    None => c.skip(first, |byte| byte.is_ascii_digit() || b"+-.".contains(&byte)),
-                };
-                let after = c.skip_spaces(end);
-                end > first && c.byte(after) == b')' && b",;}])\r\n\0".contains(&c.byte(c.skip_spaces(after + 1)))
-            },
+            _ => {
+                (is_cast || function.starts_with(char::is_uppercase)) && {
+                    let end = match c.quote(first) {
+                        Some(quote) => {
+                            c.closer(quote, first + quote.opening, usize::MAX).map_or(c.bytes.len(), |closer| closer.1)
+                        }
+                        None => c.skip(first, |byte| byte.is_ascii_digit() || b"+-.".contains(&byte)),
+                    };
+                    let after = c.skip_spaces(end);
+                    end > first && c.byte(after) == b')' && b",;}])\r\n\0".contains(&c.byte(c.skip_spaces(after + 1)))
+                }
+            }
         };
         if !is_tool && !wraps {
             return None;
@@ -112,7 +129,8 @@ impl Reader {
             (self.top.call, self.bare_keys) = (true, true);
         } else {
             self.outer.push(self.top);
-            (self.top, self.expect) = (Frame { holds: Holds::Wrapped, closer: b')', ..Frame::default() }, Expect::Value);
+            (self.top, self.expect) =
+                (Frame { holds: Holds::Wrapped, closer: b')', ..Frame::default() }, Expect::Value);
         }
         self.at = paren + 1;
         Some(Ok(()))
@@ -151,9 +169,14 @@ impl Reader {
                 b')' if self.top.closer == b')' => break,
                 b',' | b';' if in_object => {
                     let next = c.gap(after);
-                    let digit_group = sign == b',' && c.bytes[at - 1].is_ascii_digit() && c.byte(after).is_ascii_digit();
+                    let digit_group =
+                        sign == b',' && c.bytes[at - 1].is_ascii_digit() && c.byte(after).is_ascii_digit();
                     let starts_member = c.key(next.end, self.in_call()).is_some() && open[2] == 0;
-                    let ends = next.lines > 0 || c.is_end(next.end) || c.quote(next.end).is_some() || b",}]{".contains(&c.sign(next.end).0) || words::is_ellipsis(&c.text[next.end..]);
+                    let ends = next.lines > 0
+                        || c.is_end(next.end)
+                        || c.quote(next.end).is_some()
+                        || b",}]{".contains(&c.sign(next.end).0)
+                        || words::is_ellipsis(&c.text[next.end..]);
                     if starts_member || (open == [0; 3] && (ends || (so_far() && !digit_group))) {
                         break;
                     }
@@ -163,9 +186,13 @@ impl Reader {
                 b'<' | b'`' | b'[' if at > start && c.is_boundary(at) => break,
                 b'"' if at > start && in_object && so_far() && c.starts_member(at) => break,
                 b' ' | b'\t' if open == [0; 3] && !matches!(c.byte(after), b' ' | b'\t') => {
-                    let is_comment = c.starts(after, "//") || c.starts(after, "/*") || (c.byte(after) == b'#' && (c.byte(after + 1) == b' ' || so_far()));
+                    let is_comment = c.starts(after, "//")
+                        || c.starts(after, "/*")
+                        || (c.byte(after) == b'#' && (c.byte(after + 1) == b' ' || so_far()));
                     let is_next = match in_object {
-                        true => c.key(after, self.in_call()).is_some_and(|key| key.quoted || (so_far() && !c.text[after..key.after_colon].contains(' '))),
+                        true => c.key(after, self.in_call()).is_some_and(|key| {
+                            key.quoted || (so_far() && !c.text[after..key.after_colon].contains(' '))
+                        }),
                         false => so_far() && self.starts_item(c, after),
                     };
                     if is_comment || is_next {
@@ -184,6 +211,9 @@ impl Reader {
         let word = c.skip(at, |byte| !b" \t\r\n,;]})".contains(&byte));
         c.budget.spend(word - at);
         self.top.holds == Holds::Items
-            && (words::is_scalar(&c.text[at..word]) || words::is_ellipsis(&c.text[at..word]) || c.quote(at).is_some() || b"{[".contains(&c.byte(at)))
+            && (words::is_scalar(&c.text[at..word])
+                || words::is_ellipsis(&c.text[at..word])
+                || c.quote(at).is_some()
+                || b"{[".contains(&c.byte(at)))
     }
 }

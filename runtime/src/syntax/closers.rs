@@ -39,7 +39,12 @@ impl Reader {
         if sign == self.top.closer {
             let second = self.top.doubled && c.byte(end) == b'}';
             // `{{"a": 1}, {"a": 2}}` was a set after all.
-            if self.top.doubled && !second && c.byte(end) == b',' && c.byte(c.gap(end + 1).end) == b'{' && self.parent() != Holds::Items {
+            if self.top.doubled
+                && !second
+                && c.byte(end) == b','
+                && c.byte(c.gap(end + 1).end) == b'{'
+                && self.parent() != Holds::Items
+            {
                 return Err(Halt::Broken("`}}`"));
             }
             self.settled(c)?;
@@ -59,7 +64,9 @@ impl Reader {
         let comma = matches!(c.sign(next).0, b',' | b';');
         let next = if comma { c.gap(c.sign(next).1).end } else { next };
         let goes_on_in = match c.key(next, false) {
-            Some(key) if key.quoted || (self.bare_keys && (comma || c.starts_value(c.gap(key.after_colon).end))) => Some(Holds::Members),
+            Some(key) if key.quoted || (self.bare_keys && (comma || c.starts_value(c.gap(key.after_colon).end))) => {
+                Some(Holds::Members)
+            }
             _ if (comma || c.byte(next) == b'{') && c.starts_value(next) && !c.is_boundary(next) => Some(Holds::Items),
             _ => None,
         };
@@ -98,7 +105,10 @@ impl Reader {
             return Ok(());
         }
         let last = self.closed.node as usize;
-        let after_object = self.closed.holds == Holds::Members && !self.closed.call && last > self.top.node as usize && last + self.tape.nodes[last].size() == self.tape.nodes.len();
+        let after_object = self.closed.holds == Holds::Members
+            && !self.closed.call
+            && last > self.top.node as usize
+            && last + self.tape.nodes[last].size() == self.tape.nodes.len();
         let in_object = self.parent() == Holds::Members;
         self.has_second_reading |= after_object && in_object;
         self.tape.note(RepairKind::Bracket, self.at, self.at);
@@ -125,7 +135,9 @@ impl Reader {
         let next = if comma { c.gap(next + 1).end } else { next };
         let goes_on = match self.closed.holds {
             Holds::Members if !self.closed.call && (comma || c.byte(next) == b'"') => {
-                let is_member = |key: super::cursor::Key| (key.quoted || self.bare_keys) && c.starts_value(c.gap(key.after_colon).end);
+                let is_member = |key: super::cursor::Key| {
+                    (key.quoted || self.bare_keys) && c.starts_value(c.gap(key.after_colon).end)
+                };
                 c.key(next, false).is_some_and(is_member) && (comma || has_unopened(c, next, b'}'))
             }
             Holds::Items => comma && c.starts_value(next) && c.byte(next) != b'[' && has_unopened(c, next, b']'),
@@ -149,9 +161,11 @@ impl Reader {
         let is_last = !text.ends_with("*/") && (c.is_end(next) || c.is_boundary(next));
         self.settled(c)?;
         let mut body = text;
-        let swallowed = is_last && self.frames().collect::<Vec<_>>().iter().rev().all(|frame| {
-            body.strip_suffix(char::from(frame.closer)).map(|rest| body = rest.trim_end()).is_some()
-        });
+        let swallowed =
+            is_last
+                && self.frames().collect::<Vec<_>>().iter().rev().all(|frame| {
+                    body.strip_suffix(char::from(frame.closer)).map(|rest| body = rest.trim_end()).is_some()
+                });
         if swallowed && self.depth() > 0 && !body.contains(['{', '[']) {
             end = self.at + body.len();
             if body.contains("\":") || (self.top.holds == Holds::Items && body.contains(',')) {
@@ -159,7 +173,10 @@ impl Reader {
             }
         }
         let said = text.trim_start_matches(['/', '*', '#', ' ']);
-        if self.expect != Expect::Value && (said.starts_with("...") || said.starts_with('…')) && words::is_ellipsis(said) {
+        if self.expect != Expect::Value
+            && (said.starts_with("...") || said.starts_with('…'))
+            && words::is_ellipsis(said)
+        {
             self.tape.note(RepairKind::Ellipsis, self.at, end);
         }
         self.skip_noting(c, RepairKind::Comment, end)
@@ -213,7 +230,12 @@ fn has_unopened(c: &Cursor<'_>, from: usize, closer: u8) -> bool {
     let found = loop {
         match c.byte(at) {
             _ if c.is_end(at) || c.starts(at, "\n\n") || c.starts(at, "```") => break false,
-            b'"' => at = c.quote(at).and_then(|quote| c.closer(quote, at + quote.opening, usize::MAX)).map_or(at, |found| found.1 - 1),
+            b'"' => {
+                at = c
+                    .quote(at)
+                    .and_then(|quote| c.closer(quote, at + quote.opening, usize::MAX))
+                    .map_or(at, |found| found.1 - 1)
+            }
             b'{' | b'[' => depth += 1,
             sign @ (b'}' | b']') if depth == 0 => break sign == closer,
             b'}' | b']' => depth -= 1,

@@ -61,8 +61,18 @@ const QUOTES: &[(&str, &[&str])] = &[
 ];
 
 /// Punctuation that stands for JSON's own.
-const FULL_WIDTH: &[(char, u8)] =
-    &[('，', b','), ('、', b','), ('：', b':'), ('；', b';'), ('｛', b'{'), ('｝', b'}'), ('［', b'['), ('］', b']'), ('【', b'['), ('】', b']')];
+const FULL_WIDTH: &[(char, u8)] = &[
+    ('，', b','),
+    ('、', b','),
+    ('：', b':'),
+    ('；', b';'),
+    ('｛', b'{'),
+    ('｝', b'}'),
+    ('［', b'['),
+    ('］', b']'),
+    ('【', b'['),
+    ('】', b']'),
+];
 
 /// The space and comments before a token.
 #[derive(Clone, Copy, Default)]
@@ -87,7 +97,8 @@ pub(crate) fn tag_at(text: &str, at: usize, name: &str) -> Option<(usize, bool)>
     let (rest, slash) = rest.strip_prefix(['/', '\\']).map_or((rest, false), |rest| (rest, true));
     let rest = rest.strip_prefix(' ').unwrap_or(rest);
     let written = rest.get(..name.len())?;
-    let same = written.eq_ignore_ascii_case(name) || (!name.is_ascii() && written.to_lowercase() == name.to_lowercase());
+    let same =
+        written.eq_ignore_ascii_case(name) || (!name.is_ascii() && written.to_lowercase() == name.to_lowercase());
     let rest = &rest[name.len()..];
     let rest = rest.strip_prefix(' ').unwrap_or(rest).strip_prefix([']', '>']).filter(|_| same)?;
     Some((text.len() - rest.len(), slash))
@@ -148,15 +159,20 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub(crate) fn sign(&self, at: usize) -> (u8, usize) {
         match self.byte(at) {
-            0xe3 | 0xef => FULL_WIDTH.iter().find(|row| row.0 == self.char(at)).map_or((0xff, at + 1), |row| (row.1, at + 3)),
+            0xe3 | 0xef => {
+                FULL_WIDTH.iter().find(|row| row.0 == self.char(at)).map_or((0xff, at + 1), |row| (row.1, at + 3))
+            }
             byte => (byte, at + 1),
         }
     }
 
     pub(crate) fn quote(&self, at: usize) -> Option<Quote> {
-        let prefix = usize::from(matches!(self.byte(at), b'r' | b'R' | b'u' | b'b' | b'f') && b"\"'#".contains(&self.byte(at + 1)));
+        let prefix = usize::from(
+            matches!(self.byte(at), b'r' | b'R' | b'u' | b'b' | b'f') && b"\"'#".contains(&self.byte(at + 1)),
+        );
         let prefixed = prefix == 1 && self.bytes[at] | 0x20 == b'r';
-        let (opening, closers) = QUOTES.iter().find(|row| self.starts(at + prefix, row.0) && (prefixed || row.0 != "#\""))?;
+        let (opening, closers) =
+            QUOTES.iter().find(|row| self.starts(at + prefix, row.0) && (prefixed || row.0 != "#\""))?;
         Some(Quote { opening: prefix + opening.len(), closers, prefixed })
     }
 
@@ -168,7 +184,9 @@ impl<'a> Cursor<'a> {
                 break None;
             }
             let byte = self.bytes[at];
-            if let Some(closer) = quote.closers.iter().find(|closer| closer.as_bytes()[0] == byte && self.starts(at, closer)) {
+            if let Some(closer) =
+                quote.closers.iter().find(|closer| closer.as_bytes()[0] == byte && self.starts(at, closer))
+            {
                 break Some((at, at + closer.len()));
             }
             at += if byte == b'\\' { 2 } else { 1 };
@@ -181,7 +199,9 @@ impl<'a> Cursor<'a> {
     pub(crate) fn comment(&self, at: usize) -> Option<usize> {
         match self.byte(at) {
             b'/' if self.byte(at + 1) == b'/' => Some(self.line_end(at)),
-            b'/' if self.byte(at + 1) == b'*' => Some(self.find(at + 2, "*/").map_or_else(|| self.line_end(at), |end| end + 2)),
+            b'/' if self.byte(at + 1) == b'*' => {
+                Some(self.find(at + 2, "*/").map_or_else(|| self.line_end(at), |end| end + 2))
+            }
             b'#' => Some(self.line_end(at)),
             b'<' if self.starts(at, "<!--") => self.find(at, "-->").map(|end| end + 3),
             _ => None,
@@ -194,7 +214,9 @@ impl<'a> Cursor<'a> {
         if c == '\\' && matches!(self.byte(at + 1), b'n' | b'r' | b't' | b'\n' | b'\r') {
             return Some((RepairKind::Escaped, at + 2));
         }
-        if (c.is_whitespace() || c.is_control() || matches!(c, '\u{feff}' | '\u{200b}'..='\u{200f}' | '\u{2060}')) && !self.is_end(at) {
+        if (c.is_whitespace() || c.is_control() || matches!(c, '\u{feff}' | '\u{200b}'..='\u{200f}' | '\u{2060}'))
+            && !self.is_end(at)
+        {
             return Some((RepairKind::Space, at + c.len_utf8()));
         }
         self.comment(at).map(|end| (RepairKind::Comment, end))
@@ -234,7 +256,11 @@ impl<'a> Cursor<'a> {
             b'[' if self.byte(at + 1) == b'/' && self.byte(at + 2).is_ascii_uppercase() => {
                 self.byte(self.skip(at + 2, |byte| byte.is_ascii_uppercase() || byte == b'_')) == b']'
             }
-            b'<' | b'[' if self.byte(at + 1).is_ascii_alphabetic() || self.byte(at + 1) >= 0x80 || b"/\\".contains(&self.byte(at + 1)) => {
+            b'<' | b'['
+                if self.byte(at + 1).is_ascii_alphabetic()
+                    || self.byte(at + 1) >= 0x80
+                    || b"/\\".contains(&self.byte(at + 1)) =>
+            {
                 self.rules.tag.is_some_and(is_tag)
             }
             _ => false,
@@ -269,13 +295,21 @@ impl<'a> Cursor<'a> {
     pub(crate) fn key(&self, at: usize, in_call: bool) -> Option<Key> {
         let quote = self.quote(at);
         let end = match quote {
-            Some(quote) => self.closer(quote, at + quote.opening, usize::MAX).filter(|(start, _)| !self.bytes[at..*start].contains(&b'\n'))?.1,
+            Some(quote) => {
+                self.closer(quote, at + quote.opening, usize::MAX)
+                    .filter(|(start, _)| !self.bytes[at..*start].contains(&b'\n'))?
+                    .1
+            }
             None => Some(self.bare_key_end(at)).filter(|end| *end > at)?,
         };
-        let colon = if quote.is_some() { self.skip(end, |byte| byte.is_ascii_whitespace()) } else { self.skip_spaces(end) };
+        let colon =
+            if quote.is_some() { self.skip(end, |byte| byte.is_ascii_whitespace()) } else { self.skip_spaces(end) };
         self.budget.spend(colon - at);
         let after_colon = self.colon(colon).filter(|_| in_call || self.byte(colon) != b'=' || quote.is_some())?;
-        let is_url_or_time = self.starts(after_colon, "//") || (self.bytes[end - 1].is_ascii_digit() && self.byte(after_colon).is_ascii_digit() && self.bytes[at].is_ascii_digit());
+        let is_url_or_time = self.starts(after_colon, "//")
+            || (self.bytes[end - 1].is_ascii_digit()
+                && self.byte(after_colon).is_ascii_digit()
+                && self.bytes[at].is_ascii_digit());
         (quote.is_some() || !is_url_or_time).then_some(Key { quoted: quote.is_some(), after_colon })
     }
 

@@ -28,14 +28,18 @@ fn is_latex(after: &[u8]) -> bool {
 }
 
 fn has_extension(name: &str) -> bool {
-    name.rsplit_once('.').is_some_and(|(_, ending)| (1..=5).contains(&ending.len()) && ending.bytes().all(|b| b.is_ascii_alphanumeric()))
+    name.rsplit_once('.')
+        .is_some_and(|(_, ending)| (1..=5).contains(&ending.len()) && ending.bytes().all(|b| b.is_ascii_alphanumeric()))
 }
 
 /// Whether a string is plainly one Windows path whose backslashes were not doubled.
 pub(super) fn is_one_path(written: &str) -> bool {
     let [drive, b':', b'\\', ..] = written.as_bytes() else { return false };
-    let (first, last) = (written[3..].split('\\').next().unwrap_or_default(), written.rsplit('\\').next().unwrap_or_default());
-    let is_name = |name: &str| name.len() > 1 && !name.contains(['"', '<', '>', '|', '?', '*', ':', '/']) && !name.ends_with(['.', ' ']);
+    let (first, last) =
+        (written[3..].split('\\').next().unwrap_or_default(), written.rsplit('\\').next().unwrap_or_default());
+    let is_name = |name: &str| {
+        name.len() > 1 && !name.contains(['"', '<', '>', '|', '?', '*', ':', '/']) && !name.ends_with(['.', ' '])
+    };
     let known = FOLDERS.split(' ').any(|folder| first.split([' ', '-']).next() == Some(folder));
     drive.is_ascii_alphabetic()
         && written[3..].split('\\').all(|name| is_name(name) && escaped_unit(name.as_bytes()).is_none())
@@ -78,7 +82,9 @@ pub(super) fn classify(written: &str) -> Backslashes {
             (Some(b'"' | b'\\' | b'/' | b'n' | b'r' | b't'), _) => {}
             (Some(b'b' | b'f'), _) => looks_raw |= is_latex(after),
             (Some(b'\'' | b'`' | b'\n' | b'\r'), _) => found.repaired = true,
-            (_, Some((c, length))) => (found.half_character, at) = (found.half_character || c.is_none(), at + length - 1),
+            (_, Some((c, length))) => {
+                (found.half_character, at) = (found.half_character || c.is_none(), at + length - 1)
+            }
             _ => raw = true,
         }
     }
@@ -97,7 +103,13 @@ pub(crate) fn decode(written: &str, node: Node, out: &mut String) {
         let (before, after) = (&written[..written.len() - rest.len() + offset], &rest[offset + 1..]);
         let taken = if node.has(Flags::PREFIXED) {
             let quote = after.starts_with(['"', '\'']);
-            out.push_str(if quote { "" } else if after.starts_with('\\') { "\\\\" } else { "\\" });
+            out.push_str(if quote {
+                ""
+            } else if after.starts_with('\\') {
+                "\\\\"
+            } else {
+                "\\"
+            });
             usize::from(after.starts_with('\\'))
         } else if node.has(Flags::RAW) {
             raw_escape(before, &rest[..offset], after, &mut path, out)
@@ -150,24 +162,31 @@ fn raw_escape(before: &str, since: &str, after: &str, path: &mut Path, out: &mut
     let is_name = |c: char| c.is_alphanumeric() || "_-.$~%()+@&".contains(c);
     let word = &since[since.trim_end_matches(|c| is_name(c) || c == ':').len()..];
     let next = &after[..after.find(|c| !is_name(c)).unwrap_or(after.len())];
-    let starts_word = since.len() > word.len() || before.len() == word.len() || out[..out.len() - word.len()].ends_with('\n');
+    let starts_word =
+        since.len() > word.len() || before.len() == word.len() || out[..out.len() - word.len()].ends_with('\n');
     let drive = matches!(word.as_bytes(), [.., letter, b':'] if letter.is_ascii_alphabetic())
         && (word.len() == 2 || word[..word.len() - 2].ends_with('('))
         && starts_word;
     let named = since.len() > 1 && since.chars().all(|c| is_name(c) || (c == ' ' && path.rooted));
     let continued = path.inside && named && !since.ends_with(['.', ' ']) && since.matches(' ').count() < 4;
-    let leads_on = after[next.len()..].starts_with('\\') && after[next.len() + 1..].starts_with(|c: char| c.is_alphabetic() && !"nrt".contains(c));
+    let leads_on = after[next.len()..].starts_with('\\')
+        && after[next.len() + 1..].starts_with(|c: char| c.is_alphabetic() && !"nrt".contains(c));
     let relative = starts_word
         && next.len() > 1
         && (matches!(word, "." | ".." | "~") || (word.len() > 2 && word.starts_with('%') && word.ends_with('%')));
-    let folder = starts_word && word.len() > 1 && word.chars().all(|c| c.is_alphanumeric() || "_-".contains(c)) && next.len() > 1;
+    let folder = starts_word
+        && word.len() > 1
+        && word.chars().all(|c| c.is_alphanumeric() || "_-".contains(c))
+        && next.len() > 1;
     path.rooted = drive || (continued && path.rooted);
     path.inside = drive || continued || relative || folder;
     match after.as_bytes().first() {
         Some(quote @ (b'"' | b'\'')) => out.push(char::from(*quote)),
         Some(b'\\') => {
             let host = after[1..].split_once('\\').filter(|(host, share)| {
-                host.len() > 1 && host.chars().all(|c| c.is_alphanumeric() || "._-".contains(c)) && share.starts_with(is_name)
+                host.len() > 1
+                    && host.chars().all(|c| c.is_alphanumeric() || "._-".contains(c))
+                    && share.starts_with(is_name)
             });
             let network = word.is_empty() && starts_word && host.is_some();
             out.push_str(if network { "\\\\" } else { "\\" });
@@ -175,8 +194,10 @@ fn raw_escape(before: &str, since: &str, after: &str, path: &mut Path, out: &mut
         }
         Some(b'n' | b'r' | b't') => {
             // After a file's name, or before a capital, a new line is likelier than a folder.
-            let more_path = next.len() > 1 && !next[1..].starts_with(char::is_uppercase) && !has_extension(since) || leads_on;
-            let is_path = (more_path && (drive || continued || relative)) || (folder && leads_on && !next[1..].starts_with(char::is_uppercase));
+            let more_path =
+                next.len() > 1 && !next[1..].starts_with(char::is_uppercase) && !has_extension(since) || leads_on;
+            let is_path = (more_path && (drive || continued || relative))
+                || (folder && leads_on && !next[1..].starts_with(char::is_uppercase));
             if !is_path && !is_latex(after.as_bytes()) {
                 *path = Path::default();
                 return json_escape(before, after, out);

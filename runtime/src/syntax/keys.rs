@@ -26,7 +26,9 @@ impl Reader {
                 Ok(())
             }
             (b'{' | b'[', _) => Err(Halt::Broken("a key")),
-            _ if words::is_ellipsis(&c.text[at..]) => self.skip_noting(c, RepairKind::Ellipsis, c.skip(at, |byte| !b",}]\n\"".contains(&byte))),
+            _ if words::is_ellipsis(&c.text[at..]) => {
+                self.skip_noting(c, RepairKind::Ellipsis, c.skip(at, |byte| !b",}]\n\"".contains(&byte)))
+            }
             _ => self.bare_key(c),
         }
     }
@@ -73,12 +75,18 @@ impl Reader {
         }
         // The closing quote is missing, doubled or another sort, or there are quotes inside.
         let sign = c.skip(start, |byte| !b":,{}[]\n".contains(&byte));
-        let is_damaged = c.byte(sign) == b':' && (sign < end || !c.starts_value(next) || next == after) && !(stands_alone && sign > end);
+        let is_damaged = c.byte(sign) == b':'
+            && (sign < end || !c.starts_value(next) || next == after)
+            && !(stands_alone && sign > end);
         if is_damaged && (closer.is_some() || c.text[sign..].trim_end().ends_with(['}', '`'])) {
             self.settled(c)?;
             let is_quote = |c: char| "\"'“”‘’ ".contains(c);
             let written = &c.text[start..sign];
-            let first = if written.trim_matches(is_quote).contains('"') { start } else { sign - written.trim_start_matches(is_quote).len() };
+            let first = if written.trim_matches(is_quote).contains('"') {
+                start
+            } else {
+                sign - written.trim_start_matches(is_quote).len()
+            };
             let last = first + c.text[first..sign].trim_end_matches(is_quote).len();
             self.push_string(c, Span::new(first, last), quote, Flags::SUSPECT);
             self.tape.note(RepairKind::UnbalancedQuote, self.at, sign);
@@ -99,7 +107,11 @@ impl Reader {
 
     fn bare_key(&mut self, c: &Cursor<'_>) -> Step {
         let (at, mut end) = (self.at, self.at);
-        while !c.is_end(end) && !b":=,;{}[]()\n".contains(&c.sign(end).0) && (c.quote(end).is_none_or(|quote| quote.opening > 1 && c.bytes[end].is_ascii_alphabetic()) || c.bytes[end] == b'\'' && c.char(end + 1).is_alphabetic()) {
+        while !c.is_end(end)
+            && !b":=,;{}[]()\n".contains(&c.sign(end).0)
+            && (c.quote(end).is_none_or(|quote| quote.opening > 1 && c.bytes[end].is_ascii_alphabetic())
+                || c.bytes[end] == b'\'' && c.char(end + 1).is_alphabetic())
+        {
             end += c.char(end).len_utf8();
         }
         let word = c.text[at..end].trim_end();
@@ -170,9 +182,13 @@ impl Reader {
         let attached = self.comma == 0 && !last.is_container() && !self.is_empty();
         let same_line = !c.bytes[(last.end as usize).min(at)..at].contains(&b'\n');
         let continues = attached && (last.sort() == Sort::Text || (same_line && words.starts_with(char::is_uppercase)));
-        let offers_choice = words.contains(['|', '=', '+', '*', '%']) || words.split(' ').any(|word| word == "or" || word == "not");
-        let holds_data = words.contains(|c: char| c.is_numeric()) || words::literal(words.rsplit(' ').next().unwrap_or_default()).is_some();
-        if !remark && (continues || offers_choice || holds_data || (self.bare_keys && self.comma != 0 && !words.contains(' '))) {
+        let offers_choice =
+            words.contains(['|', '=', '+', '*', '%']) || words.split(' ').any(|word| word == "or" || word == "not");
+        let holds_data = words.contains(|c: char| c.is_numeric())
+            || words::literal(words.rsplit(' ').next().unwrap_or_default()).is_some();
+        if !remark
+            && (continues || offers_choice || holds_data || (self.bare_keys && self.comma != 0 && !words.contains(' ')))
+        {
             self.tape.note(RepairKind::Guess, at, end);
         }
         self.skip_noting(c, RepairKind::StrayWords, end)

@@ -6,8 +6,24 @@ use super::{Cursor, Flags, Halt, Reader, Sort, Tape, yaml};
 use crate::report::{RepairKind, Span};
 
 /// How a paragraph after the last value begins when it is plainly no part of it.
-const SIGN_OFFS: &[&str] =
-    &["let me know", "hope ", "i hope", "note", "feel free", "would you", "if you", "please ", "is there", "these ", "this ", "the above", "i have ", "i've ", "here ", "---"];
+const SIGN_OFFS: &[&str] = &[
+    "let me know",
+    "hope ",
+    "i hope",
+    "note",
+    "feel free",
+    "would you",
+    "if you",
+    "please ",
+    "is there",
+    "these ",
+    "this ",
+    "the above",
+    "i have ",
+    "i've ",
+    "here ",
+    "---",
+];
 
 #[derive(Clone, Copy)]
 struct Line<'t> {
@@ -30,7 +46,8 @@ fn lines(text: &str, span: Span) -> impl Iterator<Item = Line<'_>> + Clone {
     let (mut next, mut offset, mut after_blank) = (span.start as usize, before, false);
     text[span.range()].split_inclusive('\n').filter_map(move |whole| {
         let indent = whole.len() - whole.trim_start().len();
-        let line = Line { at: next + indent, text: whole.trim(), column: std::mem::take(&mut offset) + indent, after_blank };
+        let line =
+            Line { at: next + indent, text: whole.trim(), column: std::mem::take(&mut offset) + indent, after_blank };
         (next, after_blank) = (next + whole.len(), line.text.is_empty());
         (!after_blank).then_some(line)
     })
@@ -39,14 +56,19 @@ fn lines(text: &str, span: Span) -> impl Iterator<Item = Line<'_>> + Clone {
 /// A line without its bullet or number, if it has one.
 fn unbulleted(line: &str) -> Option<&str> {
     let digits = line.bytes().take(4).take_while(u8::is_ascii_digit).count();
-    let rest = if digits > 0 { line[digits..].strip_prefix(['.', ')'])? } else { line.strip_prefix(['-', '*', '+', '•', '–'])? };
+    let rest = if digits > 0 {
+        line[digits..].strip_prefix(['.', ')'])?
+    } else {
+        line.strip_prefix(['-', '*', '+', '•', '–'])?
+    };
     (rest.starts_with([' ', '\t']) || (rest.is_empty() && digits == 0)).then(|| rest.trim_start())
 }
 
 /// The key that a line starts with, and where its value starts.
 fn key_of(line: Line<'_>, knows: &dyn Fn(&str) -> bool) -> Option<(Span, usize)> {
     let is_markup = |c: char| "*_`\"' ".contains(c);
-    let heading = line.text.strip_prefix('#').map(|rest| rest.trim_start_matches('#')).filter(|rest| rest.starts_with(' '));
+    let heading =
+        line.text.strip_prefix('#').map(|rest| rest.trim_start_matches('#')).filter(|rest| rest.starts_with(' '));
     let whole = heading.or_else(|| unbulleted(line.text)).unwrap_or(line.text);
     let rest = whole.trim_start_matches(|c| is_markup(c) && c != '_');
     let colon = rest[..rest.floor_char_boundary(100)].match_indices([':', '：', '=']).next();
@@ -61,11 +83,18 @@ fn key_of(line: Line<'_>, knows: &dyn Fn(&str) -> bool) -> Option<(Span, usize)>
         && key.split(' ').count() <= 4
         && key.chars().all(|c| c.is_alphanumeric() || "_-/ ()".contains(c));
     let start = line.end() - rest.len();
-    (!key.is_empty() && (is_plain || knows(key))).then(|| (Span::new(start, start + key.len()), line.end() - value.len()))
+    (!key.is_empty() && (is_plain || knows(key)))
+        .then(|| (Span::new(start, start + key.len()), line.end() - value.len()))
 }
 
 /// Pushes the value that runs from `start` to `end`. `after` is the first line that was not taken for a part of it.
-fn push_value(tape: &mut Tape, c: &Cursor<'_>, key: Option<Span>, (start, end): (usize, usize), after: Option<Line<'_>>) {
+fn push_value(
+    tape: &mut Tape,
+    c: &Cursor<'_>,
+    key: Option<Span>,
+    (start, end): (usize, usize),
+    after: Option<Line<'_>>,
+) {
     let whole = &c.text[start..end];
     let (start, mut value) = (end - whole.trim_start().len(), whole.trim());
     if value.starts_with(['"', '\'', '“']) {
@@ -76,20 +105,30 @@ fn push_value(tape: &mut Tape, c: &Cursor<'_>, key: Option<Span>, (start, end): 
             return tape.append(reader.tape);
         }
     }
-    let block = value.lines().next().is_some_and(|first| matches!(first.trim_end(), "|" | "|-" | "|+" | ">" | ">-" | ">+"));
+    let block =
+        value.lines().next().is_some_and(|first| matches!(first.trim_end(), "|" | "|-" | "|+" | ">" | ">-" | ">+"));
     if let Some(key) = key.filter(|_| block)
-        && let Some(member) = yaml::read(c.text, Span::new(key.start as usize, (end + 1).min(c.text.len()).min(c.line_end(end) + 1)), 1)
+        && let Some(member) =
+            yaml::read(c.text, Span::new(key.start as usize, (end + 1).min(c.text.len()).min(c.line_end(end) + 1)), 1)
         && let [_, _, scalar] = member.nodes[..]
     {
         return tape.push_owned(Sort::Str, 0, Span::new(start, end), member.text(scalar, c.text).into_owned());
     }
     if !value.contains('\n') {
-        let comment = [" # ", " // "].iter().filter_map(|sign| value.split_once(sign)).find(|(_, said)| said.starts_with(char::is_alphabetic));
+        let comment = [" # ", " // "]
+            .iter()
+            .filter_map(|sign| value.split_once(sign))
+            .find(|(_, said)| said.starts_with(char::is_alphabetic));
         value = comment.map_or(value, |(before, _)| before.trim_end());
     }
     let is_prose = value.len() > 40 || value.ends_with(['.', ',', ':', '!', '?']);
-    let signs_off = |line: Line<'_>| SIGN_OFFS.iter().any(|opening| line.text.get(..opening.len()).is_some_and(|start| start.eq_ignore_ascii_case(opening)));
-    let goes_on = after.is_some_and(|line| if line.after_blank { is_prose && !signs_off(line) } else { !signs_off(line) || is_prose });
+    let signs_off = |line: Line<'_>| {
+        SIGN_OFFS
+            .iter()
+            .any(|opening| line.text.get(..opening.len()).is_some_and(|start| start.eq_ignore_ascii_case(opening)))
+    };
+    let goes_on = after
+        .is_some_and(|line| if line.after_blank { is_prose && !signs_off(line) } else { !signs_off(line) || is_prose });
     let flags = Flags::LOOSE | Flags::JUDGED | if goes_on || block { Flags::OPEN_ENDED } else { 0 };
     tape.push(Sort::Text, flags, start, start + value.len());
 }
@@ -116,13 +155,19 @@ struct Member {
 pub(crate) fn members(c: &Cursor<'_>, span: Span, wanted: Wanted, knows: &dyn Fn(&str) -> bool) -> Option<Tape> {
     let key_text = |key: Span| &c.text[key.range()];
     let opens = |line: &Line<'_>| {
-        key_of(*line, knows).is_some_and(|(key, value)| knows(key_text(key)) || (wanted == Wanted::Entries && value < line.end()))
+        key_of(*line, knows)
+            .is_some_and(|(key, value)| knows(key_text(key)) || (wanted == Wanted::Entries && value < line.end()))
     };
     let mut rest = lines(c.text, span).skip_while(|line| !opens(line)).peekable();
     let first = *rest.peek()?;
     let (first_key, _) = key_of(first, knows)?;
     let (bulleted, by_heading) = (unbulleted(first.text).is_some(), first.text.starts_with('#'));
-    let level = first.column + if wanted == Wanted::Records { first.text.len() - unbulleted(first.text).unwrap_or(first.text).len() } else { 0 };
+    let level = first.column
+        + if wanted == Wanted::Records {
+            first.text.len() - unbulleted(first.text).unwrap_or(first.text).len()
+        } else {
+            0
+        };
 
     let mut tape = Tape::default();
     tape.notes.add(RepairKind::Lines, span);
@@ -139,8 +184,11 @@ pub(crate) fn members(c: &Cursor<'_>, span: Span, wanted: Wanted, knows: &dyn Fn
         let key = key_of(line, knows).filter(|(key, _)| {
             let in_block = (is_bullet && !bulleted) || so_far.is_empty() || so_far.ends_with(':');
             let is_step = key_text(*key).contains(|c: char| c.is_ascii_digit()) && wanted != Wanted::Entries;
-            let is_known = knows(key_text(*key)) && !(is_bullet && !bulleted && (so_far.is_empty() || unbulleted(so_far).is_some()));
-            line.column <= level + 1 && (is_known || (!in_block && !is_step)) && (!by_heading || line.text.starts_with('#'))
+            let is_known = knows(key_text(*key))
+                && !(is_bullet && !bulleted && (so_far.is_empty() || unbulleted(so_far).is_some()));
+            line.column <= level + 1
+                && (is_known || (!in_block && !is_step))
+                && (!by_heading || line.text.starts_with('#'))
         });
         match (key, &mut member) {
             (Some((key, value)), _) => {
@@ -155,7 +203,10 @@ pub(crate) fn members(c: &Cursor<'_>, span: Span, wanted: Wanted, knows: &dyn Fn
                 }
                 after = None;
             }
-            (None, Some(member)) if member.pending.is_none() && (line.column > level || is_bullet || so_far.is_empty() || by_heading || is_unclosed(so_far)) => {
+            (None, Some(member))
+                if member.pending.is_none()
+                    && (line.column > level || is_bullet || so_far.is_empty() || by_heading || is_unclosed(so_far)) =>
+            {
                 member.value.1 = line.end();
             }
             (None, Some(member)) => (member.pending, after) = (Some(line.end()), after.or(Some(line))),
@@ -184,7 +235,9 @@ pub(crate) fn bullets(c: &Cursor<'_>, span: Span) -> Option<Tape> {
     while let Some(line) = rest.next_if(|line| unbulleted(line.text).is_some()) {
         let start = line.end() - unbulleted(line.text)?.len();
         end = line.end();
-        while let Some(more) = rest.next_if(|more| more.column > line.column + 1 || (more.column > line.column && unbulleted(more.text).is_none())) {
+        while let Some(more) = rest.next_if(|more| {
+            more.column > line.column + 1 || (more.column > line.column && unbulleted(more.text).is_none())
+        }) {
             end = more.end();
         }
         let after = rest.peek().copied().filter(|next| unbulleted(next.text).is_none() && !next.after_blank);

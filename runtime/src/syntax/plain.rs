@@ -148,7 +148,11 @@ impl Reader {
                 },
                 b'{' | b'[' => {
                     let next = bytes.get(at + 1).copied().unwrap_or(0);
-                    let needs_look = if byte == b'{' { next == b'{' } else { next >= b'A' && next != b'{' && next != b'[' && next != b']' || next == b'/' };
+                    let needs_look = if byte == b'{' {
+                        next == b'{'
+                    } else {
+                        next >= b'A' && next != b'{' && next != b'[' && next != b']' || next == b'/'
+                    };
                     if needs_look || next == 0 || self.depth() >= c.rules.max_depth {
                         break at + 1 == bytes.len() && byte == b'[';
                     }
@@ -237,11 +241,14 @@ impl Reader {
             b'n' => literal(b"null", Sort::Null),
             _ => words::json_number(bytes, at),
         };
-        let unfinished = || bytes.len() - at < 32 && bytes[at..].iter().all(|byte| IN_NAME[*byte as usize] || *byte == b'.');
+        let unfinished =
+            || bytes.len() - at < 32 && bytes[at..].iter().all(|byte| IN_NAME[*byte as usize] || *byte == b'.');
         let Some((end, sort)) = found else { return Err(unfinished()) };
         match (bytes.get(end), bytes.get(end + 1)) {
             // In an object, `1,234` is one number.
-            (Some(b','), next) if self.top.holds == Holds::Members && next.is_none_or(u8::is_ascii_digit) => return Err(next.is_none()),
+            (Some(b','), next) if self.top.holds == Holds::Members && next.is_none_or(u8::is_ascii_digit) => {
+                return Err(next.is_none());
+            }
             (Some(b',' | b'\n' | b'}' | b']'), _) | (Some(b'\r'), Some(b'\n')) | (Some(b' '), Some(b'}' | b']')) => {}
             _ => return Err(unfinished()),
         }

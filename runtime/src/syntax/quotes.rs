@@ -71,7 +71,8 @@ fn without_closer(c: &Cursor<'_>, start: usize, end: usize) -> Ending {
     let content = content.strip_suffix(',').unwrap_or(content);
     let next = start + content.len();
     let is_paired = |rest: &str| rest.contains(if content.ends_with('”') { "“" } else { &content[rest.len()..] });
-    let content = content.strip_suffix(OTHER_QUOTES).filter(|rest| !is_paired(rest) || rest.contains("'s ")).unwrap_or(content);
+    let content =
+        content.strip_suffix(OTHER_QUOTES).filter(|rest| !is_paired(rest) || rest.contains("'s ")).unwrap_or(content);
     Ending { unbalanced: true, suspect: true, ..Ending::at(start, start + content.len(), next) }
 }
 
@@ -80,12 +81,20 @@ impl Reader {
     pub(super) fn string_end(&self, c: &Cursor<'_>, quote: Quote, start: usize) -> Option<Ending> {
         let ending = self.weigh_quotes(c, quote, start)?;
         let (content, start) = (&c.text[ending.content.range()], ending.content.start as usize);
-        let doubled = content.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).filter(|inner| !inner.contains('"') && quote.closers == ["\""]);
+        let doubled = content
+            .strip_prefix('"')
+            .and_then(|rest| rest.strip_suffix('"'))
+            .filter(|inner| !inner.contains('"') && quote.closers == ["\""]);
         Some(match doubled {
             // `""nut""` has doubled quotes; `""To be""` may as well be a quotation.
-            Some(inner) => Ending { unbalanced: true, guess: inner.contains(' '), ..Ending::at(start + 1, start + 1 + inner.len(), ending.next) },
+            Some(inner) => Ending {
+                unbalanced: true,
+                guess: inner.contains(' '),
+                ..Ending::at(start + 1, start + 1 + inner.len(), ending.next)
+            },
             None => {
-                let as_in_csv = content.split("\"\"").skip(1).any(|after| after.starts_with(char::is_alphanumeric)) && !content.contains("\"\"\"");
+                let as_in_csv = content.split("\"\"").skip(1).any(|after| after.starts_with(char::is_alphanumeric))
+                    && !content.contains("\"\"\"");
                 Ending { guess: ending.guess || (as_in_csv && ending.inner), ..ending }
             }
         })
@@ -106,15 +115,27 @@ impl Reader {
             let here = Ending { inner: count > 0, ..Ending::at(start, at, after) };
             let follow = self.follow(c, after, count == 0);
             let inch = !open && prev.is_some_and(|prev| prev.is_numeric());
-            let invited = prev.is_none_or(|prev| prev.is_whitespace() || (prev.is_ascii() && invites_quote(prev as u8)));
-            if count == 0 && (follow == Follow::Strong || (follow == Follow::End && (!invited || prev.is_none() || self.top.holds == Holds::Root))) {
+            let invited =
+                prev.is_none_or(|prev| prev.is_whitespace() || (prev.is_ascii() && invites_quote(prev as u8)));
+            if count == 0
+                && (follow == Follow::Strong
+                    || (follow == Follow::End && (!invited || prev.is_none() || self.top.holds == Holds::Root)))
+            {
                 return Some(here);
             }
-            if count == 0 && !inch && c.text[after..].starts_with(&c.text[at..after]) && !invited && self.follow(c, 2 * after - at, false) == Follow::Strong {
+            if count == 0
+                && !inch
+                && c.text[after..].starts_with(&c.text[at..after])
+                && !invited
+                && self.follow(c, 2 * after - at, false) == Follow::Strong
+            {
                 return Some(Ending { unbalanced: true, next: 2 * after - at, ..here });
             }
             if count == 0 && !single && next == '\'' && !invited && self.follow(c, after + 1, false) == Follow::Strong {
-                return Some(Ending { unbalanced: true, ..Ending::at(start, if inch { after } else { at }, after + 1) });
+                return Some(Ending {
+                    unbalanced: true,
+                    ..Ending::at(start, if inch { after } else { at }, after + 1)
+                });
             }
             brackets.scan(c.bytes, at);
             let gap = &c.text[start + c.text[start..at].trim_end().len()..at];
@@ -122,11 +143,17 @@ impl Reader {
             let unopened = brackets.unopened.filter(|_| brackets.in_run);
             let is_key = (brackets.depth == 0 || unopened.is_some()) && (invited || separated) && c.starts_member(at);
             match (fallback, unopened) {
-                (Some((ending, _)), _) if is_key || (!open && !in_list && brackets.depth == 0 && next == ':') => return Some(ending),
-                (Some((ending, Follow::Weak)), _) if invited && (in_list || c.text[..at].trim_end().ends_with([':', '=', '{', '['])) => {
+                (Some((ending, _)), _) if is_key || (!open && !in_list && brackets.depth == 0 && next == ':') => {
                     return Some(ending);
                 }
-                (None, Some(closers)) if !open && (is_key || (invited && separated && in_list)) => return Some(without_closer(c, start, closers)),
+                (Some((ending, Follow::Weak)), _)
+                    if invited && (in_list || c.text[..at].trim_end().ends_with([':', '=', '{', '['])) =>
+                {
+                    return Some(ending);
+                }
+                (None, Some(closers)) if !open && (is_key || (invited && separated && in_list)) => {
+                    return Some(without_closer(c, start, closers));
+                }
                 (None, None) if is_key && separated && !open && !in_list => return Some(without_closer(c, start, at)),
                 _ => {}
             }
@@ -139,8 +166,10 @@ impl Reader {
                 Follow::End if open || invited => break,
                 Follow::Strong | Follow::End if !open || (count % 2 == 0 && fallback.is_none()) => {
                     // In `["a", b", "c"]` an opening quote is missing, unless the first is an inch mark or closes `„`.
-                    let is_item = |head: &str| in_list && !head.ends_with(char::is_numeric) && !head.contains(['„', '“']);
-                    let earlier = fallback.filter(|(first, follow)| *follow == Follow::Weak && is_item(&c.text[first.content.range()]));
+                    let is_item =
+                        |head: &str| in_list && !head.ends_with(char::is_numeric) && !head.contains(['„', '“']);
+                    let earlier = fallback
+                        .filter(|(first, follow)| *follow == Follow::Weak && is_item(&c.text[first.content.range()]));
                     return Some(earlier.map_or(Ending { guess: spliced, ..here }, |(first, _)| first));
                 }
                 Follow::Strong if count == 1 && c.text[start..].starts_with(&c.text[at..after]) => {
@@ -149,7 +178,9 @@ impl Reader {
                 Follow::Strong if count == 1 && before_item.is_some() => return before_item,
                 Follow::Strong => drop(fallback.get_or_insert((Ending { guess: true, ..here }, follow))),
                 Follow::Weak if !open => drop(fallback.get_or_insert((Ending { suspect: true, ..here }, follow))),
-                Follow::No if !open && !opens => drop(fallback.get_or_insert((Ending { guess: inch || spliced, ..here }, follow))),
+                Follow::No if !open && !opens => {
+                    drop(fallback.get_or_insert((Ending { guess: inch || spliced, ..here }, follow)))
+                }
                 _ => {}
             }
             open = if open { invited && (next.is_alphanumeric() || next == '$') } else { opens };
@@ -158,7 +189,12 @@ impl Reader {
         c.is_end(usize::MAX);
         c.budget.spend(c.bytes.len() - from);
         match fallback {
-            Some((ending, _)) => Some(ending).filter(|_| memchr::memchr3(b'}', b']', b')', &c.bytes[ending.next..]).is_some() || self.top.holds == Holds::Root || self.closes_at(c, ending.next) || c.gap(ending.next).lines > 1),
+            Some((ending, _)) => Some(ending).filter(|_| {
+                memchr::memchr3(b'}', b']', b')', &c.bytes[ending.next..]).is_some()
+                    || self.top.holds == Holds::Root
+                    || self.closes_at(c, ending.next)
+                    || c.gap(ending.next).lines > 1
+            }),
             None => self.unclosed(c, quote, start).filter(|_| !open),
         }
     }
@@ -169,7 +205,10 @@ impl Reader {
             let end = c.skip(start, |byte| byte != quote.closers[0].as_bytes()[0] && byte != b'\n');
             let folder = c.text[start..end].strip_suffix('\\').filter(|folder| !folder.ends_with('\\'));
             let is_raw = |folder: &str| escapes::classify(folder).repaired;
-            if folder.is_some_and(is_raw) && c.byte(end).is_ascii_punctuation() && self.follow(c, end + 1, false) == Follow::Strong {
+            if folder.is_some_and(is_raw)
+                && c.byte(end).is_ascii_punctuation()
+                && self.follow(c, end + 1, false) == Follow::Strong
+            {
                 return Some((end, end + 1));
             }
         }
@@ -187,7 +226,8 @@ impl Reader {
         let other = c.text[start..].match_indices(|sign| OTHER_QUOTES[..4].contains(&sign)).next();
         if let Some((offset, sign)) = other.filter(|(_, sign)| !quote.closers.contains(sign)) {
             let after = start + offset + sign.len();
-            let is_shown = trusting || quote.closers != ["\""] || c.gap(after + usize::from(c.byte(after) == b',')).lines > 0;
+            let is_shown =
+                trusting || quote.closers != ["\""] || c.gap(after + usize::from(c.byte(after) == b',')).lines > 0;
             if is_shown && self.follow(c, after, false) == Follow::Strong && c.text[after..].contains(['}', ']']) {
                 return Some(Ending { unbalanced: true, suspect: true, ..Ending::at(start, start + offset, after) });
             }
@@ -200,7 +240,9 @@ impl Reader {
         let closers = c.bytes[run..end].iter().filter(|byte| b"}]".contains(byte));
         let wanted = [&self.top].into_iter().chain(self.outer.iter().skip(1).rev()).map(|frame| &frame.closer);
         let on_own_line = c.text[start..run].trim_end_matches([' ', '\t']).ends_with('\n');
-        (closers.eq(wanted) && (trusting || on_own_line || c.bytes.get(end) == Some(&b'\n') || self.is_enveloped(c, end))).then(|| without_closer(c, start, run))
+        (closers.eq(wanted)
+            && (trusting || on_own_line || c.bytes.get(end) == Some(&b'\n') || self.is_enveloped(c, end)))
+        .then(|| without_closer(c, start, run))
     }
 
     /// Whether the tag at `end` closes one that was opened before the value.
@@ -213,16 +255,33 @@ impl Reader {
     fn follow(&self, c: &Cursor<'_>, after: usize, first: bool) -> Follow {
         let gap = c.gap(after);
         if gap.doubtful || matches!(c.byte(after), b'#' | b'/') {
-            let clean = !gap.doubtful && (c.starts(after, "//") || c.starts(after, "/*")) && first && !invites_quote(c.bytes[after - 2]);
+            let clean = !gap.doubtful
+                && (c.starts(after, "//") || c.starts(after, "/*"))
+                && first
+                && !invites_quote(c.bytes[after - 2]);
             return if clean || c.byte(after) == b' ' || c.byte(after) == b',' { Follow::Weak } else { Follow::No };
         }
         let (at, (sign, end)) = (gap.end, c.sign(gap.end));
         let sure = |sure: bool| if sure { Follow::Strong } else { Follow::Weak };
         match sign {
-            _ if c.is_end(at) => if gap.lines > 0 || at > c.skip_spaces(after) { Follow::Strong } else { Follow::End },
-            _ if c.is_boundary(at) => sure(gap.lines > 0 || (first && (c.starts(at, "<|") || c.starts(at, "</tool_call>")))),
+            _ if c.is_end(at) => {
+                if gap.lines > 0 || at > c.skip_spaces(after) {
+                    Follow::Strong
+                } else {
+                    Follow::End
+                }
+            }
+            _ if c.is_boundary(at) => {
+                sure(gap.lines > 0 || (first && (c.starts(at, "<|") || c.starts(at, "</tool_call>"))))
+            }
             b'+' if first && c.quote(c.skip(end, |byte| byte.is_ascii_whitespace())).is_some() => Follow::Strong,
-            _ if self.top.holds == Holds::Root => if gap.lines > 0 { Follow::Weak } else { Follow::No },
+            _ if self.top.holds == Holds::Root => {
+                if gap.lines > 0 {
+                    Follow::Weak
+                } else {
+                    Follow::No
+                }
+            }
             b'}' | b']' => self.follow_closers(c, at),
             b')' if self.top.closer == b')' => self.follow_closers(c, at),
             b',' | b';' => {
@@ -242,7 +301,13 @@ impl Reader {
                     },
                 }
             }
-            _ if self.top.holds == Holds::Items && at == after && c.quote(at).is_some() => if first { Follow::Weak } else { Follow::No },
+            _ if self.top.holds == Holds::Items && at == after && c.quote(at).is_some() => {
+                if first {
+                    Follow::Weak
+                } else {
+                    Follow::No
+                }
+            }
             _ if self.top.holds == Holds::Items && gap.lines == 0 && c.quote(at).is_none() => Follow::No,
             _ => match self.follow_member(c, at, gap.lines > 0) {
                 Follow::No if gap.lines > 0 && first => Follow::Weak,
@@ -262,9 +327,13 @@ impl Reader {
             return if is_item { Follow::Strong } else { Follow::No };
         }
         match c.key(at, self.in_call()) {
-            Some(key) if key.quoted || self.bare_keys || (new_line && c.starts_value(c.gap(key.after_colon).end)) => Follow::Strong,
+            Some(key) if key.quoted || self.bare_keys || (new_line && c.starts_value(c.gap(key.after_colon).end)) => {
+                Follow::Strong
+            }
             Some(_) => Follow::Weak,
-            None if c.byte(at) == b'{' && self.parent() == Holds::Items && c.starts_member(c.gap(at + 1).end) => Follow::Strong,
+            None if c.byte(at) == b'{' && self.parent() == Holds::Items && c.starts_member(c.gap(at + 1).end) => {
+                Follow::Strong
+            }
             None => Follow::No,
         }
     }

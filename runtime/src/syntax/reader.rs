@@ -47,7 +47,9 @@ pub(crate) enum Halt {
     /// The text may go on, and the next step depends on how.
     More,
     /// The text ends inside the value. The tape holds what there is, closed.
-    Cut { only_outer_closer: bool },
+    Cut {
+        only_outer_closer: bool,
+    },
     /// The text at the reader's position cannot go on the value; this was expected.
     Broken(&'static str),
     TooDeep,
@@ -60,7 +62,10 @@ pub(super) enum Wait {
     #[default]
     Anything,
     /// The closer of the string at the reader's position. The text before `scanned` has none.
-    Quote { quote: u8, scanned: usize },
+    Quote {
+        quote: u8,
+        scanned: usize,
+    },
     Length(usize),
 }
 
@@ -232,10 +237,13 @@ impl Reader {
             return Err(self.end(c, false));
         }
         // `#fff` and `#12` are values.
-        let is_value = matches!(self.expect, Expect::Value | Expect::Item) && c.byte(at) == b'#' && c.byte(at + 1).is_ascii_hexdigit() && {
-            let end = c.skip_spaces(c.skip(at + 1, |byte| byte.is_ascii_hexdigit()));
-            b",}]\r\n".contains(&c.byte(end))
-        };
+        let is_value = matches!(self.expect, Expect::Value | Expect::Item)
+            && c.byte(at) == b'#'
+            && c.byte(at + 1).is_ascii_hexdigit()
+            && {
+                let end = c.skip_spaces(c.skip(at + 1, |byte| byte.is_ascii_hexdigit()));
+                b",}]\r\n".contains(&c.byte(end))
+            };
         if let Some((kind, end)) = c.odd_gap(at).filter(|_| !is_value) {
             return if kind == RepairKind::Comment { self.comment(c, end) } else { self.skip_noting(c, kind, end) };
         }
@@ -254,13 +262,18 @@ impl Reader {
                 if sign == b';' {
                     self.tape.note(RepairKind::Comma, at, end);
                 }
-                (self.comma, self.expect) = (at, if self.top.holds == Holds::Members { Expect::Key } else { Expect::Item });
+                (self.comma, self.expect) =
+                    (at, if self.top.holds == Holds::Members { Expect::Key } else { Expect::Item });
                 self.take_sign(c, end);
                 Ok(())
             }
             (Expect::Next, _) => self.missing_comma(c),
             (_, b',' | b';') => self.skip_noting(c, RepairKind::Comma, end),
-            (Expect::Value, b':') if self.top.holds == Holds::Members && !c.byte(end).is_ascii_alphanumeric() && c.starts_value(c.skip_spaces(end)) => {
+            (Expect::Value, b':')
+                if self.top.holds == Holds::Members
+                    && !c.byte(end).is_ascii_alphanumeric()
+                    && c.starts_value(c.skip_spaces(end)) =>
+            {
                 self.skip_noting(c, RepairKind::Colon, end)
             }
             (Expect::Key, _) => self.key(c),
@@ -286,7 +299,8 @@ impl Reader {
     fn missing_comma(&mut self, c: &Cursor<'_>) -> Step {
         let last_end = self.tape.nodes.last().map_or(0, |node| node.end as usize);
         let before = c.text[..self.at].trim_end_matches([' ', '\t', '\r']);
-        let new_paragraph = before.len() == self.at && before.strip_suffix('\n').is_some_and(|rest| rest.trim_end_matches('\r').ends_with('\n'));
+        let new_paragraph = before.len() == self.at
+            && before.strip_suffix('\n').is_some_and(|rest| rest.trim_end_matches('\r').ends_with('\n'));
         match self.top.holds {
             Holds::Wrapped => return Err(Halt::Broken("`)`")),
             // Prose after a value that was never closed.
@@ -295,7 +309,11 @@ impl Reader {
                 self.at = before.trim_end().len();
                 return Err(self.end(c, false));
             }
-            Holds::Items if !c.starts_value(self.at) && !c.bytes[last_end..self.at].contains(&b'\n') && c.byte(self.at) != b'(' => {
+            Holds::Items
+                if !c.starts_value(self.at)
+                    && !c.bytes[last_end..self.at].contains(&b'\n')
+                    && c.byte(self.at) != b'(' =>
+            {
                 return self.stray_words(c);
             }
             _ => self.settled(c)?,
@@ -311,7 +329,12 @@ impl Reader {
         if self.expect == Expect::Item {
             let is_pair = key.is_some_and(|key| {
                 let plain_value = c.starts_value(c.gap(key.after_colon).end);
-                if key.quoted { plain_value } else { (plain_value && self.is_empty() && c.byte(key.after_colon) == b' ') || (self.bare_keys && self.parent() == Holds::Members && !self.is_empty() && plain_value) }
+                if key.quoted {
+                    plain_value
+                } else {
+                    (plain_value && self.is_empty() && c.byte(key.after_colon) == b' ')
+                        || (self.bare_keys && self.parent() == Holds::Members && !self.is_empty() && plain_value)
+                }
             });
             if is_pair {
                 self.settled(c)?;
@@ -320,7 +343,9 @@ impl Reader {
             if self.doubts_last_string() && !c.starts_value(at) {
                 return self.reread_last_string(c);
             }
-        } else if key.is_some_and(|key| key.quoted || self.bare_keys) && c.text[..at].trim_end_matches([' ', '\t']).ends_with('\n') {
+        } else if key.is_some_and(|key| key.quoted || self.bare_keys)
+            && c.text[..at].trim_end_matches([' ', '\t']).ends_with('\n')
+        {
             self.settled(c)?;
             return self.missing_value();
         }
@@ -365,7 +390,9 @@ impl Reader {
         let quote = c.quote(self.at).filter(|_| matches!(self.expect, Expect::Value | Expect::Item) && !self.joining);
         if let Some(quote) = quote {
             let start = self.at + quote.opening;
-            let end = c.closer(quote, start, usize::MAX).map_or_else(|| super::strings::whole_escapes(c, start), |closer| closer.0);
+            let end = c
+                .closer(quote, start, usize::MAX)
+                .map_or_else(|| super::strings::whole_escapes(c, start), |closer| closer.0);
             copy.push_string(c, Span::new(start, end), quote, Flags::GROWING);
         } else if self.expect == Expect::Value && self.top.holds == Holds::Members && !self.joining {
             copy.tape.nodes.pop();
@@ -378,7 +405,8 @@ impl Reader {
 
     /// The containers that are open, from the outermost in, by their place on the tape.
     pub fn open_nodes(&self) -> impl Iterator<Item = usize> {
-        let frames = self.outer.iter().chain([&self.top]).filter(|frame| matches!(frame.holds, Holds::Items | Holds::Members));
+        let frames =
+            self.outer.iter().chain([&self.top]).filter(|frame| matches!(frame.holds, Holds::Items | Holds::Members));
         frames.flat_map(|frame| frame.call.then(|| frame.node as usize - 2).into_iter().chain([frame.node as usize]))
     }
 

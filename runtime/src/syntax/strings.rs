@@ -14,7 +14,11 @@ pub(super) fn whole_escapes(c: &Cursor<'_>, start: usize) -> usize {
         let after = &c.bytes[escape + 1..];
         let is_high = escapes::escaped_unit(after).is_some_and(|unit| (0xd800..0xdc00).contains(&unit));
         let is_short = after.len() < if is_high { 11 } else { 5 };
-        if after.is_empty() || (after[0] == b'u' && is_short && after.iter().all(|byte| byte.is_ascii_hexdigit() || b"\\u".contains(byte))) {
+        if after.is_empty()
+            || (after[0] == b'u'
+                && is_short
+                && after.iter().all(|byte| byte.is_ascii_hexdigit() || b"\\u".contains(byte)))
+        {
             return escape;
         }
         at = escape + 2;
@@ -46,8 +50,11 @@ impl Reader {
             "<|\"|>" | "\"#" => self.tape.push(Sort::Str, flags, start, end),
             "```" => {
                 // A fenced block's language and its outer line breaks are markup.
-                let block = c.text[start..end].split_once('\n').filter(|(first, _)| first.trim_end().bytes().all(|byte| byte.is_ascii_alphanumeric()));
-                let (start, inner) = block.map_or((start, &c.text[start..end]), |(_, code)| (end - code.len(), code.trim_end()));
+                let block = c.text[start..end]
+                    .split_once('\n')
+                    .filter(|(first, _)| first.trim_end().bytes().all(|byte| byte.is_ascii_alphanumeric()));
+                let (start, inner) =
+                    block.map_or((start, &c.text[start..end]), |(_, code)| (end - code.len(), code.trim_end()));
                 self.tape.push(Sort::Str, flags, start, start + inner.len());
             }
             _ if quote.prefixed => self.tape.push(Sort::Str, flags | Flags::PREFIXED, start, end),
@@ -62,7 +69,8 @@ impl Reader {
 
     pub(super) fn reread_last_string(&mut self, c: &Cursor<'_>) -> Step {
         let opener = self.last_node().start as usize - 1;
-        let quote = Quote { opening: 1, closers: if c.bytes[opener] == b'"' { &["\""] } else { &["'"] }, prefixed: false };
+        let quote =
+            Quote { opening: 1, closers: if c.bytes[opener] == b'"' { &["\""] } else { &["'"] }, prefixed: false };
         let ending = self.string_end(c, quote, opener + 1);
         self.settled(c)?;
         self.tape.nodes.pop();
@@ -78,7 +86,11 @@ impl Reader {
         let ending = match long {
             Some(Some(found)) => {
                 // In `"""say "hi""""` the first quote of the last four is content.
-                let extra = if closer.len() == 3 { c.skip(found + 3, |byte| byte == closer.as_bytes()[0]) - found - 3 } else { 0 };
+                let extra = if closer.len() == 3 {
+                    c.skip(found + 3, |byte| byte == closer.as_bytes()[0]) - found - 3
+                } else {
+                    0
+                };
                 Some(Ending::at(start, found + extra, found + extra + closer.len()))
             }
             Some(None) if closer != "\"\"\"" || c.more => None,

@@ -5,7 +5,8 @@ use crate::report::{RepairKind, Span};
 
 /// How far down the open tags a closing one looks for its partner.
 const MOST_UNCLOSED: usize = 32;
-const ENTITIES: &[(&str, &str)] = &[("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&apos;", "'"), ("&#39;", "'"), ("&amp;", "&")];
+const ENTITIES: &[(&str, &str)] =
+    &[("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&apos;", "'"), ("&#39;", "'"), ("&amp;", "&")];
 
 #[derive(Clone, Copy)]
 struct Pair {
@@ -22,7 +23,9 @@ fn tag(c: &Cursor<'_>, at: usize) -> Option<(Span, usize, bool, bool)> {
     let has_attributes = c.byte(end) == b'=';
     let name = if has_attributes { c.text[start..end].split(' ').next()? } else { c.text[start..end].trim_end() };
     let is_empty = inside == end + 1 && c.byte(end) == b'/';
-    let is_tag = c.byte(inside) == closer && (inside == end || has_attributes || is_empty) && name.starts_with(|c: char| c.is_alphabetic() || c == '_');
+    let is_tag = c.byte(inside) == closer
+        && (inside == end || has_attributes || is_empty)
+        && name.starts_with(|c: char| c.is_alphabetic() || c == '_');
     is_tag.then(|| (Span::new(start, start + name.len()), inside + 1, closes || is_empty, !closes))
 }
 
@@ -50,7 +53,8 @@ fn pairs(c: &Cursor<'_>, span: Span) -> (Vec<Pair>, Vec<Pair>) {
 fn push_content(tape: &mut Tape, c: &Cursor<'_>, content: Span) {
     let whole = &c.text[content.range()];
     let (start, text) = (content.end as usize - whole.trim_start().len(), whole.trim());
-    let only_entities = text.match_indices('&').all(|(at, _)| ENTITIES.iter().any(|(entity, _)| text[at..].starts_with(entity)));
+    let only_entities =
+        text.match_indices('&').all(|(at, _)| ENTITIES.iter().any(|(entity, _)| text[at..].starts_with(entity)));
     if let Some(data) = text.strip_prefix("<![CDATA[").and_then(|rest| rest.strip_suffix("]]>")) {
         tape.push(Sort::Text, Flags::VERBATIM, start + 9, start + 9 + data.len());
     } else if text.contains('&') && only_entities && !text.contains('<') {
@@ -68,7 +72,9 @@ pub(crate) fn read(c: &Cursor<'_>, mut span: Span, as_list: bool, knows: &dyn Fn
     for _ in 0..3 {
         let [only] = found[..] else { break };
         let (inner, inner_unclosed) = pairs(c, only.content);
-        let holds_items = inner.first().is_some_and(|first| !knows(name(first)) && inner.iter().all(|pair| name(pair) == name(first)));
+        let holds_items = inner
+            .first()
+            .is_some_and(|first| !knows(name(first)) && inner.iter().all(|pair| name(pair) == name(first)));
         if if as_list { !holds_items } else { knows(name(&only)) || inner.is_empty() } {
             break;
         }
@@ -76,7 +82,11 @@ pub(crate) fn read(c: &Cursor<'_>, mut span: Span, as_list: bool, knows: &dyn Fn
         unclosed.extend(inner_unclosed);
     }
     let first = *found.first().or(unclosed.iter().find(|pair| knows(name(pair))))?;
-    let is_wanted = if as_list { found.iter().all(|pair| name(pair) == name(&first)) } else { knows(name(&first)) || found.iter().any(|pair| knows(name(pair))) };
+    let is_wanted = if as_list {
+        found.iter().all(|pair| name(pair) == name(&first))
+    } else {
+        knows(name(&first)) || found.iter().any(|pair| knows(name(pair)))
+    };
     if !is_wanted {
         return None;
     }
@@ -91,8 +101,14 @@ pub(crate) fn read(c: &Cursor<'_>, mut span: Span, as_list: bool, knows: &dyn Fn
     }
     tape.close(root, span.end as usize);
     // An unclosed field shows a cut, and so do an unclosed tag around the fields and half a tag after them.
-    let wraps = |pair: &Pair| c.text.get(pair.content.start as usize..first.name.start as usize - 1).is_some_and(|between| between.trim().is_empty());
-    let cut = unclosed.iter().find(|pair| knows(name(pair)) || name(pair) == name(&first) || (wraps(pair) && !c.rules.finished));
+    let wraps = |pair: &Pair| {
+        c.text
+            .get(pair.content.start as usize..first.name.start as usize - 1)
+            .is_some_and(|between| between.trim().is_empty())
+    };
+    let cut = unclosed
+        .iter()
+        .find(|pair| knows(name(pair)) || name(pair) == name(&first) || (wraps(pair) && !c.rules.finished));
     let half = c.text[span.range()].trim_end().rsplit_once('<').filter(|(_, rest)| !rest.contains(['>', ' ']));
     if cut.is_some() || half.is_some() {
         tape.note(RepairKind::CutOff, span.end as usize, span.end as usize);

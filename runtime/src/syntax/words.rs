@@ -67,7 +67,8 @@ pub(crate) fn number(word: &str) -> Option<String> {
     let (digits, exponent) = rest.split_at(rest.find(['e', 'E']).unwrap_or(rest.len()));
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
     let mut groups = whole.split('_');
-    let grouped = groups.next().is_some_and(|first| (1..=3).contains(&first.len())) && groups.all(|group| group.len() == 3);
+    let grouped =
+        groups.next().is_some_and(|first| (1..=3).contains(&first.len())) && groups.all(|group| group.len() == 3);
     if (whole.contains('_') && !grouped) || whole.len() + fraction.len() == 0 {
         return None;
     }
@@ -81,5 +82,7 @@ pub(crate) fn is_scalar(word: &str) -> bool {
 
 pub(super) fn is_ellipsis(word: &str) -> bool {
     let word = word.trim_start_matches(['(', '<', '[', ' ']);
-    (word.starts_with("...") && !word.starts_with(".../")) || word.starts_with('…') || matches!(word, ".." | "etc." | "etc")
+    (word.starts_with("...") && !word.starts_with(".../"))
+        || word.starts_with('…')
+        || matches!(word, ".." | "etc." | "etc")
 }

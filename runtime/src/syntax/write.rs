@@ -33,7 +33,13 @@ pub(crate) fn json(tape: &Tape, root: usize, text: &str, out: &mut String) {
             continue;
         }
         if let Some(Open(_, is_object, count)) = open.last_mut() {
-            out.push_str(if *count == 0 { "" } else if *is_object && *count % 2 == 1 { ": " } else { ", " });
+            out.push_str(if *count == 0 {
+                ""
+            } else if *is_object && *count % 2 == 1 {
+                ": "
+            } else {
+                ", "
+            });
             *count += 1;
         }
         match node.sort() {

@@ -16,7 +16,9 @@ pub(crate) fn read(text: &str, span: Span, max_depth: usize) -> Option<Tape> {
     for event in Parser::new_from_str(&source) {
         let (event, place) = event.ok()?;
         let place = place.byte_range().unwrap_or_default();
-        let offset = |at: usize| text.floor_char_boundary((span.start as usize + at.saturating_sub(column)).min(span.end as usize));
+        let offset = |at: usize| {
+            text.floor_char_boundary((span.start as usize + at.saturating_sub(column)).min(span.end as usize))
+        };
         let (start, end) = (offset(place.start), offset(place.end.max(place.start)));
         let is_key = open.last().is_some_and(|(_, is_object, count)| *is_object && count % 2 == 0);
         if event.is_node() {
@@ -30,7 +32,9 @@ pub(crate) fn read(text: &str, span: Span, max_depth: usize) -> Option<Tape> {
             Event::Scalar { value, style, anchor_id: 0, tag: None, .. } => {
                 let is_plain = matches!(style, ScalarStyle::Plain { .. });
                 // In `Bolt #8` the model meant no comment.
-                let rest = text[end..span.end as usize].strip_prefix(" #").filter(|rest| is_plain && rest.starts_with(char::is_alphanumeric));
+                let rest = text[end..span.end as usize]
+                    .strip_prefix(" #")
+                    .filter(|rest| is_plain && rest.starts_with(char::is_alphanumeric));
                 let end = rest.map_or(end, |rest| end + 2 + rest.lines().next().unwrap_or_default().trim_end().len());
                 let sort = if is_plain && !is_key { Sort::Text } else { Sort::Str };
                 if is_plain && !is_key && matches!(&*value, "" | "~") && rest.is_none() {
@@ -38,10 +42,16 @@ pub(crate) fn read(text: &str, span: Span, max_depth: usize) -> Option<Tape> {
                 } else if rest.is_some() || text[start..end] == *value {
                     tape.push(sort, 0, start, end);
                 } else {
-                    tape.push_owned(sort, if is_plain { 0 } else { Flags::VERBATIM }, Span::new(start, end), value.into_owned());
+                    tape.push_owned(
+                        sort,
+                        if is_plain { 0 } else { Flags::VERBATIM },
+                        Span::new(start, end),
+                        value.into_owned(),
+                    );
                 }
             }
-            Event::SequenceStart { anchor_id: 0, tag: None, .. } | Event::MappingStart { anchor_id: 0, tag: None, .. } => {
+            Event::SequenceStart { anchor_id: 0, tag: None, .. }
+            | Event::MappingStart { anchor_id: 0, tag: None, .. } => {
                 if is_key || open.len() >= max_depth {
                     return None;
                 }
