@@ -20,6 +20,12 @@ pub struct Ends {
     pub max: Option<String>,
 }
 
+/// `partial`, with what the twin derives.
+pub struct Twin {
+    pub span: Span,
+    pub derives: Vec<Path>,
+}
+
 #[derive(Default)]
 pub struct Attrs {
     pub description: Option<String>,
@@ -31,13 +37,24 @@ pub struct Attrs {
     pub validators: Vec<ExprPath>,
     pub schema_as: Option<Type>,
     pub own_schema: Option<Span>,
-    pub krate: Option<Path>,
+    pub twin: Option<Twin>,
+    krate: Option<Path>,
     /// The first attribute of any kind.
     pub first: Option<Span>,
 }
 
-const ON_TYPE: &[&str] =
-    &["range", "length", "pattern", "description", "example", "validate", "schema_as", "own_schema", "crate"];
+const ON_TYPE: &[&str] = &[
+    "range",
+    "length",
+    "pattern",
+    "description",
+    "example",
+    "validate",
+    "schema_as",
+    "partial",
+    "own_schema",
+    "crate",
+];
 const ON_FIELD: &[&str] = &["range", "length", "pattern", "description", "example", "validate", "schema_as"];
 const ON_VARIANT: &[&str] = &["description", "schema_as"];
 
@@ -74,6 +91,7 @@ impl Attrs {
             "pattern" => self.pattern.replace((span, pattern(&meta.value()?.parse()?)?)).is_some(),
             "description" => self.description.replace(meta.value()?.parse::<LitStr>()?.value()).is_some(),
             "schema_as" => self.schema_as.replace(bare_or_quoted(meta)?).is_some(),
+            "partial" => self.twin.replace(twin(meta)?).is_some(),
             "crate" => self.krate.replace(bare_or_quoted(meta)?).is_some(),
             "own_schema" if meta.input.is_empty() || meta.input.peek(Token![,]) => {
                 self.own_schema.replace(span).is_some()
@@ -83,6 +101,11 @@ impl Attrs {
             _ => return example(&meta.value()?.parse()?).map(|text| self.examples.push(text)),
         };
         if repeated { Err(Error::new(span, format!("`{name}` is given twice"))) } else { Ok(()) }
+    }
+
+    /// The path of the runtime crate.
+    pub fn krate(&self) -> proc_macro2::TokenStream {
+        self.krate.as_ref().map_or_else(|| quote::quote!(::llm_output), |path| quote::quote!(#path))
     }
 
     /// Each constraint that is given, by the name of its `Constraint` variant.
@@ -97,6 +120,18 @@ impl Attrs {
 fn bare_or_quoted<T: syn::parse::Parse>(meta: &ParseNestedMeta<'_>) -> Result<T> {
     let value = meta.value()?;
     if value.peek(LitStr) { value.parse::<LitStr>()?.parse() } else { value.parse() }
+}
+
+fn twin(meta: &ParseNestedMeta<'_>) -> Result<Twin> {
+    if !meta.input.peek(syn::token::Paren) {
+        return Ok(Twin { span: meta.path.span(), derives: vec![syn::parse_quote!(::core::fmt::Debug)] });
+    }
+    let list;
+    syn::parenthesized!(list in meta.input);
+    Ok(Twin {
+        span: meta.path.span(),
+        derives: list.parse_terminated(Path::parse_mod_style, Token![,])?.into_iter().collect(),
+    })
 }
 
 fn doc_comment(attributes: &[Attribute]) -> Option<String> {

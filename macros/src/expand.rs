@@ -39,7 +39,8 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
         lowered: &lowered,
     };
     let (schema, declared, assertions) = (parts.json_schema(), parts.declared(), &lowered.assertions);
-    Ok(scope(
+    let twin = attrs.twin.as_ref().map(|twin| crate::twin::expand(input, &container, &attrs, twin)).transpose()?;
+    let scoped = scope(
         &attrs,
         &quote! {
             const __BODY: &__llm::Form<'static> = &#body;
@@ -47,12 +48,13 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
             #declared
             #(#assertions)*
         },
-    ))
+    );
+    Ok(quote!(#scoped #twin))
 }
 
 /// Puts `items` where they can name the runtime crate as `__llm`, and leak no name.
 pub fn scope(attrs: &Attrs, items: &TokenStream) -> TokenStream {
-    let krate = attrs.krate.as_ref().map_or_else(|| quote!(::llm_output), |path| quote!(#path));
+    let krate = attrs.krate();
     quote! {
         const _: () = {
             use #krate::__private as __llm;

@@ -5,6 +5,7 @@ mod expand;
 mod fallback;
 mod lower;
 mod slot;
+mod twin;
 
 use proc_macro::TokenStream;
 

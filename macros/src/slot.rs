@@ -11,7 +11,7 @@ pub struct Slot {
 }
 
 /// The last name in a type's path, and its type arguments.
-fn named(ty: &Type) -> Option<(String, Vec<&Type>)> {
+pub fn named(ty: &Type) -> Option<(String, Vec<&Type>)> {
     let last = match ty {
         Type::Group(group) => return named(&group.elem),
         Type::Paren(paren) => return named(&paren.elem),

@@ -21,24 +21,34 @@
 //! ```
 //!
 //! [`LlmOutput`](trait@LlmOutput) describes the derive and its attributes. [`Parser`] has the options and reports
-//! each [`Repair`]. [`Schema`] loads JSON Schema at run time.
+//! each [`Repair`]. [`Schema`] loads JSON Schema at run time, and [`Stream`] reads a reply as it arrives. The
+//! module `ask` has the loop with a model, and [`experience`] puts past answers into prompts.
 
-#![allow(dead_code)]
 #[doc(hidden)]
 #[path = "derive/mod.rs"]
 pub mod __private;
+#[cfg(feature = "ask")]
+pub mod ask;
+pub mod experience;
 mod fit;
 mod locate;
+mod message;
 mod output;
 mod parser;
 mod prompt;
 mod report;
 mod schema;
+mod stream;
 mod syntax;
 
+#[cfg(feature = "ask")]
+#[doc(no_inline)]
+pub use ask::{AskError, Client};
 pub use llm_output_macros::LlmOutput;
+pub use message::{Attachment, IntoMessages, Message, Role};
 pub use output::LlmOutput;
 pub use parser::{Ending, Parsed, Parser, Pick};
 pub use report::{Error, ErrorKind, Grade, Problem, Repair, RepairKind};
 pub use schema::{Schema, SchemaError};
+pub use stream::{Partial, Stream, StreamEvent};
 pub use {schemars, serde, serde_json};

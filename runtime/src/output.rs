@@ -21,6 +21,7 @@ use crate::{Error, Parser, Schema};
 /// | `example = "INV-7"` | a field or type | shown in the schema and the prompt; may repeat |
 /// | `validate = path` | a field or type | `fn(&T) -> Result<(), impl Display>`, run at any depth; may repeat |
 /// | `schema_as = Type` | anything | what the JSON looks like, where serde reads it with a function |
+/// | `partial` | a type | makes a twin with optional fields for streaming; see [`Partial`](crate::Partial) |
 /// | `own_schema` | a type | the type implements `JsonSchema` itself |
 /// | `crate = path` | a type | where this crate is, if not at `::llm_output` |
 ///

@@ -2,6 +2,8 @@
 
 pub mod cases;
 pub mod damage;
+pub mod hostile;
 pub mod invariants;
 pub mod table;
+pub mod timing;
 pub mod types;

@@ -23,3 +23,4 @@ pub use std_types::Length;
 
 pub use crate::fit::{Check, Node, check};
 pub use crate::prompt::form::{Form, Member, Named, Note, Role};
+pub use crate::stream::partial::{NoTwin, Piece, TwinOr, TwinProbe};

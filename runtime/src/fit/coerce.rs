@@ -19,7 +19,7 @@ impl Fitter<'_> {
         if node.sort() == Sort::Str && node.has(Flags::GROWING) && !matches!(kind, Kind::Any | Kind::Text(_)) {
             return self.mismatch(s, at, id);
         }
-        if let (Kind::Object(object), Sort::List, true) = (kind, node.sort(), self.setting.maps_as_pairs)
+        if let (Kind::Object(object), Sort::List, true) = (kind, node.sort(), self.setting.asked.pairs)
             && object.is_map()
             && let Some(fits) = self.pairs(s, at, id)
         {

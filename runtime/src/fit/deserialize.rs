@@ -102,8 +102,25 @@ fn float(digits: &str) -> f64 {
 
 impl<'a> Node<'a> {
     #[inline(always)]
-    fn value(self) -> Value {
+    pub(crate) fn value(self) -> Value {
         self.within.view.fitted.items[self.at].value
+    }
+
+    pub(crate) fn text(self) -> &'a str {
+        self.within.view.text(self.at)
+    }
+
+    pub(crate) fn children(self) -> impl Iterator<Item = Node<'a>> {
+        self.within.view.fitted.children(self.at).map(move |at| Node { at, ..self })
+    }
+
+    pub(crate) fn as_key<K: de::DeserializeOwned>(self) -> Result<K, Misfit> {
+        K::deserialize(Key(self.text()))
+    }
+
+    /// Whether it is a list or a map that is still being written.
+    pub(crate) fn is_open(self) -> bool {
+        matches!(self.value(), Value::List(_, end) | Value::Map(_, end) if end == self.within.view.fitted.items[self.at].at)
     }
 
     #[inline(always)]

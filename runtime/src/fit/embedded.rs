@@ -55,7 +55,7 @@ impl Fitter<'_> {
         let opens_object = content.starts_with('{') && (!wants_list || content.contains(':'));
         // JSON in the reply's own text has been a candidate already.
         let is_reply = self.depth == 0 && !is_string;
-        if !is_reply && (opens_object || content.starts_with('[') || (!is_string && content.starts_with('('))) {
+        if (!is_reply && (opens_object || content.starts_with('['))) || (!is_string && content.starts_with('(')) {
             let start = span.start as usize + decoded.len() - decoded.trim_start().len();
             match json(&c, Span::new(start, span.end as usize), false) {
                 Ok(tape) if tape.nodes[0].is_container() => {

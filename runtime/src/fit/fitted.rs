@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::report::{Note, RepairKind, Span, push_index, push_key};
+use crate::report::Span;
 use crate::syntax::write::push_quoted;
 
 /// Integers are kept as bytes so that an item takes 16 bytes and not 24.
@@ -146,68 +146,5 @@ impl<'a> View<'a> {
                 write!(out, "}}")
             }
         };
-    }
-
-    /// Gives each of `notes`, which are sorted by their start, with the path of the value that it stands in.
-    pub fn place(self, notes: &[Note], found: &mut dyn FnMut(Note, String)) {
-        match self.fitted.items.is_empty() {
-            true => notes.iter().for_each(|note| found(*note, String::new())),
-            false => self.place_within(0, notes, &mut String::new(), found),
-        }
-    }
-
-    fn place_within(self, at: usize, notes: &[Note], path: &mut String, found: &mut dyn FnMut(Note, String)) {
-        let items = &self.fitted.items;
-        let is_map = matches!(items[at].value, Value::Map(..));
-        let mut members = self.fitted.children(at).step_by(1 + usize::from(is_map)).enumerate().peekable();
-        let (mut current, mut rest) = (None, notes);
-        while let Some(note) = rest.first() {
-            // A string starts after its quote, and a note on it before.
-            let reach = note.span.start
-                + u32::from(note.kind == RepairKind::QuoteStyle)
-                    * 5.min(note.span.end - note.span.start).saturating_sub(1);
-            while let Some(member) = members.next_if(|(_, member)| items[*member].at <= reach) {
-                current = Some(member);
-            }
-            let value = current.map(|(index, member)| (index, member, member + usize::from(is_map)));
-            let end = value.map_or(0, |(_, _, value)| {
-                if let Value::List(_, end) | Value::Map(_, end) = items[value].value { end } else { 0 }
-            });
-            let is_between = matches!(
-                note.kind,
-                RepairKind::UnknownKey
-                    | RepairKind::SkippedItem
-                    | RepairKind::RepeatedKey
-                    | RepairKind::Comma
-                    | RepairKind::Closers
-            );
-            let is_whole = note.span.start <= items[at].at
-                && note.kind != RepairKind::KeySpelling
-                && (note.span.end > items[at].at + 1 || !is_map);
-            let is_outside =
-                matches!(items[at].value, Value::List(_, end) | Value::Map(_, end) if note.span.start >= end);
-            let length = path.len();
-            let inside = value.filter(|_| !is_whole && !is_outside && (!is_between || note.span.start < end));
-            match inside {
-                Some((_, key, _)) if is_map => push_key(path, self.text(key)),
-                Some((index, ..)) => push_index(path, index),
-                None if note.kind == RepairKind::UnknownKey && !is_whole => {
-                    push_key(path, &self.reply[note.span.range_in(self.reply)])
-                }
-                None => {}
-            }
-            let within = rest.partition_point(|note| note.span.start < end).max(1);
-            match inside.filter(|_| note.span.start < end) {
-                Some((_, _, value)) => {
-                    self.place_within(value, &rest[..within], path, found);
-                    rest = &rest[within..];
-                }
-                None => {
-                    found(*note, path.clone());
-                    rest = &rest[1..];
-                }
-            }
-            path.truncate(length);
-        }
     }
 }

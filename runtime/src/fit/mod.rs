@@ -7,10 +7,12 @@ mod deserialize;
 mod echo;
 mod embedded;
 mod fitted;
+mod growing;
 mod lists;
 mod numbers;
 mod numerals;
 mod objects;
+mod paths;
 pub(crate) mod prose;
 mod root;
 mod scalars;
@@ -123,8 +125,22 @@ pub(crate) struct Setting<'a> {
     pub rules: Rules<'a>,
     pub allowed: Kinds,
     pub budget: &'a Budget,
-    /// A provider's dialect asked for each map as a list of `key` and `value` pairs.
-    pub maps_as_pairs: bool,
+    pub asked: Asked,
+}
+
+/// How a provider's dialect made the model write the value. Undoing that is no repair.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Asked {
+    /// The answer stands in an object, under [`Asked::WRAPPER`].
+    pub wrapped: bool,
+    /// Each map is a list of `key` and `value` pairs.
+    pub pairs: bool,
+    /// An absent field is null.
+    pub nulls: bool,
+}
+
+impl Asked {
+    pub const WRAPPER: &str = "answer";
 }
 
 pub(crate) struct Fitter<'a> {

@@ -111,7 +111,8 @@ impl<'a> Fitter<'a> {
         {
             self.out.items.pop();
             self.seen[open.base + index] = LEFT_OUT;
-            return self.repair(RepairKind::NullWord, s, at);
+            return (self.setting.asked.nulls && s.node(at).sort() == Sort::Null)
+                || self.repair(RepairKind::NullWord, s, at);
         }
         self.seen[open.base + index] = self.out.items.len() as u32;
         open.filled += 1;

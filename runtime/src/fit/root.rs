@@ -1,6 +1,6 @@
 //! What holds only for the answer as a whole: tool calls, echoes, and a scalar or list inside an object.
 
-use super::{Fitter, Mode, Source, call_parts, calls_in, echo};
+use super::{Asked, Fitter, Mode, Source, call_parts, calls_in, echo};
 use crate::report::{ErrorKind, RepairKind};
 use crate::schema::shape::{Kind, ShapeId, Shapes};
 use crate::schema::spelling::{Match, fold};
@@ -25,6 +25,13 @@ impl Fitter<'_> {
         }
     }
 
+    /// The answer in the object at `at`, if a dialect asked for it wrapped and that is all the object holds.
+    #[inline]
+    pub(super) fn unwrapped(&self, s: &Source<'_>, at: usize) -> Option<usize> {
+        let inner = self.setting.asked.wrapped.then(|| s.member(at, Asked::WRAPPER))??;
+        (s.node(inner).size() + 2 == s.node(at).size()).then_some(inner)
+    }
+
     /// As [`Fitter::whole_answer`], for a tape that was found inside the candidate.
     pub(super) fn deeper_root(&mut self, s: &Source<'_>, at: usize, id: ShapeId) -> bool {
         self.deeper(s, at, |fitter| fitter.whole_answer(s, at, id))
@@ -34,6 +41,9 @@ impl Fitter<'_> {
         let shapes = self.shapes;
         if s.node(at).sort() != Sort::Object {
             return self.value(s, at, id);
+        }
+        if let Some(inner) = self.unwrapped(s, at).filter(|_| id == Shapes::ROOT) {
+            return self.value(s, inner, id);
         }
         let knows = |key: &str| shapes.knows(id, key);
         if shapes.any_choice(id, &mut |kind| {
@@ -164,8 +174,8 @@ impl Fitter<'_> {
         }
     }
 
-    /// Whether the object at `at` has every field of the root, so that no member can have been cut off it.
-    pub fn has_every_field(&self, s: &Source<'_>, at: usize) -> bool {
+    /// Whether the object at `at` has every field of `id`, so that no member can have been cut off it.
+    pub fn has_every_field(&self, s: &Source<'_>, at: usize, id: ShapeId) -> bool {
         let at = if s.node(at).sort() == Sort::Call { at + 2 } else { at };
         let is_complete = |id: ShapeId| match self.shapes.core(id) {
             Kind::Object(object) if !object.is_map() && !object.fields.is_empty() => {
@@ -181,7 +191,7 @@ impl Fitter<'_> {
             }
             _ => false,
         };
-        let Kind::Union(union) = self.shapes.core(Shapes::ROOT) else { return is_complete(Shapes::ROOT) };
+        let Kind::Union(union) = self.shapes.core(id) else { return is_complete(id) };
         let named = union.tag.as_ref().and_then(|tag| {
             let value = s.members(at).find(|(key, _)| tag.keys.find(key) != Match::None)?.1;
             let (index, _) =

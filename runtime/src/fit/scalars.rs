@@ -51,7 +51,8 @@ pub(super) fn find_literal<'v>(
     spellings: &Spellings,
 ) -> Result<(usize, Option<RepairKind>), ErrorKind> {
     let (sort, text) = (s.node(at).sort(), s.text(at));
-    let by_name = if s.node(at).is_container() { return Err(ErrorKind::Invalid) } else { spellings.find(&text) };
+    let is_unfinished = s.node(at).is_container() || s.node(at).has(Flags::GROWING);
+    let by_name = if is_unfinished { return Err(ErrorKind::Invalid) } else { spellings.find(&text) };
     if let (Match::Exact(index), true) = (by_name, s.node(at).is_textual()) {
         return Ok((index, None));
     }
@@ -122,12 +123,15 @@ impl Fitter<'_> {
 
     pub(super) fn string(&mut self, s: &Source<'_>, at: usize, id: ShapeId, textual: &Textual) -> bool {
         let node = s.node(at);
-        if textual.free && node.sort() == Sort::Str && node.has(Flags::ESCAPES) {
+        if textual.free && node.sort() == Sort::Str && node.has(Flags::ESCAPES) && !textual.fallback {
             let start = self.out.rewritten.len();
             self.out.rewritten.reserve(if start == 0 { s.text.len().min(1 << 16) } else { 0 });
             escapes::decode(&s.text[node.span().range()], node, &mut self.out.rewritten);
             self.out.push(s.span(node).start, Value::Text(false, Span::new(start, self.out.rewritten.len())));
             return true;
+        }
+        if textual.fallback && node.has(Flags::GROWING) {
+            return self.mismatch(s, at, id);
         }
         let written = s.text(at);
         let mut text = Cow::Borrowed(&*written);

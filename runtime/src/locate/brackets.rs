@@ -26,6 +26,13 @@ pub(super) fn opens_value(c: &Cursor<'_>, at: usize, fresh: usize) -> Result<Way
     let past = c.text.floor_char_boundary(c.text[..first].trim_end().len());
     let is_indexing = at > fresh && (c.bytes[at - 1].is_ascii_alphanumeric() || b"_^$\\)]".contains(&c.bytes[at - 1]));
     let introduced = is_introduced(c, at, fresh);
+    // A stray `["` in a sentence would take the first quote of the answer after it for its own closing one.
+    if !introduced && c.byte(first) == b'"' {
+        let closer = c.find(first + 1, "\"").filter(|closer| !b",:]}".contains(&c.byte(c.skip_spaces(closer + 1))));
+        if closer.is_some_and(|closer| c.text[first..closer].trim_end().ends_with(['{', '['])) {
+            return Err(first);
+        }
+    }
     if c.byte(first) == b'"' && last == b'{' {
         return Ok(Way::Json);
     }
@@ -111,7 +118,7 @@ pub(crate) fn end_of_broken(c: &Cursor<'_>, mut at: usize, mut depth: usize) -> 
 }
 
 /// Where JSON that was escaped once more ends: after its balancing closer, or at the end of the text.
-pub(crate) fn end_of_escaped(c: &Cursor<'_>, start: usize) -> usize {
+pub(super) fn end_of_escaped(c: &Cursor<'_>, start: usize) -> usize {
     let (mut depth, mut in_string, mut backslashes) = (0usize, false, 0);
     for (at, byte) in c.bytes.iter().enumerate().skip(start) {
         match byte {

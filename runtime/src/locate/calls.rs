@@ -94,7 +94,7 @@ fn value_end(c: &Cursor<'_>, start: usize, closer: &str) -> Option<(usize, usize
 }
 
 /// Reads `<parameter …>` and `<arg_key>` arguments into an object, and gives where they end.
-pub(crate) fn arguments(c: &Cursor<'_>, mut at: usize) -> (Tape, usize, Halt) {
+pub(super) fn arguments(c: &Cursor<'_>, mut at: usize) -> (Tape, usize, Halt) {
     let mut tape = Tape::default();
     let object = tape.open(Sort::Object, at);
     let cut = Halt::Cut { only_outer_closer: false };

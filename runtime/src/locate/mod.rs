@@ -6,11 +6,14 @@
 mod brackets;
 mod calls;
 pub(crate) mod markup;
+mod reasoning;
+mod start;
 
-pub(crate) use brackets::{end_of_broken, end_of_escaped};
+pub(crate) use brackets::end_of_broken;
 use calls::Header;
-pub(crate) use calls::arguments;
-use markup::{Added, BARE_HARMONY, CALL_TAGS, CALL_TOKENS, DATA_LANGUAGES, REASONING_TAGS, REASONING_TOKENS};
+use markup::{Added, BARE_HARMONY, CALL_TAGS, CALL_TOKENS, DATA_LANGUAGES, REASONING_TOKENS};
+use reasoning::{Closer, reasoning_tag};
+pub(crate) use start::{Start, Way};
 
 use crate::report::Span;
 use crate::syntax::{Cursor, tag_at};
@@ -24,27 +27,6 @@ pub(crate) enum Rank {
     Fenced,
     Call,
     Tagged,
-}
-
-/// The syntax that a candidate starts in.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Way {
-    Json,
-    /// Members with no `{` before them.
-    Headless,
-    /// JSON with a backslash before each quote.
-    Escaped,
-    /// A tool call's arguments as tags.
-    Tags,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Start {
-    pub at: usize,
-    pub way: Way,
-    pub in_call: bool,
-    /// The tool's name, where the envelope gives it.
-    pub name: Option<Span>,
 }
 
 pub(crate) enum Find {
@@ -77,12 +59,6 @@ struct Fence {
     is_yaml: bool,
 }
 
-#[derive(Clone, Debug)]
-enum Closer {
-    Tag(String),
-    Tokens(&'static [&'static str]),
-}
-
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Locator {
     pub at: usize,
@@ -100,6 +76,9 @@ pub(crate) struct Locator {
     reasoning: Option<(usize, Closer)>,
     last_start: Option<usize>,
     after_call: bool,
+    /// In a stream: the candidate to find again, and the depth of a broken one that has not ended yet.
+    pending: Option<Start>,
+    broken_depth: usize,
     ended: bool,
 }
 
@@ -134,28 +113,40 @@ impl Locator {
         self.resume(end);
     }
 
-    /// Takes all up to the end of the closing reasoning tag in `span` for reasoning, if there is such a tag.
-    pub fn withdraw_within(
-        &mut self,
-        c: &Cursor<'_>,
-        added: &Added,
-        span: Span,
-        is_content: &dyn Fn(usize) -> bool,
-    ) -> bool {
-        let places =
-            memchr::memchr2_iter(b'<', b'[', &c.bytes[span.range()]).map(|offset| span.start as usize + offset);
-        let end = places
-            .filter_map(|at| reasoning_tag(c, added, at).filter(|(_, _, closes)| *closes && !is_content(at)))
-            .next();
-        end.map(|(_, end, _)| self.withdraw(end)).is_some()
+    /// Makes `start` the next find.
+    pub fn back_to(&mut self, start: Start) {
+        self.pending = Some(start);
     }
 
-    fn withdraw(&mut self, end: usize) {
-        *self = Locator { saw_reasoning: true, ..Locator::default() };
-        self.pass(0, end, Hidden::Reasoning);
+    /// Goes on after a broken value that has `depth` containers open at `at`, once its end has come.
+    pub fn skip_broken(&mut self, at: usize, depth: usize) {
+        self.resume(at);
+        self.broken_depth = depth;
+    }
+
+    /// Where the last reasoning or markup ends.
+    pub fn prose_start(&self) -> usize {
+        self.hidden.last().map_or(0, |last| last.0.end as usize)
+    }
+
+    /// The rank that what stands before a candidate gives it.
+    pub fn rank_ahead(&self, start: Start) -> Rank {
+        match self.fence {
+            _ if self.tag_open.is_some() => Rank::Tagged,
+            _ if start.in_call => Rank::Call,
+            Some(fence) if !fence.is_code => Rank::Fenced,
+            _ => Rank::Bare,
+        }
     }
 
     pub fn next(&mut self, c: &Cursor<'_>, added: &Added) -> Find {
+        if let Some(start) = self.pending.take() {
+            return Find::Start(start);
+        }
+        if self.broken_depth > 0 {
+            let Some(end) = end_of_broken(c, self.at, self.broken_depth) else { return Find::End };
+            self.skip_broken(end, 0);
+        }
         loop {
             if let Some(start) = self.skip_reasoning(c) {
                 return if c.more { Find::End } else { Find::Cut(start) };
@@ -228,39 +219,12 @@ impl Locator {
             .then(|| Find::Region(Span::new(start, end), rank))
     }
 
-    /// Gives the start of the reasoning that the text ends in, if it does.
-    fn skip_reasoning(&mut self, c: &Cursor<'_>) -> Option<usize> {
-        let (start, closer) = self.reasoning.as_ref()?;
-        let (start, rest) = (*start, &c.bytes[self.at..]);
-        let end = match closer {
-            Closer::Tag(name) => memchr::memchr_iter(b'/', rest).find_map(|offset| {
-                let bracket = (self.at + offset).checked_sub(1)?;
-                tag_at(c.text, bracket, name).filter(|(_, slash)| *slash).map(|(end, _)| end)
-            }),
-            Closer::Tokens(tokens) => {
-                let firsts = (tokens[0].as_bytes()[0], tokens[tokens.len() - 1].as_bytes()[0]);
-                memchr::memchr2_iter(firsts.0, firsts.1, rest).find_map(|offset| {
-                    let token = tokens.iter().find(|token| rest[offset..].starts_with(token.as_bytes()))?;
-                    Some(self.at + offset + if matches!(*token, "<|channel|>" | "<|start|>") { 0 } else { token.len() })
-                })
-            }
-        };
-        let Some(end) = end else {
-            self.at = self.at.max(c.bytes.len().saturating_sub(LONGEST_MARKUP));
-            return Some(start);
-        };
-        (self.reasoning, self.saw_reasoning) = (None, true);
-        self.pass(start, end, Hidden::Reasoning);
-        None
-    }
-
     /// What can only start a reply, a fence or a tag's content.
     fn at_fresh_place(&mut self, c: &Cursor<'_>) -> Option<Find> {
         let at = c.skip(self.at, |byte| byte.is_ascii_whitespace());
         let at = if c.starts(at, "\u{feff}") { at + 3 } else { at };
-        let follows_value =
-            self.last_start.is_some_and(|start| start >= self.hidden.last().map_or(0, |last| last.0.end as usize))
-                && self.fence.is_none_or(|fence| fence.content != self.fresh);
+        let follows_value = self.last_start.is_some_and(|start| start >= self.prose_start())
+            && self.fence.is_none_or(|fence| fence.content != self.fresh);
         let way = match c.byte(at) {
             b'{' if c.byte(at + 1) == b'"' && self.fence.is_none() => Some(Way::Json),
             b'a' if self.fresh == 0 && c.starts(at, "analysis") => {
@@ -369,9 +333,7 @@ impl Locator {
     fn markup(&mut self, c: &Cursor<'_>, added: &Added, at: usize) -> Option<Option<Find>> {
         if let Some((end, slash)) = c.rules.tag.and_then(|name| tag_at(c.text, at, name)) {
             let opened = self.tag_open.take().filter(|start| slash || !c.text[*start..at].trim().is_empty());
-            let start = opened
-                .or((slash && self.tags_passed == 0)
-                    .then_some(self.hidden.last().map_or(0, |last| last.0.end as usize)));
+            let start = opened.or((slash && self.tags_passed == 0).then_some(self.prose_start()));
             let is_mention = !slash && at > 0 && c.bytes[at - 1] == b' ' && c.byte(end) == b' ';
             let region = start.filter(|_| !is_mention).and_then(|start| self.region(c, start, at, Rank::Tagged));
             (self.tag_open, self.next_tag) = ((!slash).then_some(end), None);
@@ -484,15 +446,4 @@ impl Locator {
             None => Rank::Bare,
         }
     }
-}
-
-/// The reasoning tag at `at`: its name, its end, and whether it closes.
-fn reasoning_tag<'a>(c: &Cursor<'_>, added: &'a Added, at: usize) -> Option<(&'a str, usize, bool)> {
-    let mut names = REASONING_TAGS.iter().copied().chain(added.reasoning_tags.iter().map(String::as_str));
-    let found = names.find_map(|name| tag_at(c.text, at, name).map(|(end, slash)| (name, end, slash)));
-    // In square brackets only capitals are a tag: `[thinking]` is a stage direction or a list.
-    let is_tag = |name: &str, end: usize| {
-        c.bytes[at] == b'<' || !c.text[at..end].contains(char::is_lowercase) || !REASONING_TAGS.contains(&name)
-    };
-    found.filter(|(name, end, _)| is_tag(name, *end) && c.rules.tag.is_none_or(|tag| !tag.eq_ignore_ascii_case(name)))
 }

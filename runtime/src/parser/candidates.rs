@@ -1,4 +1,4 @@
-//! Reads and fits one candidate in JSON syntax, and gathers items that stand in a row.
+//! Reads and fits one candidate in JSON syntax.
 
 use super::choice::{Found, Merit, Search};
 use super::untyped;
@@ -6,7 +6,7 @@ use crate::fit::{Cost, Fitter, Source, call_parts, calls_in, is_placeholder};
 use crate::locate::{self, Hidden, Rank, Start, Way};
 use crate::report::{Fault, Faults, Notes, Span, excerpt};
 use crate::schema::shape::{Kind, Shapes};
-use crate::syntax::{Cursor, Flags, Halt, Node, Reader, Sort, Tape};
+use crate::syntax::{Cursor, Flags, Halt, Sort, Tape};
 use crate::{ErrorKind, RepairKind};
 
 /// A candidate as the reader left it.
@@ -15,16 +15,6 @@ pub(super) struct Reading {
     pub span: Span,
     halt: Halt,
     has_second: bool,
-}
-
-/// Items in a row, on one tape under a list that is still open.
-pub(super) struct Row {
-    tape: Tape,
-    merit: Merit,
-    pair: usize,
-    end: usize,
-    count: usize,
-    enveloped: bool,
 }
 
 /// What a candidate's place says about it.
@@ -39,32 +29,9 @@ pub(super) struct Place {
 type Fitting = Result<(Found, Cost), Faults>;
 
 fn read(c: &Cursor<'_>, start: Start, second_reading: bool, is_first: bool) -> Reading {
-    let mut reader = Reader::new(start.at, if is_first { c.bytes.len() - start.at } else { 0 });
+    let mut reader = start.reader(if is_first { c.bytes.len() - start.at } else { 0 });
     reader.second_reading = second_reading;
-    if let Some(name) = start.name {
-        reader.tape.open(Sort::Call, name.start as usize);
-        reader.tape.push(Sort::Str, 0, name.start as usize, name.end as usize);
-    }
-    let (mut end, halt) = match start.way {
-        Way::Tags => {
-            let (tape, end, halt) = locate::arguments(c, start.at);
-            reader.tape.append(tape);
-            (end, halt)
-        }
-        Way::Escaped => {
-            let end = locate::end_of_escaped(c, start.at);
-            reader.tape.push(Sort::Str, Flags::ESCAPES, start.at, end);
-            reader.tape.note(RepairKind::Escaped, start.at, end);
-            (end, Halt::Whole)
-        }
-        Way::Json | Way::Headless => {
-            if start.way == Way::Headless {
-                reader.without_opener(Sort::Object);
-            }
-            let halt = reader.run(c);
-            (reader.at, halt)
-        }
-    };
+    let (mut end, halt) = start.read(c, &mut reader);
     let mut span = Span::new(start.at, end);
     if let Halt::Broken(_) = halt {
         let past = locate::end_of_broken(c, end, reader.depth());
@@ -75,9 +42,8 @@ fn read(c: &Cursor<'_>, start: Start, second_reading: bool, is_first: bool) -> R
             reader.tape.note(RepairKind::CutOff, end, end);
         }
     }
-    if start.name.is_some() && !matches!(halt, Halt::TooDeep | Halt::Spent) {
-        reader.tape.close(0, end);
-        reader.tape.note(RepairKind::ToolCall, start.name.map_or(0, |name| name.start as usize), start.at);
+    if !matches!(halt, Halt::TooDeep | Halt::Spent) {
+        start.close(&mut reader, end);
     }
     if reader.tape.nodes.capacity() > 1 << 16 {
         reader.tape.nodes.shrink_to_fit();
@@ -116,7 +82,12 @@ impl Search<'_> {
             ..Merit::of(self.locator.rank(c, start, end))
         };
         let place = Place { merit, pair: self.locator.tags_passed, enveloped: start.in_call };
-        self.locator.resume(end.max(c.text.ceil_char_boundary(start.at + 1)));
+        // A call with no arguments takes no text; its opener has been passed already.
+        self.locator.resume(if start.way == Way::Tags {
+            end
+        } else {
+            end.max(c.text.ceil_char_boundary(start.at + 1))
+        });
         if reading.tape.nodes.is_empty()
             || (self.root_is(|kind| matches!(kind, Kind::Text(_))) && !self.may_be_string(&reading, start))
         {
@@ -194,16 +165,16 @@ impl Search<'_> {
 
     /// For a string, only a tool call, or an object that is the whole reply, can be a candidate.
     fn may_be_string(&self, reading: &Reading, start: Start) -> bool {
-        let before = self.c.text
-            [self.locator.hidden.last().map_or(0, |last| last.0.end as usize).min(start.at)..start.at]
-            .trim();
+        let before = self.c.text[self.locator.prose_start().min(start.at)..start.at].trim();
         let is_all =
             matches!(before, "" | "```json") && matches!(self.c.text[reading.span.end as usize..].trim(), "" | "```");
         let has_one_string = reading.tape.nodes[0].sort() == Sort::Object
             && reading.tape.nodes.len() == 3
             && reading.tape.nodes[2].sort() == Sort::Str;
         start.in_call
-            || (is_all && self.c.byte(start.at) == b'{' && (has_one_string || matches!(reading.halt, Halt::Cut { .. })))
+            || (is_all
+                && self.c.byte(start.at) == b'{'
+                && (has_one_string || self.parser.asked.wrapped || matches!(reading.halt, Halt::Cut { .. })))
     }
 
     /// Whether the value at `at` stands after a key of the type, inside its tag, or within a bulleted line.
@@ -385,7 +356,7 @@ impl Search<'_> {
         let (span, end) = (reading.span, reading.span.end as usize);
         if let Some(schema) = self.schema.filter(|_| only_outer_closer) {
             let fitter = Fitter::new(self.parser.setting(schema, self.c.text, self.c.budget), 0, Notes::default());
-            if fitter.has_every_field(&Source::new(&reading.tape, self.c.text), 0) {
+            if fitter.has_every_field(&Source::new(&reading.tape, self.c.text), 0, Shapes::ROOT) {
                 reading.tape.note(RepairKind::Closers, end, end);
                 self.whole_candidate(&mut reading, place, false);
                 return;
@@ -412,79 +383,5 @@ impl Search<'_> {
         {
             self.seen.cut = Some((place.merit.rank, span.start as usize));
         }
-    }
-
-    /// Whether only separators, bullets, fences and markup stand between the open row and `start`.
-    fn continues_row(&self, start: usize) -> bool {
-        let Some(row) = &self.seen.row else { return false };
-        let hidden = self
-            .locator
-            .hidden
-            .iter()
-            .rev()
-            .take_while(|(span, _)| span.end as usize > row.end)
-            .filter(|(span, _)| span.end as usize <= start);
-        let is_blank =
-            |text: &str| text.split(|c: char| !c.is_alphabetic()).all(|word| matches!(word, "" | "json" | "and"));
-        let mut end = start;
-        let all_blank = hidden.into_iter().all(|(span, why)| {
-            *why == Hidden::Token
-                && is_blank(
-                    &self.c.text
-                        [span.end as usize..std::mem::replace(&mut end, span.start as usize).max(span.end as usize)],
-                )
-        });
-        all_blank && is_blank(&self.c.text[row.end.min(end)..end])
-    }
-
-    fn join_row(&mut self, tape: Tape, span: Span, place: Place) {
-        let is_same_pair =
-            self.seen.row.as_ref().is_some_and(|row| row.merit.rank == place.merit.rank && row.pair == place.pair);
-        if !is_same_pair || !self.continues_row(span.start as usize) {
-            self.end_row();
-        }
-        let Place { merit, pair, enveloped } = place;
-        let new_row = || Row {
-            tape: Tape::of(Node::new(Sort::List, 1, span.start as usize, 0)),
-            merit,
-            pair,
-            end: 0,
-            count: 0,
-            enveloped,
-        };
-        let row = self.seen.row.get_or_insert_with(new_row);
-        row.tape.append(tape);
-        (row.end, row.count) = (span.end as usize, row.count + 1);
-    }
-
-    /// A broken item spoils the row that it stands in, and the items after it.
-    fn end_row_with_failure(&mut self, span: Span) {
-        if self.root_is(|kind| matches!(kind, Kind::List(_))) && self.c.byte(span.start as usize) == b'{' {
-            let mut tape = Tape::of(Node::new(Sort::Text, 0, span.start as usize, span.start as usize));
-            tape.notes.add(RepairKind::SkippedItem, span);
-            let rank = self.seen.row.as_ref().map_or(Rank::Bare, |row| row.merit.rank);
-            self.join_row(
-                tape,
-                span,
-                Place { merit: Merit::of(rank), pair: self.locator.tags_passed, enveloped: false },
-            );
-        }
-    }
-
-    pub(super) fn end_row(&mut self) {
-        let Some(Row { mut tape, merit, pair, end, count, enveloped }) = self.seen.row.take() else { return };
-        let (span, place) = (Span::new(tape.nodes[0].start as usize, end), Place { merit, pair, enveloped });
-        tape.close(0, end);
-        if count > 1 {
-            tape.notes.add(RepairKind::Row, span);
-        } else {
-            tape.nodes.remove(0);
-        }
-        if let Some(note) = tape.notes.outside(self.allowed).find(|note| note.kind == RepairKind::SkippedItem).copied()
-        {
-            return self.refuse(note, merit.rank);
-        }
-        let fitting = self.fit(&mut tape, 0, span, place);
-        self.settle(fitting, place, span);
     }
 }

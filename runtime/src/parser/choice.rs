@@ -1,6 +1,6 @@
 //! Goes through a reply's candidates, and chooses the answer or the error.
 
-use super::candidates::Row;
+use super::rows::Row;
 use super::{Ending, Parser, Pick, Verify};
 use crate::fit::{Fitted, View};
 use crate::locate::{Find, Hidden, Locator, Rank};

@@ -1,17 +1,20 @@
 //! The pipeline and its options.
 
 mod candidates;
+mod checked;
 mod choice;
 mod parsed;
+mod rows;
 mod text;
 mod untyped;
 
 use serde::de::DeserializeOwned;
 
+pub(crate) use checked::Checked;
 pub(crate) use choice::{Found, Search};
 pub use parsed::Parsed;
 
-use crate::fit::{Fitted, Misfit, Setting, View, Within};
+use crate::fit::{Asked, Fitted, Misfit, Setting, View, Within};
 use crate::locate::markup::Added;
 use crate::report::{Budget, Fault, Kinds, Span};
 use crate::syntax::{Cursor, Rules};
@@ -67,7 +70,7 @@ pub struct Parser {
     max_size: usize,
     max_depth: usize,
     added: Added,
-    pub(crate) maps_as_pairs: bool,
+    pub(crate) asked: Asked,
 }
 
 impl Default for Parser {
@@ -96,7 +99,7 @@ impl Parser {
             max_size: 16 << 20,
             max_depth: 128,
             added: Added::default(),
-            maps_as_pairs: false,
+            asked: Asked::default(),
         }
     }
 
@@ -199,17 +202,18 @@ impl Parser {
         }
     }
 
+    #[inline]
     pub(crate) fn check_size(&self, length: usize) -> Result<(), Error> {
-        if length <= self.max_size {
-            return Ok(());
-        }
-        let fault = Fault::new(
-            ErrorKind::Limit,
-            Span::default(),
-            format!("at most {} bytes", self.max_size),
-            format!("{length} bytes"),
-        );
-        Err(Error::new(fault.into(), ""))
+        if length <= self.max_size { Ok(()) } else { Err(too_long(self.max_size)) }
+    }
+
+    #[cfg(feature = "ask")]
+    pub(crate) fn tag_name(&self) -> Option<&str> {
+        self.tag.as_deref()
+    }
+
+    pub(crate) fn picks(&self) -> Pick {
+        self.pick
     }
 
     pub(crate) fn added(&self) -> &Added {
@@ -223,7 +227,7 @@ impl Parser {
     }
 
     #[inline]
-    fn allowed(&self, typed: bool) -> Kinds {
+    pub(crate) fn allowed(&self, typed: bool) -> Kinds {
         let by_grade = match self.max_grade.unwrap_or(if typed { Grade::Coercion } else { Grade::Lossy }) {
             Grade::Exact => Kinds::NONE,
             Grade::Syntax => const { Kinds::up_to(Grade::Syntax) },
@@ -235,14 +239,7 @@ impl Parser {
 
     #[inline]
     pub(crate) fn setting<'a>(&'a self, schema: &'a Schema, reply: &'a str, budget: &'a Budget) -> Setting<'a> {
-        Setting {
-            schema,
-            reply,
-            rules: self.rules(true),
-            allowed: self.allowed(true),
-            budget,
-            maps_as_pairs: self.maps_as_pairs,
-        }
+        Setting { schema, reply, rules: self.rules(true), allowed: self.allowed(true), budget, asked: self.asked }
     }
 
     fn search(&self, schema: Option<&Schema>, reply: &str, verify: Verify) -> Result<Found, Error> {
@@ -267,6 +264,11 @@ impl Parser {
         }
         Ok(found)
     }
+}
+
+#[cold]
+fn too_long(limit: usize) -> Error {
+    Error::new(Fault::new(ErrorKind::Limit, Span::default(), format!("at most {limit} bytes"), "more").into(), "")
 }
 
 #[cold]

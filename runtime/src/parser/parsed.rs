@@ -44,15 +44,7 @@ impl<T> Parsed<T> {
     /// The repairs in the order of the reply: the first 1,000, and after those the first of each kind.
     pub fn repairs(&self) -> &[Repair] {
         let Some(record) = &self.record else { return &[] };
-        record.repairs.get_or_init(|| {
-            let (mut notes, mut repairs) = (record.notes.list.clone(), Vec::new());
-            notes.sort_by_key(|note| (note.span.start, std::cmp::Reverse(note.span.end)));
-            let view = View { fitted: &record.fitted, reply: &record.reply };
-            view.place(&notes, &mut |note, path| {
-                repairs.push(Repair::new(note.kind, path, note.span.range_in(&record.reply)))
-            });
-            repairs
-        })
+        record.repairs.get_or_init(|| View { fitted: &record.fitted, reply: &record.reply }.repairs(&record.notes))
     }
 
     /// How many more repairs there were than [`repairs`](Parsed::repairs) lists.

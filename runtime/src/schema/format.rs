@@ -41,6 +41,11 @@ impl Format {
         FORMATS.iter().find(|row| row.1 == name).map(|row| row.0)
     }
 
+    #[cfg(feature = "ask")]
+    pub fn name(self) -> &'static str {
+        FORMATS[self as usize].1
+    }
+
     pub const fn wording(self) -> &'static str {
         FORMATS[self as usize].2
     }

@@ -91,6 +91,11 @@ impl Schema {
         Schema(Arc::new(Compiled { doc, shapes: loaded.unwrap_or_else(never), checks, flaw, prompt: OnceLock::new() }))
     }
 
+    /// Its `title`, which for a derived type is the type's name, or else `Answer`.
+    pub fn name(&self) -> &str {
+        self.0.doc.get("title").and_then(Doc::text).unwrap_or("Answer")
+    }
+
     /// A compact description of the type, to put in a prompt.
     pub fn prompt(&self) -> &str {
         self.0.prompt.get_or_init(|| crate::prompt::of_shapes(&self.0.shapes))

@@ -103,7 +103,7 @@ impl Reader {
     fn weigh_quotes(&self, c: &Cursor<'_>, quote: Quote, start: usize) -> Option<Ending> {
         let (in_list, single) = (self.top.holds == Holds::Items, quote.closers.contains(&"'"));
         let mut brackets = Brackets { scanned: start, ..Brackets::default() };
-        let (mut fallback, mut before_item) = (None::<(Ending, Follow)>, None);
+        let (mut fallback, mut before_item, mut within_word) = (None::<(Ending, Follow)>, None, false);
         let (mut count, mut open, mut spliced, mut from) = (0, false, false, start);
         while let Some((at, after)) = self.next_closer(c, quote, start, from).filter(|_| !c.budget.is_spent()) {
             from = after;
@@ -176,13 +176,15 @@ impl Reader {
                     return Some(Ending { unbalanced: true, ..Ending::at(start + after - at, at, after) });
                 }
                 Follow::Strong if count == 1 && before_item.is_some() => return before_item,
-                Follow::Strong => drop(fallback.get_or_insert((Ending { guess: true, ..here }, follow))),
-                Follow::Weak if !open => drop(fallback.get_or_insert((Ending { suspect: true, ..here }, follow))),
-                Follow::No if !open && !opens => {
-                    drop(fallback.get_or_insert((Ending { guess: inch || spliced, ..here }, follow)))
-                }
+                Follow::Strong if count == 1 && within_word && !invited => return Some(here),
+                _ if fallback.is_some() => {}
+                Follow::Strong => fallback = Some((Ending { guess: true, ..here }, follow)),
+                Follow::Weak if !open => fallback = Some((Ending { suspect: true, ..here }, follow)),
+                Follow::No if !open && !opens => fallback = Some((Ending { guess: inch || spliced, ..here }, follow)),
                 _ => {}
             }
+            // `O"Neill` and Hebrew abbreviations. Scripts from U+2E80 on put no space before a quotation.
+            within_word = [prev.unwrap_or(' '), next].iter().all(|c| c.is_alphabetic() && *c < '\u{2e80}');
             open = if open { invited && (next.is_alphanumeric() || next == '$') } else { opens };
             count += 1;
         }

@@ -161,13 +161,6 @@ impl Reader {
         }
     }
 
-    /// Makes the next [`Reader::run`] look at all the text, whatever it waits for.
-    pub fn stop_waiting(&mut self) {
-        if matches!(self.wait, Wait::Length(_)) {
-            self.wait = Wait::Anything;
-        }
-    }
-
     /// Ends a step that looked past the end of a text that may go on.
     pub(super) fn settled(&self, c: &Cursor<'_>) -> Step {
         if c.more && c.saw_end.get() { Err(Halt::More) } else { Ok(()) }
@@ -384,7 +377,7 @@ impl Reader {
         c.starts(first, "}}") || c.key(first, false).is_some()
     }
 
-    /// The tape as it would be if the text ended here, with the string that is being written, if there is one.
+    /// The tape so far, with the size of each open container, and the string that is being written, if there is one.
     pub fn snapshot(&self, c: &Cursor<'_>) -> Tape {
         let mut copy = self.clone();
         let quote = c.quote(self.at).filter(|_| matches!(self.expect, Expect::Value | Expect::Item) && !self.joining);
@@ -397,17 +390,24 @@ impl Reader {
         } else if self.expect == Expect::Value && self.top.holds == Holds::Members && !self.joining {
             copy.tape.nodes.pop();
         }
-        while copy.top.holds != Holds::Root {
-            copy.leave(c.bytes.len());
+        let frames =
+            self.outer.iter().chain([&self.top]).filter(|frame| matches!(frame.holds, Holds::Items | Holds::Members));
+        let calls = frames.clone().filter(|frame| frame.call).map(|frame| frame.node as usize - 2);
+        frames.map(|frame| frame.node as usize).chain(calls).for_each(|at| copy.tape.close_for_now(at));
+        if copy.tape.nodes.first().is_some_and(|root| root.is_open()) {
+            copy.tape.close_for_now(0);
+        }
+        // The name of a call whose arguments have not begun is nothing to show.
+        if copy.tape.nodes.len() == 2 && copy.tape.nodes[0].sort() == Sort::Call {
+            copy.tape.nodes.clear();
         }
         copy.tape
     }
 
-    /// The containers that are open, from the outermost in, by their place on the tape.
-    pub fn open_nodes(&self) -> impl Iterator<Item = usize> {
-        let frames =
-            self.outer.iter().chain([&self.top]).filter(|frame| matches!(frame.holds, Holds::Items | Holds::Members));
-        frames.flat_map(|frame| frame.call.then(|| frame.node as usize - 2).into_iter().chain([frame.node as usize]))
+    /// Whether the next item of the open list has begun.
+    pub fn is_at_item(&self, c: &Cursor<'_>) -> bool {
+        let after_object = self.closed.holds == Holds::Members && self.trusted.0 == 0;
+        self.expect == Expect::Item && (c.byte(self.at) == b'{' || (c.quote(self.at).is_some() && !after_object))
     }
 
     pub(super) fn last_node(&self) -> Node {

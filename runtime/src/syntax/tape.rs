@@ -94,6 +94,11 @@ impl Node {
         matches!(self.sort(), Sort::Str | Sort::Text)
     }
 
+    /// Whether it is a container that is still being written.
+    pub fn is_open(self) -> bool {
+        self.is_container() && self.start == self.end
+    }
+
     /// For a scalar only.
     #[inline(always)]
     pub fn has(self, flags: u32) -> bool {
@@ -164,6 +169,11 @@ impl Tape {
         let size = (self.nodes.len() - at) as u32;
         let node = &mut self.nodes[at];
         (node.meta, node.end) = (node.meta & 15 | size << 4, end as u32);
+    }
+
+    /// Gives a container its size so far, and leaves it open.
+    pub fn close_for_now(&mut self, at: usize) {
+        self.close(at, self.nodes[at].start as usize);
     }
 
     #[inline]

@@ -1,0 +1,186 @@
+//! The built-in models: one HTTP exchange under a thin adapter for each protocol.
+
+#[cfg(feature = "anthropic")]
+mod anthropic;
+#[cfg(feature = "compatible")]
+mod chat;
+mod failure;
+mod frames;
+#[cfg(feature = "gemini")]
+mod gemini;
+mod http;
+mod json;
+#[cfg(feature = "ollama")]
+mod ollama;
+mod protocol;
+#[cfg(feature = "openai")]
+mod responses;
+mod secrets;
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::{Arc, OnceLock};
+
+use super::{AskErrorKind, Dialect, Model, ModelError, Reply, Request, Strategy};
+use protocol::Protocol;
+
+/// A model behind an HTTP API. Each constructor needs the feature that it names.
+///
+/// The key comes from the provider's usual variable unless [`key`](Provider::key) gives one. Requests run on one
+/// background thread that all providers share, so the caller needs no particular runtime.
+///
+/// ```no_run
+/// use llm_output::ask::{Client, Provider};
+///
+/// let provider: Provider = "ollama:qwen3:4b".parse()?;
+/// let planets = Client::new(provider).ask::<Vec<String>>("Name the planets.").wait()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Provider {
+    protocol: &'static dyn Protocol,
+    model: String,
+    base_url: Option<String>,
+    key: Option<String>,
+    headers: Vec<(String, String)>,
+    options: Vec<(String, serde_json::Value)>,
+    http: Arc<OnceLock<reqwest::Client>>,
+}
+
+/// Every provider of this build.
+const PROTOCOLS: &[&[&dyn Protocol]] = &[
+    #[cfg(feature = "openai")]
+    &[&responses::Responses],
+    #[cfg(feature = "anthropic")]
+    &[&anthropic::Anthropic],
+    #[cfg(feature = "gemini")]
+    &[&gemini::Gemini],
+    #[cfg(feature = "ollama")]
+    &[&ollama::Ollama],
+    #[cfg(feature = "compatible")]
+    &[&chat::COMPATIBLE, &chat::OPENAI, &chat::LLAMA_CPP, &chat::VLLM, &chat::GROQ, &chat::DEEPSEEK, &chat::OPENROUTER],
+];
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+macro_rules! constructors {
+    ($($(#[$doc:meta])* $name:ident, $feature:literal, $protocol:expr;)*) => {$(
+        $(#[$doc])*
+        #[doc = concat!("\n\nNeeds the feature `", $feature, "`.")]
+        #[cfg(feature = $feature)]
+        pub fn $name(model: impl Into<String>) -> Provider {
+            Provider::new(&$protocol, model.into())
+        }
+    )*};
+}
+
+impl Provider {
+    fn new(protocol: &'static dyn Protocol, model: String) -> Provider {
+        let (headers, options, http) = Default::default();
+        Provider {
+            protocol,
+            model,
+            base_url: None,
+            key: variable(protocol.home().key_variable),
+            headers,
+            options,
+            http,
+        }
+    }
+
+    constructors! {
+        /// OpenAI's Responses API, with `OPENAI_API_KEY`.
+        openai, "openai", responses::Responses;
+        /// Anthropic's Messages API, with `ANTHROPIC_API_KEY`.
+        anthropic, "anthropic", anthropic::Anthropic;
+        /// Google's Gemini API, with `GEMINI_API_KEY`.
+        gemini, "gemini", gemini::Gemini;
+        /// Ollama's own API, at `OLLAMA_HOST` or else on this machine.
+        ollama, "ollama", ollama::Ollama;
+        /// Any Chat Completions server, at the [`base_url`](Provider::base_url) that you give, with `LLM_OUTPUT_API_KEY`.
+        compatible, "compatible", chat::COMPATIBLE;
+        /// OpenAI's Chat Completions API, with `OPENAI_API_KEY`.
+        openai_chat, "compatible", chat::OPENAI;
+        /// llama.cpp's server on port 8080 of this machine, with `LLAMA_API_KEY` if that is set.
+        llama_cpp, "compatible", chat::LLAMA_CPP;
+        /// vLLM on port 8000 of this machine, with `VLLM_API_KEY` if that is set.
+        vllm, "compatible", chat::VLLM;
+        /// Groq, with `GROQ_API_KEY`.
+        groq, "compatible", chat::GROQ;
+        /// DeepSeek, with `DEEPSEEK_API_KEY`.
+        deepseek, "compatible", chat::DEEPSEEK;
+        /// OpenRouter, with `OPENROUTER_API_KEY`.
+        openrouter, "compatible", chat::OPENROUTER;
+    }
+
+    /// Where the API is, such as `http://127.0.0.1:8080/v1`. A query in it is kept.
+    pub fn base_url(mut self, url: impl Into<String>) -> Provider {
+        (self.base_url, self.http) = (Some(url.into()), Arc::default());
+        self
+    }
+
+    /// The key, in place of the one in the environment.
+    pub fn key(mut self, key: impl AsRef<str>) -> Provider {
+        self.key = Some(key.as_ref().trim().to_owned()).filter(|key| !key.is_empty());
+        self
+    }
+
+    /// Adds a header to every request. Its value is kept out of errors, as a key is.
+    pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Provider {
+        self.headers.push((name.into(), value.into()));
+        self
+    }
+
+    /// Sets a member of every request's body, such as Ollama's `options` or OpenAI's `reasoning`.
+    ///
+    /// An object is merged into the one that is there, and null removes the member.
+    pub fn option(mut self, name: impl Into<String>, value: impl Into<serde_json::Value>) -> Provider {
+        self.options.push((name.into(), value.into()));
+        self
+    }
+}
+
+/// From `PROVIDER:MODEL`, where `PROVIDER` is a constructor's name with `-` for `_`.
+impl FromStr for Provider {
+    type Err = ModelError;
+
+    fn from_str(text: &str) -> Result<Provider, ModelError> {
+        let all = || PROTOCOLS.iter().flat_map(|group| group.iter().copied());
+        let (name, model) = text.split_once(':').filter(|(_, model)| !model.is_empty()).unwrap_or_default();
+        let protocol = all().find(|protocol| protocol.home().name == name).ok_or_else(|| {
+            let names = all().map(|protocol| protocol.home().name).collect::<Vec<_>>().join(", ");
+            ModelError::new(
+                AskErrorKind::BadRequest,
+                format!("expected PROVIDER:MODEL, where PROVIDER is one of {names}"),
+            )
+        })?;
+        Ok(Provider::new(protocol, model.to_owned()))
+    }
+}
+
+impl Model for Provider {
+    async fn complete(&self, request: Request) -> Result<Reply, ModelError> {
+        http::complete(self, request).await
+    }
+
+    fn strategies(&self) -> Vec<Strategy> {
+        let all = [Strategy::Native, Strategy::ToolCall, Strategy::AutoToolCall, Strategy::Text];
+        all.into_iter()
+            .filter(|strategy| *strategy != Strategy::ToolCall || self.protocol.can_force(&self.model))
+            .collect()
+    }
+
+    fn dialect(&self, strategy: Strategy) -> Dialect {
+        self.protocol.dialect(&self.model, strategy)
+    }
+}
+
+/// Leaves out the address and the headers, which may hold secrets.
+impl fmt::Debug for Provider {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Provider({}:{})", self.protocol.home().name, self.model)
+    }
+}

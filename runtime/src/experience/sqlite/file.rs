@@ -1,0 +1,107 @@
+//! The file's format, and opening it while other processes do the same.
+
+use std::path::Path;
+use std::time::Duration;
+
+use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
+use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
+
+use super::Outcome;
+
+/// `LLMO`, in the header's application id.
+const APPLICATION: i64 = 0x4c4c_4d4f;
+/// In the header's user version, and on each line of an export. How text becomes terms is a part of the format.
+pub(super) const VERSION: i64 = 1;
+
+const PAUSE: Duration = Duration::from_millis(2);
+/// About a minute of pauses.
+const MOST_PAUSES: i32 = 30_000;
+
+const TABLES: &str = "
+    CREATE TABLE types (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, experiences INTEGER NOT NULL);
+    CREATE TABLE experiences (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        type INTEGER NOT NULL REFERENCES types,
+        request TEXT NOT NULL,
+        response TEXT NOT NULL,
+        score REAL,
+        hash INTEGER NOT NULL,     -- of the request, to find a repeat
+        recorded INTEGER NOT NULL  -- rises with each write
+    );
+    CREATE INDEX by_hash ON experiences (type, hash);
+    CREATE INDEX by_recorded ON experiences (recorded);
+    CREATE INDEX by_worth ON experiences (coalesce(score, 0.5), recorded);
+    -- FTS5 works a term's frequency out by reading all its rows, so the counts are kept here.
+    CREATE TABLE terms (term TEXT PRIMARY KEY, experiences INTEGER NOT NULL) WITHOUT ROWID;
+    CREATE VIRTUAL TABLE requests USING fts5 (terms, content = '', contentless_delete = 1, detail = none, tokenize = ascii);
+";
+
+/// False for an empty database, and an error for any that is not a store of this format.
+pub(super) fn is_ours(db: &Connection) -> Outcome<bool> {
+    let query = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+                 FROM pragma_application_id, pragma_user_version";
+    let header =
+        db.prepare_cached(query).and_then(|mut query| query.query_row([], |row| <(i64, i64, i64)>::try_from(row)));
+    match header {
+        Ok((0, 0, 0)) => Ok(false),
+        Ok((APPLICATION, VERSION, _)) => Ok(true),
+        Ok((APPLICATION, version, _)) => {
+            Err(format!("this store has format {version}, and this release reads format {VERSION}; upgrade llm-output")
+                .into())
+        }
+        Ok(_) => Err("this is another program's database, not an experience store".into()),
+        Err(error) if error.sqlite_error_code() == Some(ErrorCode::NotADatabase) => {
+            Err("this is no SQLite file, and so no experience store".into())
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn create(db: &mut Connection) -> Outcome<()> {
+    let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    // Another process may have been faster.
+    if !is_ours(&transaction)? {
+        transaction.execute_batch(&format!(
+            "PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {VERSION}; {TABLES}"
+        ))?;
+    }
+    Ok(transaction.commit()?)
+}
+
+/// Short, even pauses: with SQLite's own growing ones, a busy writer starves the one that has waited longest.
+fn pause(count: i32) -> bool {
+    std::thread::sleep(PAUSE);
+    count < MOST_PAUSES
+}
+
+pub(super) fn open(path: &Path) -> Outcome<Connection> {
+    // Made absolute, no name can pass for `:memory:` or a URI.
+    let path = std::path::absolute(path)?;
+    // SQLite takes a file of one byte for an empty one.
+    if std::fs::metadata(&path).is_ok_and(|file| file.len() == 1) {
+        return Err("this is no SQLite file, and so no experience store".into());
+    }
+    let mut db = Connection::open_with_flags(path, OpenFlags::default() - OpenFlags::SQLITE_OPEN_URI)?;
+    db.busy_handler(Some(pause))?;
+    // Closing would write another program's log into its file.
+    db.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    if !is_ours(&db)? {
+        create(&mut db)?;
+    }
+    db.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
+    // This switch does not wait for a lock by itself.
+    for count in 0.. {
+        match db.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL") {
+            Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) && pause(count) => {}
+            Err(error) if error.sqlite_error_code() != Some(ErrorCode::ReadOnly) => return Err(error.into()),
+            _ => break,
+        }
+    }
+    Ok(db)
+}
+
+pub(super) fn in_memory() -> Outcome<Connection> {
+    let mut db = Connection::open_in_memory()?;
+    create(&mut db)?;
+    Ok(db)
+}

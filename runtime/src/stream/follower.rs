@@ -1,0 +1,262 @@
+//! Keeps the locator and the reader where they stopped, and decides which candidate is shown.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::StreamEvent;
+use super::items::Taken;
+use crate::fit::{Fitter, Source, is_placeholder};
+use crate::locate::{Find, Locator, Rank, Start, Way};
+use crate::parser::Checked;
+use crate::report::{Budget, Fault, Notes, Span};
+use crate::schema::shape::{Kind, Shapes};
+use crate::syntax::{Cursor, Halt, Node, Reader, Sort, Tape};
+use crate::{Error, ErrorKind, Parser, Pick, RepairKind, Schema};
+
+/// The candidate that the text ends in.
+pub(super) struct Open {
+    pub reader: Reader,
+    start: Start,
+    /// It may yet prove to be the answer. If not, it is only read past.
+    pub is_shown: bool,
+    /// Only markup and reasoning stand before it.
+    pub opens_reply: bool,
+    /// It follows prose that may be reasoning with no opening tag, and was searched for the closing one up to here.
+    watched: Option<usize>,
+}
+
+/// What is shown of candidates that have ended.
+pub(super) struct Shown {
+    pub tape: Tape,
+    /// The tape is a list, still open, of items that stand in a row.
+    pub is_row: bool,
+    fits: bool,
+    rank: Rank,
+}
+
+pub(crate) struct Follower {
+    pub(super) parser: Parser,
+    pub(super) schema: Schema,
+    pub(super) text: String,
+    /// The length of a reply that is past the size limit, whose text is no longer kept.
+    pub(super) overflow: Option<usize>,
+    pub(super) open: Option<Open>,
+    pub(super) shown: Option<Shown>,
+    pub(super) answer: Option<Arc<Checked>>,
+    pub(super) taken: Vec<Taken>,
+    /// The length of the open tape when it was last searched for a misfit.
+    pub(super) examined: usize,
+    locator: Locator,
+    budget: Budget,
+    /// The text is not looked at again until it is this long.
+    rest_until: usize,
+    limit: Option<Error>,
+    has_started: bool,
+    events: VecDeque<StreamEvent>,
+}
+
+impl Follower {
+    pub fn new(parser: Parser, schema: Schema) -> Follower {
+        Follower {
+            parser,
+            schema,
+            text: String::with_capacity(1 << 10),
+            overflow: None,
+            open: None,
+            shown: None,
+            answer: None,
+            taken: Vec::new(),
+            examined: 0,
+            locator: Locator::default(),
+            budget: Budget::for_length(0),
+            rest_until: 0,
+            limit: None,
+            has_started: false,
+            events: VecDeque::new(),
+        }
+    }
+
+    /// Starts on another reply.
+    #[cfg(feature = "ask")]
+    pub fn restart(&mut self, parser: Parser) {
+        self.withdraw();
+        *self = Follower { events: std::mem::take(&mut self.events), ..Follower::new(parser, self.schema.clone()) };
+    }
+
+    pub fn next_event(&mut self) -> Option<StreamEvent> {
+        self.events.pop_front()
+    }
+
+    pub(super) fn announce(&mut self) {
+        if !std::mem::replace(&mut self.has_started, true) {
+            self.events.push_back(StreamEvent::Started);
+        }
+    }
+
+    pub(super) fn withdraw(&mut self) {
+        (self.open, self.shown, self.answer, self.examined) = (None, None, None, 0);
+        self.taken.clear();
+        // Events that nobody takes must not pile up.
+        if std::mem::take(&mut self.has_started) {
+            self.events.truncate(1);
+            self.events.retain(|event| *event == StreamEvent::Started);
+            self.events.push_back(StreamEvent::Withdrawn);
+        }
+    }
+
+    pub(super) fn cursor<'a>(&'a self, budget: &'a Budget) -> Cursor<'a> {
+        Cursor { more: true, ..Cursor::new(&self.text, self.parser.rules(true), budget) }
+    }
+
+    #[inline]
+    pub fn push(&mut self, chunk: &str) -> Result<(), Error> {
+        let length = self.overflow.unwrap_or(self.text.len()).saturating_add(chunk.len());
+        self.parser.check_size(length).inspect_err(|_| self.overflow = Some(length))?;
+        self.text.push_str(chunk);
+        self.budget.grow(chunk.len());
+        if length < self.rest_until {
+            return self.limit.clone().map_or(Ok(()), Err);
+        }
+        if let Some(open) = self.open.as_mut().filter(|open| open.watched.is_none()) {
+            let c = Cursor { more: true, ..Cursor::new(&self.text, self.parser.rules(true), &self.budget) };
+            match open.reader.run(&c) {
+                Halt::More => return Ok(()),
+                halt => self.end_candidate(halt),
+            }
+        }
+        self.advance()
+    }
+
+    #[inline(never)]
+    fn advance(&mut self) -> Result<(), Error> {
+        while self.rest_until <= self.text.len() {
+            let c = Cursor { more: true, ..Cursor::new(&self.text, self.parser.rules(true), &self.budget) };
+            let Some(open) = &mut self.open else {
+                match self.locator.next(&c, self.parser.added()) {
+                    Find::Start(start) => self.begin_candidate(start),
+                    Find::Withdraw => self.withdraw(),
+                    Find::Region(..) => {}
+                    Find::Cut(_) | Find::End => {
+                        self.rest_at(self.locator.at);
+                        break;
+                    }
+                }
+                continue;
+            };
+            // A draft in reasoning may break off inside a string. A raw line break after the tag shows that it did.
+            let is_content = |at: usize| !c.text[at..c.text.floor_char_boundary(at + 24)].contains('\n');
+            let watched = open.watched.map(|from| Span::new(from, c.bytes.len()));
+            if watched.is_some_and(|span| self.locator.withdraw_within(&c, self.parser.added(), span, &is_content)) {
+                self.withdraw();
+                continue;
+            }
+            open.watched = open.watched.map(|from| from.max(c.bytes.len().saturating_sub(24)));
+            match open.reader.run(&c) {
+                Halt::More => break,
+                halt => self.end_candidate(halt),
+            }
+        }
+        self.limit.clone().map_or(Ok(()), Err)
+    }
+
+    /// Waiting for a share of the text that is pending from `at` keeps the work linear.
+    fn rest_at(&mut self, at: usize) {
+        let pending = self.text.len() - at.min(self.text.len());
+        self.rest_until = self.text.len() + if pending > 256 { pending / 4 } else { 1 };
+    }
+
+    pub(super) fn wants_list(&self) -> bool {
+        matches!(self.schema.shapes().core(Shapes::ROOT), Kind::List(_))
+    }
+
+    fn begin_candidate(&mut self, start: Start) {
+        let c = Cursor { more: true, ..Cursor::new(&self.text, self.parser.rules(true), &self.budget) };
+        let rank = self.locator.rank_ahead(start);
+        let mut reader = start.reader(1 << 10);
+        if let Way::Tags | Way::Escaped = start.way {
+            // These cannot be resumed, so they are read again until they are whole.
+            let (end, halt) = start.read(&c, &mut reader);
+            if end == c.bytes.len() || matches!(halt, Halt::Cut { .. }) {
+                self.locator.back_to(start);
+                return self.rest_at(start.at);
+            }
+            reader.at = end;
+        }
+        let before = &self.text[self.locator.prose_start().min(start.at)..start.at];
+        let opens_reply =
+            self.shown.is_none() && before.len() < 16 && matches!(before.trim().trim_start_matches('`'), "" | "json");
+        let watched = (!self.locator.saw_reasoning && !opens_reply).then_some(start.at);
+        let is_item = self.text.as_bytes()[start.at] != b'[' && self.wants_list();
+        let is_shown = match &self.shown {
+            None => true,
+            Some(shown) if shown.is_row && is_item && shown.rank == rank => true,
+            Some(shown) => {
+                !shown.fits || rank > shown.rank || (rank == shown.rank && self.parser.picks() == Pick::Last)
+            }
+        };
+        if is_shown && !self.shown.as_ref().is_some_and(|shown| shown.is_row && is_item && shown.rank == rank) {
+            self.withdraw();
+        }
+        self.open = Some(Open { reader, start, is_shown, opens_reply, watched });
+        if is_shown {
+            self.announce();
+        }
+        if let Way::Tags | Way::Escaped = start.way {
+            self.end_candidate(Halt::Whole);
+        }
+    }
+
+    fn end_candidate(&mut self, halt: Halt) {
+        let Some(Open { mut reader, start, is_shown, .. }) = self.open.take() else { return };
+        let c = Cursor { more: true, ..Cursor::new(&self.text, self.parser.rules(true), &self.budget) };
+        let mut end = reader.at;
+        match halt {
+            Halt::TooDeep | Halt::Spent => {
+                // Within reasoning that is closed later, `parse` would not have gone so deep.
+                let is_sure = halt == Halt::TooDeep && (start.at == 0 || self.locator.saw_reasoning);
+                let expected = format!("at most {} levels of nesting", c.rules.max_depth);
+                let fault = Fault::new(ErrorKind::Limit, Span::new(end, end + 1), expected, "more");
+                (self.limit, self.rest_until) = (is_sure.then(|| Error::new(fault.into(), &self.text)), usize::MAX);
+                return self.withdraw();
+            }
+            // No part of a broken value may be taken for the answer, and where it ends is not known yet.
+            Halt::Broken(_) => {
+                self.locator.skip_broken(end.max(self.text.ceil_char_boundary(start.at + 1)), reader.depth());
+                return if is_shown {
+                    self.withdraw()
+                } else {
+                };
+            }
+            _ if start.way != Way::Tags => end = end.max(self.text.ceil_char_boundary(start.at + 1)),
+            _ => {}
+        }
+        start.close(&mut reader, end);
+        let rank = self.locator.rank_ahead(start);
+        self.locator.resume(end);
+        if is_shown && !reader.tape.nodes.is_empty() {
+            self.show(reader.tape, start, rank);
+        }
+    }
+
+    fn show(&mut self, tape: Tape, start: Start, rank: Rank) {
+        let s = Source::new(&tape, &self.text);
+        let mut fitter = Fitter::new(self.parser.setting(&self.schema, &self.text, &self.budget), 0, Notes::default());
+        let is_final =
+            start.at == 0 && !self.wants_list() && self.parser.picks() != Pick::Last && tape.nodes.len() > 256;
+        // A long answer that opens the reply is shown whatever follows, which spares fitting it twice.
+        let fits = is_final || (fitter.root(&s, 0, start.in_call) && !is_placeholder(&s, 0));
+        let is_wrapped = |note: &crate::report::Note| {
+            note.kind == RepairKind::ValueAsList && note.span.start <= s.node(0).start.max(start.at as u32)
+        };
+        let is_item = self.wants_list()
+            && s.node(0).sort() != Sort::List
+            && (self.shown.is_some() || (fits && fitter.notes.list.iter().any(is_wrapped)));
+        if !is_item {
+            self.shown = Some(Shown { tape, is_row: false, fits, rank });
+            return;
+        }
+        let list = Node::new(Sort::List, 1, start.at, start.at);
+        let row = self.shown.get_or_insert_with(|| Shown { tape: Tape::of(list), is_row: true, fits: true, rank });
+        row.tape.append(tape);
+    }
+}

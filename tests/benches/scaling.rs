@@ -1,0 +1,23 @@
+//! Time and peak memory on hostile replies, at 100 KB and at 1 MB.
+
+use llm_output_tests::{hostile, timing};
+use peak_alloc::PeakAlloc;
+
+#[global_allocator]
+static HEAP: PeakAlloc = PeakAlloc;
+
+fn main() {
+    let filter = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
+    println!("| reply | 1 MB, ms | against 100 KB | peak memory against the reply | outcomes |\n|---|--:|--:|--:|---|");
+    for (small, large) in hostile::replies(100_000).iter().zip(hostile::replies(1_000_000)) {
+        if !large.name.contains(&filter) {
+            continue;
+        }
+        HEAP.reset_peak_usage();
+        let (before, outcomes) = (HEAP.current_usage(), large.read());
+        let memory = (HEAP.peak_usage() - before) as f64 / large.reply.len() as f64;
+        let times = timing::best_times(&[&|| drop(small.read()), &|| drop(large.read())], 5);
+        let (name, growth) = (large.name, times[1] / times[0]);
+        println!("| {name} | {:.1} | {growth:.1} | {memory:.1} | {} |", times[1] * 1e3, outcomes.join(", "));
+    }
+}

@@ -1,0 +1,44 @@
+//! Time from text to struct, against `serde_json::from_str` on the clean twin. A word on the command line picks rows.
+
+mod inputs;
+
+use std::fmt::Debug;
+use std::hint::black_box;
+
+use inputs::{Action, Input, Invoice};
+use llm_output::LlmOutput;
+use llm_output_tests::timing::best_times;
+
+type Read<T> = fn(&str) -> Option<T>;
+
+fn row<T: LlmOutput + PartialEq + Debug>((name, reply, clean): &Input) {
+    let wanted: T = serde_json::from_str(clean).expect("the twin is clean");
+    let readers: [Read<T>; 4] = [
+        |reply| T::from_llm_text(reply).ok(),
+        |reply| serde_json::from_str(&llm_json::repair_json(reply, &Default::default()).ok()?).ok(),
+        |reply| serde_json::from_str(&jsonrepair::repair_to_string(reply, &Default::default()).ok()?).ok(),
+        |reply| tryparse::parse(reply).ok(),
+    ];
+    assert_eq!(readers[0](reply).as_ref(), Some(&wanted), "{name}");
+    let baseline = || drop(black_box(serde_json::from_str::<T>(black_box(clean))));
+    let ratio = |(index, read): (usize, &Read<T>)| match read(reply) {
+        Some(value) if value == wanted => {
+            let job = || drop(black_box(read(black_box(reply))));
+            let times = best_times(&[&baseline, &job], if index == 0 { 100 } else { 10 });
+            format!("{:.2}", times[1] / times[0])
+        }
+        Some(_) => "wrong value".to_owned(),
+        None => "fails".to_owned(),
+    };
+    let cells: Vec<String> = readers.iter().enumerate().map(ratio).collect();
+    println!("| {name} | {:.1} | {} |", best_times(&[&baseline], 20)[0] * 1e6, cells.join(" | "));
+}
+
+fn main() {
+    let filter = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
+    let picked = |inputs: Vec<Input>| inputs.into_iter().filter(|input| input.0.contains(&filter));
+    println!("Invoices: {}\n", inputs::folder().map_or("generated".to_owned(), |folder| folder.display().to_string()));
+    println!("| input | serde_json, µs | llm-output | llm_json | jsonrepair | tryparse |\n|---|--:|--:|--:|--:|--:|");
+    picked(inputs::invoices()).for_each(|input| row::<Invoice>(&input));
+    picked(inputs::actions()).for_each(|input| row::<Vec<Action>>(&input));
+}
