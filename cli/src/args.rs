@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Parser, Subcommand};
+use clap::{Parser, Subcommand, ValueEnum};
 
 const EXIT_CODES: &str =
     "Exit codes: 0 done, 1 the reply was refused, 2 a wrong call, file or schema, 3 the provider failed.";
@@ -27,6 +27,8 @@ pub enum Command {
         #[arg(long, value_name = "FILE")]
         schema: PathBuf,
     },
+    /// Ask a model for a value of a schema, and print it as JSON
+    Ask(Box<Ask>),
 }
 
 #[derive(clap::Args)]
@@ -51,4 +53,72 @@ pub struct Reply {
     pub explain: bool,
     /// The reply; standard input if absent or `-`
     pub file: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Ask {
+    /// The JSON Schema of the answer
+    #[arg(long, value_name = "FILE")]
+    pub schema: PathBuf,
+    /// Such as ollama:qwen3:4b. Providers: openai, anthropic, gemini, ollama, compatible, openai-chat, llama-cpp,
+    /// vllm, groq, deepseek, openrouter
+    #[arg(long, value_name = "PROVIDER:NAME")]
+    pub model: String,
+    /// Where the API is, such as http://127.0.0.1:8080/v1
+    #[arg(long, value_name = "URL")]
+    pub base_url: Option<String>,
+    /// Standing instructions for the model
+    #[arg(long, value_name = "TEXT")]
+    pub system: Option<String>,
+    /// Show the model similar past answers from this store, and record new ones there
+    #[arg(long, value_name = "FILE")]
+    pub experience: Option<PathBuf>,
+    /// Ask once for each line of a JSON Lines file, or of standard input. A line is a string, or an object with
+    /// "text" and perhaps "id"
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-", conflicts_with_all = ["text", "stream", "explain"])]
+    pub lines: Option<PathBuf>,
+    /// How many lines to ask for at once
+    #[arg(long, value_name = "N", default_value = "4")]
+    pub concurrency: std::num::NonZero<usize>,
+    /// Show the answer on standard error as it is written
+    #[arg(long)]
+    pub stream: bool,
+    /// Show each request's strategy, reply and repairs
+    #[arg(long)]
+    pub explain: bool,
+    /// Use only this way of asking
+    #[arg(long)]
+    pub strategy: Option<Way>,
+    /// The most requests for one value
+    #[arg(long, value_name = "N", default_value = "4")]
+    pub max_requests: std::num::NonZero<usize>,
+    /// The most tokens of one reply
+    #[arg(long, value_name = "N")]
+    pub max_tokens: Option<u64>,
+    /// The longest time for one value
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<std::time::Duration>,
+    /// The sampling temperature
+    #[arg(long, value_name = "NUMBER", value_parser = not_negative)]
+    pub temperature: Option<f64>,
+    /// The sampling seed, where the provider takes one
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u32>,
+    /// The request; standard input if absent or `-`
+    pub text: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Way {
+    Native,
+    Tool,
+    Text,
+}
+
+fn not_negative(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|number| (0.0..1e9).contains(number)).ok_or("expected a number of at least 0")
+}
+
+fn seconds(text: &str) -> Result<std::time::Duration, &'static str> {
+    not_negative(text).map(std::time::Duration::from_secs_f64)
 }

@@ -4,24 +4,32 @@ use std::fmt::Display;
 use std::io::Write;
 use std::process::ExitCode;
 
+/// The exit codes, from the mildest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Blame {
+    Reply = 1,
+    Caller = 2,
+    Provider = 3,
+}
+
 pub struct Failure {
-    code: u8,
-    message: String,
+    pub blame: Blame,
+    pub message: String,
 }
 
 impl Failure {
     /// `message` starts with `error[kind]: `.
     pub fn refused(message: String) -> Failure {
-        Failure { code: 1, message }
+        Failure { blame: Blame::Reply, message }
     }
 
     pub fn usage(message: impl Display) -> Failure {
-        Failure { code: 2, message: format!("error: {message}") }
+        Failure { blame: Blame::Caller, message: format!("error: {message}") }
     }
 
     pub fn report(self) -> ExitCode {
         say(&self.message);
-        ExitCode::from(self.code)
+        ExitCode::from(self.blame as u8)
     }
 }
 

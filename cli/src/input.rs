@@ -59,13 +59,17 @@ pub fn schema(path: &Path) -> Result<Schema, Failure> {
     text(Some(path), LONGEST_REPLY)?.parse().map_err(|error| Failure::usage(format!("{}: {error}", path.display())))
 }
 
-/// A reader that has gone away, as `head` does, is no failure.
-pub fn print(text: &str) -> Result<(), Failure> {
+/// False if the reader has gone away, as `head` does, which is no failure.
+pub fn offer(text: &str) -> Result<bool, Failure> {
     let mut out = io::stdout().lock();
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Failure::usage(format!("cannot write the output: {error}")))
         }
-        _ => Ok(()),
+        written => Ok(written.is_ok()),
     }
+}
+
+pub fn print(text: &str) -> Result<(), Failure> {
+    offer(text).map(drop)
 }

@@ -1,9 +1,11 @@
 //! The `llm-output` command: a thin shell over the library.
 
 mod args;
+mod ask;
 mod explain;
 mod failure;
 mod input;
+mod lines;
 mod read;
 
 use std::process::ExitCode;
@@ -16,6 +18,7 @@ fn main() -> ExitCode {
     let outcome = match Args::parse().command {
         Command::Parse(args) => read::parse(&args),
         Command::Repair(args) => read::repair(&args),
+        Command::Ask(args) => ask::run(&args),
         Command::Prompt { schema } => {
             input::schema(&schema).and_then(|schema| input::print(&format!("{}\n", schema.prompt())))
         }

@@ -128,7 +128,7 @@ impl Maker<'_> {
                 (ty, quote!(piece.present().map(|piece| #reading)))
             }
             ("Box" | "Rc" | "Arc", [item])
-                if !matches!(item, Type::Slice(_)) && !slot::named(item).is_some_and(|(name, _)| name == "str") =>
+                if !matches!(item, Type::Slice(_)) && slot::named(item).is_none_or(|(name, _)| name != "str") =>
             {
                 let (ty, reading) = self.of(item);
                 (quote!(::std::boxed::Box<#ty>), quote!(#reading.map(::std::boxed::Box::new)))

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use llm_output::{Ending, Error, Grade, LlmOutput, Parsed, Parser, Schema};
+use llm_output::{Ending, Error, Grade, LlmOutput, Parsed, Parser, Schema, Stream, StreamEvent};
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::cases;
@@ -27,7 +28,7 @@ pub fn of_repair(reply: &str) {
         assert_eq!(read.as_ref().map(|parsed| parsed.value().as_str()), Ok(reply));
     }
     if let Ok(json) = read.map(Parsed::into_value) {
-        assert!(serde_json::from_str::<serde::de::IgnoredAny>(&json).is_ok(), "{reply:?} gave {json:?}");
+        assert!(serde_json::from_str::<IgnoredAny>(&json).is_ok(), "{reply:?} gave {json:?}");
         let again = Parser::new().max_depth(1000).repair(&json);
         assert_eq!(
             again.as_ref().map(|again| (again.value(), again.repairs())),
@@ -68,10 +69,58 @@ static SCHEMAS: LazyLock<Vec<Schema>> = LazyLock::new(|| {
         .collect()
 });
 
-/// [`of_parse`], with a schema and a parser's options that are picked by number.
-pub fn of_any_parse(schema: u8, options: u8, reply: &str) {
+/// A parser and a schema that are picked by number.
+pub fn picked(schema: u8, options: u8) -> (Parser, &'static Schema) {
     let parser = Parser::new().max_grade(if options & 1 == 0 { Grade::Coercion } else { Grade::Lossy });
     let parser = parser.ending(if options & 2 == 0 { Ending::Unknown } else { Ending::Stopped });
     let parser = if options & 4 == 0 { parser } else { parser.tag("CONTENT") };
-    of_parse(&parser, &SCHEMAS[usize::from(schema) % SCHEMAS.len()], reply);
+    (parser, &SCHEMAS[usize::from(schema) % SCHEMAS.len()])
+}
+
+/// [`of_parse`], with what [`picked`] gives.
+pub fn of_any_parse(schema: u8, options: u8, reply: &str) {
+    let (parser, schema) = picked(schema, options);
+    of_parse(&parser, schema, reply);
+}
+
+/// `text` in chunks whose lengths follow from `seed`: single characters for 0, and longer ones up to 7.
+pub fn chunks(mut text: &str, seed: u64) -> impl Iterator<Item = &str> {
+    let mut state = seed;
+    std::iter::from_fn(move || {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        let length = text.ceil_char_boundary(1 + (state >> 33) as usize % (1 << (seed % 8)));
+        let chunk;
+        (chunk, text) = text.split_at(length);
+        Some(chunk).filter(|chunk| !chunk.is_empty())
+    })
+}
+
+/// Every view is JSON, the items since the last withdrawal are those of the answer, and `finish` is `parse`.
+pub fn of_stream(parser: &Parser, schema: &Schema, reply: &str, seed: u64) {
+    let (mut stream, mut items) = (parser.stream_with::<Value>(schema), Vec::new());
+    let mut look = |stream: &mut Stream<Value>| {
+        if std::iter::from_fn(|| stream.next_event()).filter(|event| *event == StreamEvent::Withdrawn).count() > 0 {
+            items.clear();
+        }
+        items.extend(stream.items::<Value>().into_iter().flatten());
+        let view = stream.json();
+        assert!(view.iter().all(|view| serde_json::from_str::<IgnoredAny>(view).is_ok()), "{reply:?} showed {view:?}");
+        drop(stream.misfit());
+    };
+    let mut limit = None;
+    for chunk in chunks(reply, seed) {
+        limit = limit.or(stream.push(chunk).err());
+        look(&mut stream);
+    }
+    stream.close(Ending::Unknown);
+    look(&mut stream);
+    let is_list = stream.items::<Value>().is_empty();
+    let outcome =
+        |read: Result<Parsed<Value>, Error>| read.map(|parsed| (parsed.repairs().to_vec(), parsed.into_value()));
+    let (finished, parsed) = (outcome(stream.finish()), outcome(parser.parse_with(schema, reply)));
+    assert_eq!(finished, parsed, "{reply:?}");
+    assert!(limit.is_none() || parsed.is_err(), "{reply:?} was past a limit only in a stream");
+    if let (Ok((_, Value::Array(wanted))), true) = (parsed, is_list) {
+        assert!(cases::same(&items.clone().into(), &wanted.into(), true), "{reply:?} handed out {items:?}");
+    }
 }

@@ -50,7 +50,8 @@ fn keys_and_brackets() {
         (r#"{name": "a", qty": 3}"#, r#"{"name":"a","qty":3}"#),
         (r#"{"name":: "a", "qty" = 3}"#, r#"{"name":"a","qty":3}"#),
         (r#"{"name\_": "a", "qty": 3}"#, r#"{"name":"a","qty":3}"#),
-        (r#"{**"name"**: "a", **qty**: 3}"#, r#"{"name":"a","qty":3}"#),
+        (r#"{**name**: "a", **qty**: 3}"#, r#"{"name":"a","qty":3}"#),
+        (r#"{**"name"**: "a", **"qty"**: 3}"#, r#"{"name":"a","qty":3}"#),
         (r#"{"name": "a", "qty": 3"}"#, r#"{"name":"a","qty":3}"#),
         (r#"{"name": "a" "qty": 3 (roughly)}"#, "!"),
     ]);

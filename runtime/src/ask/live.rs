@@ -92,6 +92,7 @@ impl Live {
         {
             let mut state = lock(&self.0);
             state.follower.restart(plan.parser.clone());
+            state.pass_on_events();
             state.signs = [Sign::Attempt(plan.strategy)].into();
         }
         self.taken().await;

@@ -245,10 +245,10 @@ fn variants(text: &str, literals: &[&crate::schema::shape::Literals], found: &mu
         let signed = ends.iter().rev().flat_map(|end| {
             [end + text[*end..].bytes().take(2).take_while(|byte| b"+#-".contains(byte)).count(), *end]
         });
-        let named = signed.filter(|_| start >= end).find_map(|end| {
+        let named = signed.filter(|_| start >= end).find(|&end| {
             let (phrase, rest) = (&text[start..end], &text[end..]);
-            let is_whole =
-                !rest.starts_with(['+', '#']) && !(rest.starts_with(['-', '\'']) && rest[1..].starts_with(is_word));
+            let goes_on =
+                rest.starts_with(['+', '#']) || (rest.starts_with(['-', '\'']) && rest[1..].starts_with(is_word));
             // A one-letter variant must not be the article or the pronoun.
             let is_grammar = phrase.len() == 1
                 && (word == "a"
@@ -258,7 +258,7 @@ fn variants(text: &str, literals: &[&crate::schema::shape::Literals], found: &mu
                         && !rest.starts_with(" is ")
                         && !rest.starts_with(" or ")));
             let is_known = literals.iter().any(|literals| literals.spellings.find(phrase) != Match::None);
-            (is_known && is_whole && !is_grammar).then_some(end)
+            is_known && !goes_on && !is_grammar
         });
         if let Some(stop) = named {
             found(Span::new(start, stop), fold(&text[start..stop]));

@@ -15,6 +15,12 @@ fn is_introduced(c: &Cursor<'_>, at: usize, fresh: usize) -> bool {
         || [" is", " are", " be"].iter().any(|verb| before.ends_with(verb))
 }
 
+/// A decision that no later text can change, so that a stream need not wait for any.
+fn whatever_follows(c: &Cursor<'_>) -> Way {
+    c.saw_end.set(false);
+    Way::Json
+}
+
 /// How to read the value that the bracket at `at` opens, or else where to look on. `fresh` is where the last
 /// fence, tag or value ended.
 pub(super) fn opens_value(c: &Cursor<'_>, at: usize, fresh: usize) -> Result<Way, usize> {
@@ -22,6 +28,9 @@ pub(super) fn opens_value(c: &Cursor<'_>, at: usize, fresh: usize) -> Result<Way
     while let (sign @ (b'{' | b'['), end) = c.sign(first) {
         first = c.skip(end, |byte| byte.is_ascii_whitespace());
         (last, openers) = (sign, openers + 1);
+    }
+    if openers > c.rules.max_depth {
+        return Ok(whatever_follows(c));
     }
     let past = c.text.floor_char_boundary(c.text[..first].trim_end().len());
     let is_indexing = at > fresh && (c.bytes[at - 1].is_ascii_alphanumeric() || b"_^$\\)]".contains(&c.bytes[at - 1]));
@@ -47,7 +56,6 @@ pub(super) fn opens_value(c: &Cursor<'_>, at: usize, fresh: usize) -> Result<Way
     }
     let word_end = c.skip(first, |byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte));
     let is_value = match last {
-        _ if openers > c.rules.max_depth => true,
         _ if c.is_end(word_end) => introduced || openers > 1,
         b'{' if c.key(first, false).is_some() => !is_indexing || c.starts_member(first),
         _ if is_indexing => false,
@@ -57,6 +65,10 @@ pub(super) fn opens_value(c: &Cursor<'_>, at: usize, fresh: usize) -> Result<Way
             let end = first + memchr::memchr2(b']', b'}', window).unwrap_or(window.len());
             c.budget.spend((end - first) / 8);
             let inside = &c.text[first..c.text.floor_char_boundary(end)];
+            let is_data = c.starts_value(first) || c.byte(first) == b'(';
+            if is_data && inside.contains(',') && last == b'[' {
+                return Ok(whatever_follows(c));
+            }
             let after = c.skip(end, |byte| b"]}.,;*` \t\r".contains(&byte));
             let stands_alone = introduced
                 && (c.is_end(after)
@@ -66,9 +78,8 @@ pub(super) fn opens_value(c: &Cursor<'_>, at: usize, fresh: usize) -> Result<Way
                     || b"[{".contains(&c.byte(after)));
             let is_tag = inside.starts_with('/')
                 || (inside.len() > 2 && inside.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_'));
-            let is_data = c.starts_value(first) || c.byte(first) == b'(';
             if is_data {
-                stands_alone || (inside.contains(',') && last == b'[') || end == first + LONGEST_BARE_LIST
+                stands_alone || end == first + LONGEST_BARE_LIST
             } else {
                 stands_alone && !is_tag && (last == b'[' || inside.is_empty() || inside.contains([',', ':', '=']))
                     || (introduced && last == b'{' && inside.contains("\":"))

@@ -176,10 +176,12 @@ impl Locator {
             };
             self.at += offset;
             c.saw_end.set(false);
-            let before = c.more.then(|| Locator { hidden: Vec::new(), reasoning: None, ..*self });
+            let before =
+                c.more.then_some((Locator { hidden: Vec::new(), reasoning: None, ..*self }, self.hidden.len()));
             let find = self.step(c, added);
-            if let Some(before) = before.filter(|_| c.saw_end.get()) {
-                *self = before;
+            if let Some((before, hidden)) = before.filter(|_| c.saw_end.get()) {
+                self.hidden.truncate(hidden);
+                *self = Locator { hidden: std::mem::take(&mut self.hidden), ..before };
                 return Find::End;
             }
             if let Some(find) = find {

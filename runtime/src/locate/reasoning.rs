@@ -28,6 +28,21 @@ impl Locator {
         end.map(|(_, end, _)| self.withdraw(end)).is_some()
     }
 
+    /// The first stretch of text between reasoning and markup that is not blank, as far as it is known to be neither.
+    pub fn first_prose(&self, text: &str, known: usize) -> Option<Span> {
+        const MOST_PASSED: usize = 64;
+        let markup =
+            self.hidden.iter().take(MOST_PASSED).filter(|(_, why)| matches!(why, Hidden::Reasoning | Hidden::Token));
+        let last = self.reasoning.as_ref().map_or(known, |(start, _)| *start);
+        let mut from = 0;
+        markup.map(|(span, _)| span.range()).chain((self.hidden.len() <= MOST_PASSED).then_some(last..last)).find_map(
+            |hidden| {
+                let between = text.get(std::mem::replace(&mut from, hidden.end)..hidden.start)?.trim_start();
+                (!between.is_empty()).then(|| Span::new(hidden.start - between.len(), hidden.start))
+            },
+        )
+    }
+
     pub(super) fn withdraw(&mut self, end: usize) {
         *self = Locator { saw_reasoning: true, ..Locator::default() };
         self.pass(0, end, Hidden::Reasoning);

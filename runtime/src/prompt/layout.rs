@@ -423,7 +423,10 @@ impl<'a> Layout<'a, '_> {
             }
             return;
         });
-        while !free_keys {
+        if free_keys {
+            return;
+        }
+        loop {
             let mut next: Option<&str> = None;
             each!(arm in arms => if let Form::Tag(name, _) = arm {
                 let written = matches!(last, Some(last) if !before(last, name));

@@ -47,10 +47,13 @@ struct Task<'d> {
     id: ShapeId,
 }
 
+/// The parts of the document that a shape is made of, by address, and the types that it may have.
+type Identity = (Vec<(*const Doc, u8)>, Types);
+
 pub(super) struct Loader<'d> {
     pub root: &'d Doc,
     shapes: Vec<Shape>,
-    known: HashMap<(Vec<(*const Doc, u8)>, Types), ShapeId>,
+    known: HashMap<Identity, ShapeId>,
     queue: Vec<Task<'d>>,
     parts_seen: usize,
     pub of_rust_type: bool,

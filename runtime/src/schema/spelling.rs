@@ -90,6 +90,10 @@ fn fold_plain<'b>(name: &str, buffer: &'b mut [u8; 48]) -> Option<&'b [u8]> {
 ///
 /// Other signs carry meaning and stay: `C++` is not `C`, `A-` is not `A`, and `1-2` is not `12`.
 pub(crate) fn fold(name: &str) -> String {
+    // Some models escape each underscore, as in Markdown.
+    if name.contains("\\_") {
+        return fold(&name.replace('\\', ""));
+    }
     let markup = |c: char| c.is_whitespace() || "\"'`_“”‘’「」".contains(c);
     let mut name = name.trim_start_matches(markup).trim_end_matches(|c| markup(c) || ".!:,;。".contains(c));
     while let Some(inner) = name.strip_prefix('*').and_then(|rest| rest.strip_suffix('*')) {

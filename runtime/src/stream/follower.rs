@@ -156,7 +156,23 @@ impl Follower {
                 halt => self.end_candidate(halt),
             }
         }
+        if !self.has_started && self.wants_own_text() && self.own_text().is_some() {
+            self.announce();
+        }
         self.limit.clone().map_or(Ok(()), Err)
+    }
+
+    fn wants_own_text(&self) -> bool {
+        matches!(self.schema.shapes().core(Shapes::ROOT), Kind::Text(_)) && !self.parser.asked.wrapped
+    }
+
+    /// Where a string is wanted and the reply is itself the answer: what there is of that.
+    pub(super) fn own_text(&self) -> Option<Span> {
+        // The locator waits at a quote, which may open a key.
+        let is_held = self.open.is_none()
+            && !self.text.get(self.locator.at..).is_some_and(|rest| rest.trim_start().starts_with('"'));
+        let known = if is_held { self.locator.at } else { self.text.len() };
+        self.wants_own_text().then(|| self.locator.first_prose(&self.text, known))?
     }
 
     /// Waiting for a share of the text that is pending from `at` keeps the work linear.
@@ -188,6 +204,7 @@ impl Follower {
         let watched = (!self.locator.saw_reasoning && !opens_reply).then_some(start.at);
         let is_item = self.text.as_bytes()[start.at] != b'[' && self.wants_list();
         let is_shown = match &self.shown {
+            _ if self.wants_own_text() && !opens_reply && !start.in_call => false,
             None => true,
             Some(shown) if shown.is_row && is_item && shown.rank == rank => true,
             Some(shown) => {
@@ -222,10 +239,10 @@ impl Follower {
             // No part of a broken value may be taken for the answer, and where it ends is not known yet.
             Halt::Broken(_) => {
                 self.locator.skip_broken(end.max(self.text.ceil_char_boundary(start.at + 1)), reader.depth());
-                return if is_shown {
-                    self.withdraw()
-                } else {
-                };
+                if is_shown {
+                    self.withdraw();
+                }
+                return;
             }
             _ if start.way != Way::Tags => end = end.max(self.text.ceil_char_boundary(start.at + 1)),
             _ => {}

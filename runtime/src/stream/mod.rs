@@ -29,7 +29,7 @@ pub enum StreamEvent {
 
 /// A reply that is read as it arrives. It owns its text.
 ///
-/// All that it shows before [`finish`](Stream::finish) is provisional. Answers in JSON syntax show as they grow;
+/// All that it shows before [`finish`](Stream::finish) is provisional. Answers in JSON syntax, and plain text for a string, show as they grow;
 /// YAML, lines, tags and prose show after [`close`](Stream::close).
 ///
 /// ```

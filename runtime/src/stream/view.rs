@@ -6,8 +6,8 @@ use super::partial::Piece;
 use super::{Follower, Partial};
 use crate::Error;
 use crate::fit::{Fitter, Mode, Source, View, Within};
-use crate::report::{Budget, Notes};
-use crate::syntax::Tape;
+use crate::report::{Budget, Notes, Span};
+use crate::syntax::{Cursor, Flags, Node, Reader, Sort, Tape};
 
 impl Follower {
     /// A copy of what is shown, in which every container has its size.
@@ -22,9 +22,21 @@ impl Follower {
                 Cow::Owned(tape)
             }
             (_, Some(open)) => Cow::Owned(open),
-            (shown, None) => Cow::Borrowed(&shown.as_ref()?.tape),
+            (Some(shown), None) => Cow::Borrowed(&shown.tape),
+            (None, None) => Cow::Owned(self.string(self.own_text()?, budget)),
         };
         Some(tape).filter(|tape| !tape.nodes.is_empty())
+    }
+
+    /// The text at `span` as a string: its content if it is one JSON string so far, and else all of it.
+    fn string(&self, span: Span, budget: &Budget) -> Tape {
+        let (start, end) = (span.start as usize, span.start as usize + self.text[span.range()].trim_end().len());
+        let c = Cursor::new(&self.text[..end], self.parser.rules(true), budget);
+        let is_all = |quote| c.closer(quote, start + 1, usize::MAX).is_none_or(|closer| closer.1 == end);
+        match c.byte(start) == b'"' && c.quote(start).is_some_and(is_all) {
+            true => Reader::new(start, 0).snapshot(&c),
+            false => Tape::of(Node::new(Sort::Str, Flags::GROWING, start, end)),
+        }
     }
 
     fn with_view<R>(&self, read: impl FnOnce(View<'_>) -> Option<R>) -> Option<R> {

@@ -26,6 +26,7 @@ impl Reader {
                 Ok(())
             }
             (b'{' | b'[', _) => Err(Halt::Broken("a key")),
+            (b'*', _) if c.starts(at, "**\"") => self.bold_key(c),
             _ if words::is_ellipsis(&c.text[at..]) => {
                 self.skip_noting(c, RepairKind::Ellipsis, c.skip(at, |byte| !b",}]\n\"".contains(&byte)))
             }
@@ -103,6 +104,18 @@ impl Reader {
             return self.missing_value();
         }
         self.take_colon(c, after, None)
+    }
+
+    /// `**"name"**:`
+    fn bold_key(&mut self, c: &Cursor<'_>) -> Step {
+        let (start, end) = (self.at + 3, c.skip(self.at + 3, |byte| !b"\"\\\n".contains(&byte)));
+        if !c.starts(end, "\"**:") {
+            return self.bare_key(c);
+        }
+        self.settled(c)?;
+        self.tape.push(Sort::Str, 0, start, end);
+        self.tape.note(RepairKind::QuoteStyle, self.at, end + 3);
+        self.take_colon(c, end + 3, Some((end + 3, end + 4)))
     }
 
     fn bare_key(&mut self, c: &Cursor<'_>) -> Step {

@@ -349,6 +349,6 @@ impl Reader {
         }
         let goes_on = count < self.depth() && (matches!(c.sign(at).0, b',' | b';') || c.byte(at) == b'{');
         let stops = c.is_end(at) || c.is_boundary(at) || gap.lines > 0;
-        if (goes_on || stops) && (matches || stops) && !gap.doubtful { Follow::Strong } else { Follow::Weak }
+        if (stops || (goes_on && matches)) && !gap.doubtful { Follow::Strong } else { Follow::Weak }
     }
 }

@@ -43,6 +43,24 @@ struct Flattened {
     rest: std::collections::BTreeMap<String, u8>,
 }
 
+#[derive(Deserialize, LlmOutput)]
+#[llm(partial)]
+#[serde(untagged)]
+enum UntaggedTwin {
+    Number(u8),
+}
+
+#[derive(Deserialize, LlmOutput)]
+#[llm(partial)]
+#[serde(from = "u8")]
+struct ConvertedTwin(u8);
+
+impl From<u8> for ConvertedTwin {
+    fn from(value: u8) -> Self {
+        ConvertedTwin(value)
+    }
+}
+
 fn main() {
     let _ = OnStruct::KEYS;
 }

@@ -86,10 +86,7 @@ impl SqliteStore {
             transaction.commit()?;
             Ok(done)
         };
-        {
-            transact
-        }
-        ().map_err(|cause| self.error(cause))
+        transact().map_err(|cause| self.error(cause))
     }
 
     fn error(&self, cause: impl fmt::Display) -> StoreError {

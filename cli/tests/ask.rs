@@ -1,0 +1,127 @@
+//! `ask`, against a scripted server on loopback.
+
+mod run;
+
+use llm_output_tests::mock::{Mock, Response};
+use run::{Output, SCHEMA, file, run};
+use serde_json::{Value, json};
+
+const BO: &str = "{\"name\":\"Bo\",\"age\":7}\n";
+
+fn ask(mock: &Mock, args: &[&str], input: &str) -> Output {
+    run(
+        &[&["ask", "--schema", &file(SCHEMA), "--model", "compatible:m", "--base-url", mock.url()], args].concat(),
+        input,
+    )
+}
+
+#[test]
+fn one_text_from_the_command_line_or_standard_input() {
+    let mock = Mock::new([Response::chat("{name: 'Bo'}"), Response::chat("{name: 'Bo', age: '7'}")]);
+    let output = ask(&mock, &["--explain", "--system", "Be brief.", "Who?"], "");
+    assert_eq!((output.code, output.stdout.as_str()), (0, BO));
+    assert!(
+        output.stderr.contains("request 2: native, 15 tokens") && output.stderr.contains("refused: "),
+        "{}",
+        output.stderr
+    );
+    let output = ask(&mock, &["--strategy", "text"], "Who else?");
+    assert_eq!((output.code, output.stdout.as_str(), output.stderr.as_str()), (0, BO, ""));
+    let received = mock.received();
+    assert_eq!(received[0].headers["authorization"], "Bearer key-for-the-mock");
+    assert_eq!(received[0].body["messages"][0], json!({"role": "system", "content": "Be brief."}));
+    assert!(received[2].text.contains("Who else?") && received[2].body.get("response_format").is_none());
+}
+
+#[test]
+fn each_provider_has_its_own_key_variable() {
+    let rows = [
+        ("openai", "OPENAI"),
+        ("anthropic", "ANTHROPIC"),
+        ("gemini", "GEMINI"),
+        ("groq", "GROQ"),
+        ("deepseek", "DEEPSEEK"),
+        ("openrouter", "OPENROUTER"),
+    ];
+    for (name, variable) in rows {
+        let mock = Mock::new([Response::json(401, "{}")]);
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_llm-output"));
+        command.args([
+            "ask",
+            "--schema",
+            &file(SCHEMA),
+            "--model",
+            &format!("{name}:m"),
+            "--base-url",
+            mock.url(),
+            "Who?",
+        ]);
+        command.env_clear().env(format!("{variable}_API_KEY"), "its-own-key").output().unwrap();
+        assert!(mock.received()[0].headers.values().any(|value| value.ends_with("its-own-key")), "{name}");
+    }
+}
+
+#[test]
+fn exit_codes_tell_whose_fault_it_is() {
+    let refused = ask(&Mock::new([Response::chat("{name: 'Bo'}")]), &["Who?"], "");
+    assert!(refused.code == 1 && refused.stderr.starts_with("error[invalid]: "), "{}", refused.stderr);
+    let mock = Mock::new([Response::json(401, json!({"error": {"message": "bad key key-for-the-mock"}}))]);
+    let failed = ask(&mock, &["Who?"], "");
+    assert_eq!(
+        (failed.code, failed.stderr.as_str()),
+        (3, "error[authentication]: compatible answered 401: bad key [hidden]\n")
+    );
+    assert_eq!([ask(&mock, &[], " ").code, ask(&mock, &["--timeout", "NaN", "Who?"], "").code], [2, 2]);
+    for model in ["m", "nobody:m", "compatible:m"] {
+        assert_eq!(run(&["ask", "--schema", &file(SCHEMA), "--model", model, "Who?"], "").code, 2);
+    }
+    assert_eq!(mock.received().len(), 1);
+}
+
+#[test]
+fn lines_give_one_result_each_in_order_and_a_closing_count() {
+    let mock = Mock::answering(|request, _| match () {
+        _ if request.text.contains("fail") => Response::json(402, json!({"error": "no credit"})),
+        _ if request.text.contains("again") && !request.text.contains("assistant") => Response::chat("Pardon?"),
+        _ => Response::chat("{name: 'Bo', age: 7}"),
+    });
+    let lines =
+        "\"one\"\r\n\n{\"id\": \"b\", \"text\": \"fail\"}\n{oops\n{\"id\": 4, \"text\": \"again\"}\n{\"id\": 5}";
+    for output in [ask(&mock, &["--lines", &file(lines)], ""), ask(&mock, &["--lines"], lines)] {
+        let brief = |line: &str| {
+            let line: Value = serde_json::from_str(line).unwrap();
+            format!("{} {} {} {}", line["line"], line["id"], line["value"]["age"], line["error"]["kind"])
+                .replace('"', "")
+        };
+        let wanted = ["1 null 7 null", "3 b null quota", "4 null null input", "5 4 7 null", "6 5 null input"];
+        assert_eq!(output.stdout.lines().map(brief).collect::<Vec<_>>(), wanted);
+        let count = "values: 2, failed: 3, repaired: 2, requests: 4, re-asks: 1, tokens: 30 in, 15 out\n";
+        assert_eq!((output.code, output.stderr.as_str()), (3, count));
+    }
+    assert_eq!([ask(&mock, &["--lines"], "\"one\"").code, ask(&mock, &["--lines"], "").code], [0, 0]);
+}
+
+#[test]
+fn a_stream_shows_its_views_on_standard_error() {
+    let delta = |text: &str, reason: Value| json!({"choices": [{"delta": {"content": text}, "finish_reason": reason}]});
+    let mock =
+        Mock::new([Response::events([delta("{\"name\": \"B", Value::Null), delta("o\", \"age\": 7}", "stop".into())])]);
+    let output = ask(&mock, &["--stream", "Who?"], "");
+    assert_eq!((output.code, output.stdout.as_str(), output.stderr), (0, BO, format!("{{\"name\":\"B\"}}\n{BO}")));
+}
+
+#[test]
+fn experience_is_recorded_and_shown_and_a_bad_store_is_a_warning() {
+    let (mock, store) = (Mock::new([Response::chat("{name: 'Bo', age: 7}")]), file("") + ".db");
+    let _ = std::fs::remove_file(&store);
+    assert_eq!(["Bo is 7", "Al is 9"].map(|text| ask(&mock, &["--experience", &store, text], "").stderr), ["", ""]);
+    assert_eq!(mock.received()[1].body["messages"][1], json!({"role": "assistant", "content": BO.trim()}));
+    let foreign = file("my notes");
+    let output = ask(&mock, &["--experience", &foreign, "Who?"], "");
+    assert!(
+        output.code == 0 && output.stdout == BO && output.stderr.contains("no experience store"),
+        "{}",
+        output.stderr
+    );
+    assert_eq!(std::fs::read_to_string(foreign).unwrap(), "my notes");
+}
