@@ -42,6 +42,15 @@ pub fn of_repair(reply: &str) {
 pub fn of_parse(parser: &Parser, schema: &Schema, reply: &str) {
     let read = parser.parse_json(schema, reply);
     of_report(&read, reply);
+    // An envelope keeps the parser off its short way for valid JSON, and an empty one is found nowhere.
+    let outcome = |read: &Result<Parsed<String>, Error>| {
+        read.clone().map(|parsed| (parsed.repairs().to_vec(), parsed.into_value()))
+    };
+    assert_eq!(
+        outcome(&read),
+        outcome(&parser.clone().envelope("", "").parse_json(schema, reply)),
+        "{reply:?} as {schema}"
+    );
     if let Ok(json) = read.map(Parsed::into_value) {
         let value: Value = serde_json::from_str(&json).unwrap_or_else(|error| panic!("{reply:?} gave {json}: {error}"));
         let document = serde_json::to_value(schema).unwrap_or_default();

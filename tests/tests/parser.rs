@@ -58,6 +58,7 @@ fn limits() {
     assert_eq!(kind(Parser::new(), &" ".repeat((16 << 20) + 1)), Some(ErrorKind::Limit));
     let deep_task = r#"{"name": "a", "first": "#.repeat(255) + "null" + &"}".repeat(255);
     assert!(Parser::new().max_depth(999).parse::<Task>(&deep_task).is_ok());
+    assert!(Parser::new().max_depth(999).parse::<Task>(&deep_task.replace("\"name\"", "Name")).is_ok());
 }
 
 #[test]

@@ -6,6 +6,7 @@ use llm_output_tests::damage::Damage;
 use llm_output_tests::types::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use serde_json::Value;
 
 fn config() -> ProptestConfig {
     let cases = std::env::var("PROPTEST_CASES").map_or(1500, |cases| cases.parse().unwrap());
@@ -76,6 +77,21 @@ fn task() -> impl Strategy<Value = Task> {
     })
 }
 
+fn json() -> impl Strategy<Value = Value> {
+    let leaf = prop_oneof![
+        Just(Value::Null),
+        any::<bool>().prop_map(Value::from),
+        (-9..99).prop_map(Value::from),
+        text(4).prop_map(Value::from)
+    ];
+    leaf.prop_recursive(4, 12, 3, |inner| {
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..3).prop_map(Value::from),
+            prop::collection::vec((text(3), inner), 0..3).prop_map(Value::from_iter),
+        ]
+    })
+}
+
 /// A labelled reply with a piece of other text put in, or a piece of its own taken out.
 fn mutated_case() -> impl Strategy<Value = (usize, String)> {
     let inputs: Vec<Vec<char>> = cases::all().iter().map(|case| case.input.chars().take(600).collect()).collect();
@@ -98,6 +114,13 @@ proptest! {
         let parsed = Parser::new().parse::<Task>(&json).unwrap();
         prop_assert_eq!((parsed.repairs(), parsed.value()), (&[][..], &task));
         prop_assert_eq!(Parser::new().repair(&json).unwrap().into_value(), json);
+    }
+
+    #[test]
+    fn any_valid_json_keeps_its_value(value in json(), pretty: bool) {
+        let json = if pretty { format!("{value:#}") } else { value.to_string() };
+        llm_output_tests::invariants::of_repair(&json);
+        prop_assert_eq!(Value::from_llm_text(&json), Ok(value));
     }
 
     #[test]

@@ -38,7 +38,8 @@ pub(crate) fn calls_in(s: &Source<'_>, at: usize, knows: &dyn Fn(&str) -> bool) 
     let list = if s.node(at).sort() == Sort::List {
         at
     } else {
-        s.members(at).take(4).find(|(key, _)| key == "tool_calls" && !knows(key))?.1
+        let mut keys = s.tape.children(at).step_by(2).take(if s.node(at).sort() == Sort::Object { 4 } else { 0 });
+        keys.find(|key| s.text.as_bytes()[s.node(*key).span().range()] == *b"tool_calls" && !knows("tool_calls"))? + 1
     };
     let is_call = |item: usize| {
         s.node(item).sort() == Sort::Call || call_parts(s, item, knows).is_some_and(|(name, _)| name.is_some())

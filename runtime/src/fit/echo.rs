@@ -73,17 +73,20 @@ pub(crate) fn is_echo(s: &Source<'_>, at: usize) -> bool {
     types * 2 > all
 }
 
-/// Whether every string of the value at `at` is a stand-in, such as `"..."` or `"<name>"`.
+/// Whether a string stands in for a value, as `"..."` and `"<name>"` do.
+pub(crate) fn is_stand_in(text: &str) -> bool {
+    text.len() < 64 && (is_type_word(text) || matches!(text, "..." | "…"))
+}
+
+/// Whether every string of the value at `at` is a stand-in.
 pub(crate) fn is_placeholder(s: &Source<'_>, at: usize) -> bool {
-    let is_stand_in = |text: &str| is_type_word(text) || matches!(text, "..." | "…");
     let values = s
         .tape
         .children(at)
         .skip(usize::from(s.node(at).sort() == Sort::Object))
         .step_by(1 + usize::from(s.node(at).sort() == Sort::Object));
     let mut strings = values.filter(|value| s.node(*value).is_textual()).peekable();
-    strings.peek().is_some()
-        && strings.all(|value| s.node(value).span().range().len() < 64 && is_stand_in(&s.text(value)))
+    strings.peek().is_some() && strings.all(|value| is_stand_in(&s.text(value)))
 }
 
 impl Fitter<'_> {

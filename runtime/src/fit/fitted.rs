@@ -89,6 +89,7 @@ impl<'a> View<'a> {
         &(if in_reply { self.reply } else { &self.fitted.rewritten })[span.range()]
     }
 
+    #[inline(always)]
     pub fn text(self, at: usize) -> &'a str {
         if let Value::Text(in_reply, span) = self.fitted.items[at].value { self.piece(in_reply, span) } else { "" }
     }

@@ -16,6 +16,7 @@ mod paths;
 pub(crate) mod prose;
 mod root;
 mod scalars;
+mod straight;
 mod unions;
 mod units;
 
@@ -25,18 +26,21 @@ use std::collections::BTreeMap;
 pub(crate) use calls::{call_parts, calls_in};
 pub(crate) use deserialize::Within;
 pub use deserialize::{Check, Misfit, Node, check};
-pub(crate) use echo::{is_echo, is_placeholder};
+pub(crate) use echo::{is_echo, is_placeholder, is_stand_in};
 pub(crate) use fitted::{Fitted, Value, View};
+pub(crate) use straight::straight;
 
 use crate::Schema;
 use crate::report::{
     Budget, ErrorKind, Fault, Faults, Grade, Kinds, Mark, Note, Notes, RepairKind, Span, Step, excerpt,
 };
-use crate::schema::shape::{Field, Kind, Shape, ShapeId, Shapes};
+use crate::schema::shape::{CheckUse, Field, Kind, Shape, ShapeId, Shapes};
 use crate::schema::wording;
 use crate::syntax::{self, Flags, Rules, Sort, Tape};
 
 /// Fitting and serde recurse, so a typed value has this bound whatever the caller's depth limit is.
+///
+/// What the recursion calls is inlined only when optimizing: in a debug build each copy would add to the frame.
 pub(crate) const DEEPEST_TYPED: usize = 256;
 
 /// A tape with its text.
@@ -53,24 +57,25 @@ impl<'s> Source<'s> {
         Source { tape, text, origin: None }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn node(&self, at: usize) -> syntax::Node {
         self.tape.nodes[at]
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn span(&self, node: syntax::Node) -> Span {
         self.origin.unwrap_or(node.span())
     }
 
+    #[inline]
     pub fn text(&self, at: usize) -> Cow<'s, str> {
         self.tape.text(self.node(at), self.text)
     }
 
     /// The keys of the object at `at` with the positions of their values, and none for anything else.
+    #[inline]
     pub fn members(&self, at: usize) -> impl Iterator<Item = (Cow<'s, str>, usize)> + Clone + use<'s> {
-        let count = if self.node(at).sort() == Sort::Object { usize::MAX } else { 0 };
-        self.tape.members(at, self.text).take(count)
+        self.tape.members(at, self.text)
     }
 
     pub fn member(&self, at: usize, key: &str) -> Option<usize> {
@@ -196,7 +201,7 @@ impl<'a> Fitter<'a> {
     }
 
     /// Fits the node at `at` to the shape `id`, and adds its value to `out`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn value(&mut self, s: &Source<'_>, at: usize, id: ShapeId) -> bool {
         let (shape, node) = (&self.shapes.list[id], s.node(at));
         if shape.checks.is_empty() && s.origin.is_none() {
@@ -238,7 +243,7 @@ impl<'a> Fitter<'a> {
     }
 
     /// Runs `inner` one level down, unless that is past a limit.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn deeper(&mut self, s: &Source<'_>, at: usize, inner: impl FnOnce(&mut Self) -> bool) -> bool {
         if self.depth > self.setting.rules.max_depth.min(DEEPEST_TYPED) + 4 || !self.setting.budget.spend(4) {
             return self.fault(ErrorKind::Limit, s, at, || "less nesting".to_owned());
@@ -250,23 +255,15 @@ impl<'a> Fitter<'a> {
     }
 
     fn validate(&mut self, s: &Source<'_>, at: usize, shape: &Shape, start: usize) -> bool {
-        let mut fits = true;
-        for used in shape.checks.iter().filter(|_| self.mode == Mode::Whole).collect::<Vec<_>>() {
-            let Some(check) =
-                self.setting.schema.checks().get(used.index).and_then(|check| check.downcast_ref::<Check>())
-            else {
-                continue;
-            };
-            let view = self.view();
-            let is_absent = used.optional
-                && self.out.children(start).step_by(2).all(|key| used.hidden.iter().any(|name| name == view.text(key)));
-            let within =
-                Within { view, hidden: (if used.hidden.is_empty() { usize::MAX } else { start }, &used.hidden) };
-            if !is_absent && let Err(why) = check(within.node(start)) {
-                fits = self.fault(ErrorKind::Invalid, s, at, || format!("a value that passes its check ({why})"));
-            }
+        let failures = if self.mode == Mode::Whole {
+            failed_checks(self.setting.schema, self.view(), shape, start)
+        } else {
+            Vec::new()
+        };
+        for why in &failures {
+            self.fault(ErrorKind::Invalid, s, at, || format!("a value that passes its check ({why})"));
         }
-        fits
+        failures.is_empty()
     }
 
     fn view(&self) -> View<'_> {
@@ -327,6 +324,7 @@ impl<'a> Fitter<'a> {
         self.repair_at(kind, s.span(s.node(at)))
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn repair_at(&mut self, kind: RepairKind, span: Span) -> bool {
         if !self.allows(kind) {
             let fault = || Fault::refusing(Note { kind, span });
@@ -385,4 +383,16 @@ impl<'a> Fitter<'a> {
         self.rewind(before);
         Ok(value)
     }
+}
+
+/// What the validators of `shape` say against the value at `start`.
+fn failed_checks(schema: &Schema, view: View<'_>, shape: &Shape, start: usize) -> Vec<String> {
+    let failure = |used: &CheckUse| {
+        let check = schema.checks().get(used.index)?.downcast_ref::<Check>()?;
+        let is_hidden = |key: usize| used.hidden.iter().any(|name| name == view.text(key));
+        let is_absent = used.optional && view.fitted.children(start).step_by(2).all(is_hidden);
+        let within = Within { view, hidden: (if used.hidden.is_empty() { usize::MAX } else { start }, &used.hidden) };
+        if is_absent { None } else { check(within.node(start)).err() }
+    };
+    shape.checks.iter().filter_map(failure).collect()
 }

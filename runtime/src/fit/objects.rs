@@ -7,7 +7,7 @@ use super::{Fitter, Mode, Source, Value, echo};
 use crate::report::{ErrorKind, Fault, RepairKind, Step};
 use crate::schema::Doc;
 use crate::schema::shape::{Count, Field, Object, Rest, ShapeId};
-use crate::schema::spelling::Match;
+use crate::schema::spelling::{Match, same};
 use crate::schema::wording::{self, counted, listing, quoted};
 use crate::syntax::{Flags, Sort};
 
@@ -28,6 +28,12 @@ struct Open<'a, 's> {
     entries: Option<HashMap<Cow<'s, str>, u32>>,
 }
 
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn is_named(s: &Source<'_>, key: usize, field: &Field) -> bool {
+    let node = s.node(key);
+    same(&s.text.as_bytes()[node.span().range()], field.name.as_bytes()) && !node.has(Flags::DECODED)
+}
+
 impl<'a> Fitter<'a> {
     /// `given` is a field that a tool call's name fills.
     pub(super) fn object<'s>(
@@ -40,12 +46,8 @@ impl<'a> Fitter<'a> {
     ) -> bool {
         let (node, span) = (s.node(at), s.span(s.node(at)));
         let (mut key, end, mut fits) = (at + 1, at + node.size(), true);
-        let is_next = |key: usize, field: &Field| {
-            let node = s.node(key);
-            s.text.as_bytes()[node.span().range()] == *field.name.as_bytes() && !node.has(Flags::DECODED)
-        };
         if key < end
-            && !object.fields.first().is_some_and(|field| is_next(key, field))
+            && !object.fields.first().is_some_and(|field| is_named(s, key, field))
             && given.is_none()
             && let Some(fits) = self.wrapper(s, at, id, object)
         {
@@ -53,7 +55,8 @@ impl<'a> Fitter<'a> {
         }
         let (start, outer_field) = (self.out.open(span.start), self.field);
         let mut open = Open { object, at, base: self.seen.len(), next: 0, filled: 0, entries: None };
-        self.seen.extend(std::iter::repeat_n(0, object.fields.len()));
+        self.seen.reserve(if open.base == 0 { 64 } else { 0 });
+        self.seen.resize(open.base + object.fields.len(), 0);
         if let Some((index, value)) = given {
             self.out.push_text(span.start, &object.fields[index].name);
             (self.seen[open.base + index], open.filled) = (self.out.items.len() as u32, 1);
@@ -63,7 +66,7 @@ impl<'a> Fitter<'a> {
             let listed = self.faults.list.len();
             let member_fits = match object.fields.get(open.next) {
                 Some(field)
-                    if is_next(key, field)
+                    if is_named(s, key, field)
                         && self.seen[open.base + open.next] == 0
                         && s.origin.is_none()
                         && self.mode != Mode::Partial =>
@@ -100,7 +103,7 @@ impl<'a> Fitter<'a> {
     }
 
     /// Fits the value of a field whose key is the last item in `out`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn field_value(&mut self, s: &Source<'_>, at: usize, open: &mut Open<'a, '_>, index: usize) -> bool {
         let field = &open.object.fields[index];
         (self.field, open.next) = (Some(field), index + 1);

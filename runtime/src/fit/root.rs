@@ -11,6 +11,9 @@ const ANSWER_KEYS: &[&str] = &["answer", "finalanswer", "result", "value"];
 /// Keys whose value is never the answer.
 const ASIDE_KEYS: &[&str] = &["error", "errors", "confidence"];
 
+/// Keys that a schema has beside its `properties`, and that a type may have as fields.
+const OF_SCHEMAS: &[&str] = &["type", "title", "description", "required"];
+
 impl Fitter<'_> {
     /// Fits the candidate at `at` to the schema's root.
     #[inline]
@@ -46,6 +49,13 @@ impl Fitter<'_> {
             return self.value(s, inner, id);
         }
         let knows = |key: &str| shapes.knows(id, key);
+        // An object that starts with a field is no schema, unless schemas have that key too.
+        if let (Kind::Object(object), Some((key, _))) = (shapes.core(id), s.members(at).next())
+            && object.spellings.exact(&key).is_some()
+            && !OF_SCHEMAS.contains(&&*key)
+        {
+            return self.value(s, at, id);
+        }
         if shapes.any_choice(id, &mut |kind| {
             matches!(kind, Kind::Any) || matches!(kind, Kind::Object(object) if object.is_map())
         }) {
@@ -54,9 +64,7 @@ impl Fitter<'_> {
         // A schema's own `title`, `type` or `description` is not the field of that name.
         if let Some(inner) = s.member(at, "properties").filter(|_| !knows("properties") && echo::is_schema(s, at)) {
             let is_filled = s.members(inner).any(|(key, _)| knows(&key)) && !echo::is_echo(s, inner);
-            let is_beside = s
-                .members(at)
-                .any(|(key, _)| knows(&key) && !["type", "title", "description", "required"].contains(&&*key));
+            let is_beside = s.members(at).any(|(key, _)| knows(&key) && !OF_SCHEMAS.contains(&&*key));
             match (is_filled, is_beside) {
                 (true, false) => return self.repair(RepairKind::Wrapper, s, at) && self.value(s, inner, id),
                 (false, false)

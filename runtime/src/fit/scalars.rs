@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::{Fitter, Mode, Source, Value, dates};
 use crate::report::{ErrorKind, RepairKind, Span};
 use crate::schema::Doc;
-use crate::schema::shape::{Count, Kind, Literals, Num, ShapeId, Textual};
+use crate::schema::shape::{Kind, Literals, Num, ShapeId, Textual};
 use crate::schema::spelling::{Match, Spellings, fold};
 use crate::syntax::{Flags, Sort, escapes, words};
 
@@ -173,10 +173,7 @@ impl Fitter<'_> {
                 _ => return self.mismatch(s, at, id),
             }
         }
-        let breaks_length = textual.length != Count::ANY && !textual.length.allows(text.chars().count());
-        if self.checks_constraints()
-            && (breaks_length || !textual.patterns.iter().all(|pattern| pattern.matches(&text)))
-        {
+        if self.checks_constraints() && !textual.bounds(&text) {
             return self.mismatch(s, at, id);
         }
         self.push_string(s, at, &text);
@@ -203,10 +200,7 @@ impl Fitter<'_> {
     pub(super) fn literal(&mut self, s: &Source<'_>, at: usize, id: ShapeId, literals: &Literals) -> bool {
         let node = s.node(at);
         let written = &s.text[node.span().range()];
-        if node.sort() == Sort::Str
-            && !node.has(Flags::DECODED)
-            && literals.spellings.exact(written).is_some_and(|index| literals.values[index].text() == Some(written))
-        {
+        if node.sort() == Sort::Str && !node.has(Flags::DECODED) && literals.has(written) {
             self.push_string(s, at, written);
             return true;
         }

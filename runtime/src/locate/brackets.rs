@@ -2,6 +2,7 @@
 
 use super::Way;
 use crate::syntax::Cursor;
+use crate::syntax::scan::next_token;
 
 /// How far ahead a list of bare words must close.
 const LONGEST_BARE_LIST: usize = 2000;
@@ -13,6 +14,14 @@ fn is_introduced(c: &Cursor<'_>, at: usize, fresh: usize) -> bool {
     matches!(before, "" | ",")
         || before.ends_with(['\n', ':', '：', '=', '>'])
         || [" is", " are", " be"].iter().any(|verb| before.ends_with(verb))
+}
+
+/// Whether a quote, or one word and a colon, follows the brace at `at`.
+#[inline]
+pub(super) fn plainly_opens_object(bytes: &[u8], at: usize) -> bool {
+    let (first, at) = next_token(bytes, at + 1);
+    let length = bytes[at..].iter().take(64).take_while(|byte| byte.is_ascii_alphabetic() || **byte == b'_').count();
+    first == b'"' || (length > 0 && bytes[at + length..].starts_with(b": "))
 }
 
 /// A decision that no later text can change, so that a stream need not wait for any.
@@ -66,7 +75,12 @@ pub(super) fn opens_value(c: &Cursor<'_>, at: usize, fresh: usize) -> Result<Way
             c.budget.spend((end - first) / 8);
             let inside = &c.text[first..c.text.floor_char_boundary(end)];
             let is_data = c.starts_value(first) || c.byte(first) == b'(';
-            if is_data && inside.contains(',') && last == b'[' {
+            // In `[[1], 2]` the comma stands after a closer, and still inside the outer list.
+            let past_closers = c.skip(end, |byte| b"]}".contains(&byte) || byte.is_ascii_whitespace());
+            let closers = c.bytes[end..past_closers].iter().filter(|byte| !byte.is_ascii_whitespace()).count();
+            let goes_on = (1..openers).contains(&closers) && c.byte(past_closers) == b',';
+            c.budget.spend(past_closers - end);
+            if (is_data && inside.contains(',') && last == b'[') || (goes_on && (is_data || inside.is_empty())) {
                 return Ok(whatever_follows(c));
             }
             let after = c.skip(end, |byte| b"]}.,;*` \t\r".contains(&byte));

@@ -16,6 +16,7 @@ use reasoning::{Closer, reasoning_tag};
 pub(crate) use start::{Start, Way};
 
 use crate::report::Span;
+use crate::syntax::scan::next_token;
 use crate::syntax::{Cursor, tag_at};
 
 /// How strongly a candidate's place marks it as the answer.
@@ -139,6 +140,31 @@ impl Locator {
         }
     }
 
+    /// The rank of the candidate at `start`, if it is plain JSON that is bare or opens a fence of data.
+    #[inline]
+    pub fn plain_rank(&self, c: &Cursor<'_>, start: Start) -> Option<Rank> {
+        match self.fence {
+            _ if start.way != Way::Json || start.in_call || c.rules.tag.is_some() => None,
+            None => Some(Rank::Bare),
+            Some(fence) => (!fence.is_code && next_token(c.bytes, fence.content).1 == start.at).then_some(Rank::Fenced),
+        }
+    }
+
+    /// Whether all that follows `end` is the closing of the open fence, and prose that can hold no candidate or markup.
+    #[inline]
+    pub fn is_last(&self, c: &Cursor<'_>, end: usize) -> bool {
+        let rest = c.bytes[end..].trim_ascii_start();
+        let rest = if self.fence.is_some() {
+            rest.strip_prefix(b"```").filter(|rest| matches!(rest, [] | [b'\r' | b'\n', ..]))
+        } else {
+            Some(rest)
+        };
+        rest.map(<[u8]>::trim_ascii_start).is_some_and(|rest| {
+            rest.first().is_none_or(u8::is_ascii_uppercase)
+                && !rest.iter().any(|byte| MAY_MATTER[*byte as usize] || *byte == b'"')
+        })
+    }
+
     pub fn next(&mut self, c: &Cursor<'_>, added: &Added) -> Find {
         if let Some(start) = self.pending.take() {
             return Find::Start(start);
@@ -228,7 +254,7 @@ impl Locator {
         let follows_value = self.last_start.is_some_and(|start| start >= self.prose_start())
             && self.fence.is_none_or(|fence| fence.content != self.fresh);
         let way = match c.byte(at) {
-            b'{' if c.byte(at + 1) == b'"' && self.fence.is_none() => Some(Way::Json),
+            b'{' if self.fence.is_none() && brackets::plainly_opens_object(c.bytes, at) => Some(Way::Json),
             b'a' if self.fresh == 0 && c.starts(at, "analysis") => {
                 if c.char(at + 8).is_alphanumeric() && c.byte(at + 8) < b'a'
                     || c.find(at, BARE_HARMONY[0]).is_some() && !c.more

@@ -2,12 +2,12 @@
 
 use super::choice::{Found, Merit, Search};
 use super::untyped;
-use crate::fit::{Cost, Fitter, Source, call_parts, calls_in, is_placeholder};
+use crate::fit::{Cost, Fitter, Source, View, call_parts, calls_in, is_placeholder, is_stand_in, straight};
 use crate::locate::{self, Hidden, Rank, Start, Way};
 use crate::report::{Fault, Faults, Notes, Span, excerpt};
 use crate::schema::shape::{Kind, Shapes};
 use crate::syntax::{Cursor, Flags, Halt, Sort, Tape};
-use crate::{ErrorKind, RepairKind};
+use crate::{Ending, ErrorKind, RepairKind};
 
 /// A candidate as the reader left it.
 pub(super) struct Reading {
@@ -60,6 +60,29 @@ impl Search<'_> {
         self.schema.is_some_and(|schema| test(schema.shapes().core(Shapes::ROOT)))
     }
 
+    /// The reply's only candidate, if that is valid JSON of the type. Nothing else then needs to be looked at.
+    #[inline]
+    pub(super) fn sole_answer(&mut self, start: Start) -> Option<Found> {
+        let (c, parser) = (self.c, self.parser);
+        let is_usual = parser.ending != Ending::Cut
+            && !parser.asked.wrapped
+            && !parser.asked.pairs
+            && parser.added().envelopes.is_empty();
+        let is_first =
+            std::mem::take(&mut self.is_first) && self.seen.regions.is_empty() && b"{[".contains(&c.byte(start.at));
+        let rank = self.locator.plain_rank(c, start).filter(|_| is_usual && is_first)?;
+        let (fitted, end) = straight(self.schema?, c.text, start.at, c.rules.max_depth)?;
+        let (span, view) = (Span::new(start.at, end), View { fitted: &fitted, reply: c.text });
+        let is_real = || {
+            let step = 1 + usize::from(c.bytes[start.at] == b'{');
+            let values = fitted.children(0).skip(step - 1).step_by(step);
+            values.map(|value| view.text(value)).find(|text| !text.is_empty()).is_none_or(|text| !is_stand_in(text))
+        };
+        let is_sole =
+            self.is_all(span) || (self.locator.is_last(c, end) && is_real() && !self.is_a_members_value(start.at));
+        is_sole.then(|| Found { fitted, notes: Notes::default(), span, json: None, merit: Merit::of(rank), pair: 0 })
+    }
+
     pub(super) fn candidate(&mut self, start: Start) {
         let c = self.c;
         let mut reading = read(c, start, false, self.seen.best.is_none() && self.locator.hidden.len() < 4);
@@ -96,6 +119,9 @@ impl Search<'_> {
         let is_alone = self.seen.best.is_none()
             && self.seen.row.is_none()
             && c.skip(end, |byte| byte.is_ascii_whitespace()) == c.bytes.len();
+        if is_alone && start.at == 0 {
+            self.locator.resume(c.bytes.len());
+        }
         if !is_alone || reading.halt != Halt::Whole {
             self.remember(&reading.tape, whole, merit);
         }

@@ -5,6 +5,7 @@ use super::{Ending, Parser, Pick, Verify};
 use crate::fit::{Fitted, View};
 use crate::locate::{Find, Hidden, Locator, Rank};
 use crate::report::{Fault, Faults, Kinds, Note, Notes, Span, excerpt};
+use crate::syntax::scan::next_token;
 use crate::syntax::{Cursor, tag_at};
 use crate::{ErrorKind, RepairKind, Schema};
 
@@ -48,6 +49,8 @@ pub(crate) struct Search<'a> {
     pub(super) allowed: Kinds,
     pub(super) locator: Locator,
     pub(super) seen: Seen,
+    /// No candidate has been read yet.
+    pub(super) is_first: bool,
     verify: Verify,
 }
 
@@ -78,6 +81,7 @@ impl<'a> Search<'a> {
             allowed: parser.allowed(schema.is_some()),
             locator: Locator::default(),
             seen: Seen::default(),
+            is_first: true,
             verify,
         }
     }
@@ -96,7 +100,10 @@ impl<'a> Search<'a> {
             && (self.locator.at < c.bytes.len() || self.seen.best.is_none() || self.locator.is_reasoning())
         {
             match self.locator.next(c, self.parser.added()) {
-                Find::Start(start) => self.candidate(start),
+                Find::Start(start) => match self.sole_answer(start) {
+                    Some(found) => return self.with_surroundings(found),
+                    None => self.candidate(start),
+                },
                 Find::Region(span, rank) if self.seen.regions.len() < MOST_REGIONS => {
                     self.seen.regions.push((span, rank, self.locator.tags_passed))
                 }
@@ -158,11 +165,23 @@ impl<'a> Search<'a> {
         if self.parser.ending == Ending::Cut && !best.notes.kinds.has(RepairKind::CutOff) {
             best.notes.add(RepairKind::CutOff, end);
         }
-        if best.span != whole {
+        self.with_surroundings(best)
+    }
+
+    #[inline]
+    fn with_surroundings(&self, mut best: Found) -> Result<Found, Faults> {
+        if !self.is_all(best.span) {
             self.note_surroundings(&mut best);
         }
         let refused = best.notes.outside(self.allowed).next().copied();
         refused.map_or(Ok(best), |note| Err(Fault::refusing(note).into()))
+    }
+
+    /// Whether only JSON's own space stands around `span`.
+    #[inline]
+    pub(super) fn is_all(&self, span: Span) -> bool {
+        next_token(self.c.bytes, 0).1 >= span.start as usize
+            && next_token(self.c.bytes, span.end as usize).1 == self.c.bytes.len()
     }
 
     fn note_surroundings(&self, best: &mut Found) {

@@ -208,14 +208,21 @@ impl<'d> Loader<'d> {
         } else {
             Rest::Kept(self.shape_for(others))
         };
+        let count = count(docs, "minProperties", "maxProperties");
+        let is_simple =
+            |field: &Field| field.needs.is_empty() && !field.name.contains(|c: char| c < ' ' || c == '"' || c == '\\');
+        let required = (count == Count::ANY && fields.len() <= 64 && fields.iter().all(is_simple)).then(|| {
+            fields.iter().enumerate().fold(0, |bits, (index, field)| bits | u64::from(field.required) << index)
+        });
         Ok(Object {
+            required,
             spellings: Spellings::new(named.iter().enumerate().map(|(at, (name, _))| (*name, at)).chain(aliases)),
             has_needs: fields.iter().any(|field| !field.needs.is_empty()),
             fields,
             patterns: patterns.into_iter().map(|(_, pattern, schema)| (pattern, self.shape_for([schema]))).collect(),
             rest,
             key_shape: all(docs, "propertyNames").next().is_some().then(|| self.shape_for(all(docs, "propertyNames"))),
-            count: count(docs, "minProperties", "maxProperties"),
+            count,
         })
     }
 }

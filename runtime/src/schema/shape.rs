@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::HashMap;
 use std::fmt;
 
-use super::spelling::{Match, Spellings};
+use super::spelling::{Match, Spellings, same};
 use super::{Doc, Format, Pattern};
 
 pub(crate) type ShapeId = usize;
@@ -164,11 +164,30 @@ pub(crate) struct Textual {
     pub free: bool,
 }
 
+impl Textual {
+    /// Whether `text` has the length and matches the patterns.
+    pub fn bounds(&self, text: &str) -> bool {
+        (self.length == Count::ANY || self.length.allows(text.chars().count()))
+            && self.patterns.iter().all(|pattern| pattern.matches(text))
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Literals {
     pub values: Vec<Doc>,
     /// The strings among the values, and their aliases.
     pub spellings: Spellings,
+}
+
+impl Literals {
+    /// Whether `text` is one of the values, and no alias.
+    #[inline]
+    pub fn has(&self, text: &str) -> bool {
+        self.spellings
+            .exact(text)
+            .and_then(|index| self.values[index].text())
+            .is_some_and(|value| same(value.as_bytes(), text.as_bytes()))
+    }
 }
 
 #[derive(Debug)]
@@ -205,6 +224,8 @@ pub(crate) struct Object {
     pub key_shape: Option<ShapeId>,
     /// Some field needs another.
     pub has_needs: bool,
+    /// One bit for each required field, where having those is all that it takes and no name needs an escape.
+    pub required: Option<u64>,
     pub count: Count,
 }
 

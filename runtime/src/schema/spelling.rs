@@ -17,7 +17,26 @@ pub(crate) struct Spellings {
     folded: Vec<(String, Option<usize>)>,
 }
 
+/// Equality of two names. They are short, so this beats a call of `memcmp`.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn same(a: &[u8], b: &[u8]) -> bool {
+    fn ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+    }
+    a.len() == b.len()
+        && match a.len() {
+            8..=16 => ends::<8>(a, b),
+            4..8 => ends::<4>(a, b),
+            2..4 => ends::<2>(a, b),
+            _ => a == b,
+        }
+}
+
+#[inline]
 fn search<T: Copy>(entries: &[(String, T)], name: &[u8]) -> Option<T> {
+    if entries.len() <= 12 {
+        return entries.iter().find(|(entry, _)| same(entry.as_bytes(), name)).map(|(_, found)| *found);
+    }
     let found =
         entries.binary_search_by(|(entry, _)| entry.len().cmp(&name.len()).then_with(|| entry.as_bytes().cmp(name)));
     found.ok().map(|index| entries[index].1)

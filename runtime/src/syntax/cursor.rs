@@ -134,7 +134,9 @@ impl<'a> Cursor<'a> {
     }
 
     pub(crate) fn find(&self, from: usize, word: &str) -> Option<usize> {
-        let found = memchr::memmem::find(&self.bytes[from..], word.as_bytes());
+        let (rest, word) = (&self.bytes[from..], word.as_bytes());
+        // The words are short, and setting up a substring search costs more than most of these scans.
+        let found = memchr::memchr_iter(word[0], rest).find(|at| rest[*at..].starts_with(word));
         self.budget.spend(found.unwrap_or(self.bytes.len() - from) / 4);
         self.is_end(found.map_or(usize::MAX, |offset| from + offset));
         found.map(|offset| from + offset)
@@ -166,7 +168,16 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    #[inline]
     pub(crate) fn quote(&self, at: usize) -> Option<Quote> {
+        match self.byte(at) {
+            b'r' | b'R' | b'u' | b'b' | b'f' if !b"\"'#".contains(&self.byte(at + 1)) => None,
+            b'r' | b'R' | b'u' | b'b' | b'f' | b'"' | b'\'' | b'`' | b'<' | 0xe2 | 0xe3 | 0xef => self.listed_quote(at),
+            _ => None,
+        }
+    }
+
+    fn listed_quote(&self, at: usize) -> Option<Quote> {
         let prefix = usize::from(
             matches!(self.byte(at), b'r' | b'R' | b'u' | b'b' | b'f') && b"\"'#".contains(&self.byte(at + 1)),
         );

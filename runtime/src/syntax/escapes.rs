@@ -62,6 +62,18 @@ fn escaped_char(after: &[u8]) -> Option<(Option<char>, usize)> {
     })
 }
 
+/// The character of an escape that never makes a string raw, and the bytes of `after` that it takes.
+#[inline(always)]
+pub(crate) fn innocent(after: &[u8]) -> Option<(char, usize)> {
+    match *after.first()? {
+        b'n' => Some(('\n', 1)),
+        b't' => Some(('\t', 1)),
+        b'r' => Some(('\r', 1)),
+        byte @ (b'"' | b'\\' | b'/') => Some((char::from(byte), 1)),
+        _ => escaped_char(after).and_then(|(c, length)| Some((c?, length))),
+    }
+}
+
 /// What a string's backslashes need.
 #[derive(Default)]
 pub(super) struct Backslashes {

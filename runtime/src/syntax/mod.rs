@@ -10,6 +10,7 @@ pub(crate) mod lines;
 mod plain;
 mod quotes;
 mod reader;
+pub(crate) mod scan;
 mod strings;
 pub(crate) mod tags;
 mod tape;

@@ -143,7 +143,10 @@ impl Reader {
             if at_end && c.more {
                 return Halt::More;
             }
-            if self.top.holds == Holds::Root && self.expect == Expect::Next && (c.more || self.at == c.bytes.len()) {
+            if self.top.holds == Holds::Root
+                && self.expect == Expect::Next
+                && (c.more || c.bytes[self.at..].trim_ascii_start().is_empty())
+            {
                 return Halt::Whole;
             }
             c.saw_end.set(false);

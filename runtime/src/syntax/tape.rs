@@ -199,18 +199,30 @@ impl Tape {
         })
     }
 
-    /// Each key of an object, with the position of its value.
+    /// Each key of an object, with the position of its value, and none for anything else.
+    #[inline]
     pub fn members<'t>(&'t self, at: usize, text: &'t str) -> impl Iterator<Item = (Cow<'t, str>, usize)> + Clone {
-        self.children(at).step_by(2).map(move |key| (self.text(self.nodes[key], text), key + 1))
+        let node = self.nodes[at];
+        let (mut next, end) = (at + 1, if node.sort() == Sort::Object { at + node.size() } else { at });
+        std::iter::from_fn(move || {
+            let key = Some(next).filter(|key| *key < end)?;
+            next += 1 + self.nodes.get(key + 1)?.size();
+            Some((self.text(self.nodes[key], text), key + 1))
+        })
     }
 
     /// A string's value, or any other scalar as it is written.
-    #[inline]
+    #[inline(always)]
     pub fn text<'t>(&'t self, node: Node, text: &'t str) -> Cow<'t, str> {
         let written = &text[node.span().range()];
         if node.is_container() || !node.has(Flags::DECODED) {
             return Cow::Borrowed(written);
         }
+        self.decoded(node, written)
+    }
+
+    #[inline(never)]
+    fn decoded<'t>(&'t self, node: Node, written: &'t str) -> Cow<'t, str> {
         if node.has(Flags::OWNED) {
             let found = self.owned.binary_search_by_key(&node.start, |(start, _)| *start);
             return Cow::Borrowed(found.map_or(written, |index| &self.owned[index].1));

@@ -37,6 +37,11 @@ fn client(seed: u32) -> Client {
     Client::new(Provider::ollama(served::MODEL).base_url(served::url())).seed(seed)
 }
 
+/// Each call gets a seed of its own, since calls with one seed are all lucky or unlucky together.
+fn seeded<'t>(tasks: &'t [Task], seeds: &[u32]) -> Vec<(&'t Task, u32)> {
+    seeds.iter().flat_map(|seed| tasks.iter().zip((seed * 1000..).step_by(10))).collect()
+}
+
 /// The value as JSON, if there is one, and the attempts.
 fn call(client: &Client, task: &Task, has_mask: bool) -> (Option<String>, Vec<Attempt>) {
     let (value, attempts) = match client.ask_with::<Value>(task.wanted().0, task.messages(has_mask)).wait() {
@@ -57,7 +62,7 @@ fn call(client: &Client, task: &Task, has_mask: bool) -> (Option<String>, Vec<At
 /// The first three rows judge the same replies, so they differ only by what is done with them.
 fn asking(tasks: &[Task], seeds: &[u32]) {
     let [mut alone, mut repaired, mut again, mut native] = <[Tally; 4]>::default();
-    for (task, seed) in tasks.iter().flat_map(|task| seeds.iter().map(move |seed| (task, *seed))) {
+    for (task, seed) in seeded(tasks, seeds) {
         let (value, attempts) = call(&client(seed).strategies([Strategy::Text]), task, false);
         alone.add(task, Some(attempts[0].reply()).filter(|reply| task.wanted().1(reply)), 1);
         repaired.add(task, value.as_deref().filter(|_| attempts.len() == 1), 1);
@@ -85,7 +90,7 @@ fn experience(tasks: &[Task], seeds: &[u32]) {
             [("no experience", 0, false), ("as earlier turns", 3, false), ("in a mask", 3, true)]
         {
             let mut tally = Tally::default();
-            for (task, seed) in tasks.iter().flat_map(|task| seeds.iter().map(move |seed| (task, *seed))) {
+            for (task, seed) in seeded(tasks, seeds) {
                 let client = client(seed).strategies([strategy]).max_requests(1);
                 let client = client.experience(store_without(task)).max_experiences(shown);
                 tally.add(task, call(&client, task, has_mask).0.as_deref(), 1);
@@ -98,7 +103,7 @@ fn experience(tasks: &[Task], seeds: &[u32]) {
 fn main() {
     let words: Vec<String> = std::env::args().skip(1).collect();
     let seeds: Vec<u32> = words.iter().filter_map(|word| word.parse().ok()).collect();
-    let seeds = if seeds.is_empty() { vec![100] } else { seeds };
+    let seeds = if seeds.is_empty() { vec![1] } else { seeds };
     println!("| way | calls | valid values | right values | requests |\n|---|--:|--:|--:|--:|");
     let measure = if words.iter().any(|word| word == "experience") { experience } else { asking };
     measure(&tasks::all(), &seeds);

@@ -83,7 +83,7 @@ pub struct Task {
 }
 
 pub fn all() -> Vec<Task> {
-    include_str!("../../cases/tasks.jsonl").lines().map(|line| serde_json::from_str(line).expect(line)).collect()
+    include_str!("tasks.jsonl").lines().map(|line| serde_json::from_str(line).expect(line)).collect()
 }
 
 /// A type's schema, and whether `serde_json` alone reads a reply as it.

@@ -6,7 +6,7 @@ use std::fmt::Debug;
 use std::hint::black_box;
 
 use inputs::{Action, Input, Invoice};
-use llm_output::LlmOutput;
+use llm_output::{LlmOutput, Parsed, Parser};
 use llm_output_tests::timing::best_times;
 
 type Read<T> = fn(&str) -> Option<T>;
@@ -34,6 +34,23 @@ fn row<T: LlmOutput + PartialEq + Debug>((name, reply, clean): &Input) {
     println!("| {name} | {:.1} | {} |", best_times(&[&baseline], 20)[0] * 1e6, cells.join(" | "));
 }
 
+/// Pushing a reply four characters at a time and finishing, against our own one-shot parse.
+fn streamed_row((name, reply, clean): &Input) {
+    let chunks: Vec<String> = reply.chars().collect::<Vec<_>>().chunks(4).map(String::from_iter).collect();
+    let streamed = || {
+        let mut stream = Parser::new().stream::<Invoice>();
+        chunks
+            .iter()
+            .try_for_each(|chunk| stream.push(black_box(chunk)))
+            .and_then(|()| stream.finish())
+            .map(Parsed::into_value)
+    };
+    assert_eq!(streamed().ok(), serde_json::from_str(clean).ok(), "{name}");
+    let one_shot = || drop(black_box(Invoice::from_llm_text(black_box(reply))));
+    let times = best_times(&[&one_shot, &|| drop(black_box(streamed()))], 100);
+    println!("| {name} | {:.1} | {:.2} |", times[0] * 1e6, times[1] / times[0]);
+}
+
 fn main() {
     let filter = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
     let picked = |inputs: Vec<Input>| inputs.into_iter().filter(|input| input.0.contains(&filter));
@@ -41,4 +58,8 @@ fn main() {
     println!("| input | serde_json, µs | llm-output | llm_json | jsonrepair | tryparse |\n|---|--:|--:|--:|--:|--:|");
     picked(inputs::invoices()).for_each(|input| row::<Invoice>(&input));
     picked(inputs::actions()).for_each(|input| row::<Vec<Action>>(&input));
+    println!("\n| streamed input | one-shot, µs | 4 characters at a time |\n|---|--:|--:|");
+    picked(inputs::invoices())
+        .filter(|input| input.0.contains("KB d") || input.0.contains("KB c"))
+        .for_each(|input| streamed_row(&input));
 }
