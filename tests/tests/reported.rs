@@ -70,3 +70,18 @@ fn cuts_inside_strings_that_hold_punctuation() {
     ]);
     repairs(&[(r#"{"a": "x: y, z"#, r#"{"a":"x: y, z"}"#), (r#"["k: v", "m: n, o"#, r#"["k: v","m: n, o"]"#)]);
 }
+
+#[test]
+fn a_lone_carriage_return_ends_a_line() {
+    let wanted = r#"{"name":"a","qty":3,"note":"b"}"#;
+    reads::<Part>(&[
+        ("{\r  name: 'a',\r  qty: 3, // pieces\r  note: 'b'\r}", wanted),
+        ("{\r\"name\": \"a\"\r\"qty\": 3 # pieces\r\"note\": \"b\"\r}", wanted),
+        ("name: a\rqty: 3\rnote: b\r", wanted),
+    ]);
+}
+
+#[test]
+fn a_list_that_opens_with_a_short_container() {
+    repairs(&[("[[1], 2]", "[[1], 2]"), ("So: [{}, 'a']", r#"[{}, "a"]"#), ("[[], true,]", "[[], true]")]);
+}

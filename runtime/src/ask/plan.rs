@@ -11,6 +11,9 @@ use crate::parser::Checked;
 use crate::schema::shape::{Kind, Shapes};
 use crate::{Ending, Error, ErrorKind, Message, Parser, Role};
 
+/// From this many bytes on, the fragment follows the request, so that it stays near the answer.
+const LONG_REQUEST: usize = 2000;
+
 /// A reply that was not taken, the text that was read of it, and why.
 pub(super) struct Refused {
     pub reply: Reply,
@@ -89,6 +92,10 @@ impl Plan {
             messages.iter().any(|message| message.text().contains(&self.fragment)) && !self.strategy.uses_tool();
         match messages.last_mut().filter(|last| last.role() == Role::User) {
             _ if is_said => {}
+            // With a template last, a small model fills that in and forgets the request.
+            Some(last) if instruction.contains('\n') && last.text().len() < LONG_REQUEST => {
+                *last = last.saying(format!("{instruction}\n\n{}", last.text()))
+            }
             Some(last) => *last = last.saying(format!("{}\n\n{instruction}", last.text())),
             None => messages.push(Message::user(instruction)),
         }

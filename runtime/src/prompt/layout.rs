@@ -6,7 +6,6 @@
 use super::form::{At, Form, Member, Role, before, each, same};
 use super::pen::Pen;
 
-const OPENING: &str = "Answer in JSON of this form, with real values in place of the types:\n";
 /// Below this many levels a named type is declared apart, which also bounds the recursion here.
 const DEEPEST: usize = 20;
 
@@ -75,8 +74,9 @@ pub(crate) const fn lay_out<'a>(root: At<'a>, entries: &mut [Entry<'a>], buffer:
         layout.entries[index].apart = layout.entries[index].uses > 1 && !layout.is_short(layout.entries[index].body);
     }
     (layout.counting, layout.pen.length, layout.comment) = (false, 0, None);
-    layout.pen.text(OPENING);
-    if layout.is_apart(root) {
+    if layout.opening(root) {
+        layout.write_comment(Comment { on: root, optional: false, alternative: None });
+    } else if layout.is_apart(root) {
         index = 1;
         layout.declare(0);
     } else {

@@ -143,7 +143,10 @@ impl<'a> Cursor<'a> {
     }
 
     pub(crate) fn line_end(&self, from: usize) -> usize {
-        self.find(from, "\n").unwrap_or(self.bytes.len())
+        let end = memchr::memchr2(b'\n', b'\r', &self.bytes[from..]).map_or(self.bytes.len(), |offset| from + offset);
+        self.budget.spend((end - from) / 4);
+        self.is_end(end);
+        end
     }
 
     pub(crate) fn skip(&self, mut at: usize, test: impl Fn(u8) -> bool) -> usize {
@@ -237,8 +240,9 @@ impl<'a> Cursor<'a> {
         let mut gap = Gap { end: from, ..Gap::default() };
         loop {
             match self.byte(gap.end) {
-                b' ' | b'\t' | b'\r' => gap.end += 1,
-                b'\n' => (gap.end, gap.lines) = (gap.end + 1, gap.lines + 1),
+                b'\r' if self.byte(gap.end + 1) == b'\n' => gap.end += 1,
+                b' ' | b'\t' => gap.end += 1,
+                b'\n' | b'\r' => (gap.end, gap.lines) = (gap.end + 1, gap.lines + 1),
                 _ => {
                     let Some((kind, end)) = self.odd_gap(gap.end).filter(|_| !self.budget.is_spent()) else { break };
                     let quotes = self.bytes[gap.end..end].iter().filter(|byte| **byte == b'"').count();

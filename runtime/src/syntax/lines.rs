@@ -44,7 +44,8 @@ impl Line<'_> {
 fn lines(text: &str, span: Span) -> impl Iterator<Item = Line<'_>> + Clone {
     let before = text[..span.start as usize].bytes().rev().take(200).take_while(|byte| *byte != b'\n').count();
     let (mut next, mut offset, mut after_blank) = (span.start as usize, before, false);
-    text[span.range()].split_inclusive('\n').filter_map(move |whole| {
+    let line_break = if text[span.range()].contains('\n') { '\n' } else { '\r' };
+    text[span.range()].split_inclusive(line_break).filter_map(move |whole| {
         let indent = whole.len() - whole.trim_start().len();
         let line =
             Line { at: next + indent, text: whole.trim(), column: std::mem::take(&mut offset) + indent, after_blank };

@@ -12,8 +12,17 @@ fn a_repair_costs_no_request() {
     assert_eq!((answer.value(), answer.json()), (&bolt(), r#"{"name":"bolt","qty":2}"#));
     assert!(answer.attempts()[0].repairs().iter().any(|repair| repair.kind() == RepairKind::KeySpelling));
     assert_eq!((answer.tokens().input(), answer.tokens().output()), (30, 12));
-    assert_eq!(script.requests()[0].messages(), [Message::user(format!("Two bolts.\n\n{}", Part::PROMPT))]);
+    assert_eq!(script.requests()[0].messages(), [Message::user(format!("{}\n\nTwo bolts.", Part::PROMPT))]);
     assert_eq!((client.stats().requests, client.stats().repaired, client.stats().re_asks), (1, 1, 0));
+}
+
+#[test]
+fn a_short_fragment_or_a_long_request_comes_in_the_other_order() {
+    let (script, long) = (Scripted::new(["1", BOLT]), "bolts ".repeat(400));
+    let client = Client::new(script.clone());
+    assert!(client.ask::<u8>("One.").wait().is_ok() && client.ask::<Part>(&long).wait().is_ok());
+    assert_eq!(script.requests()[0].messages()[0].text(), "One.\n\nAnswer with only the integer // at least 0");
+    assert!(script.requests()[1].messages()[0].text().ends_with(Part::PROMPT));
 }
 
 #[test]
@@ -88,7 +97,7 @@ fn the_parsers_tag_is_asked_for() {
     let script = Scripted::new(["Not 3. [OUT]4[/OUT]"]);
     let answer = Client::new(script.clone()).parser(Parser::new().tag("OUT")).ask::<u8>("2 + 2").wait();
     assert_eq!(*answer.unwrap(), 4);
-    assert!(script.requests()[0].messages()[0].text().ends_with("between [OUT] and [/OUT]."));
+    assert!(script.requests()[0].messages()[0].text().contains("between [OUT] and [/OUT]."));
 }
 
 #[tokio::test]
