@@ -203,8 +203,10 @@ impl<'a> Fitter<'a> {
                         _ => None,
                     }
                 });
-                let is_external =
-                    object.fields.len() == 1 && object.fields[0].required && object.rest == Rest::Forbidden;
+                let is_external = object.fields.len() == 1
+                    && object.fields[0].required
+                    && (object.rest == Rest::Forbidden
+                        || matches!(shapes.core(object.fields[0].shape), Kind::Object(_)));
                 let keyed = || {
                     position(object.spellings.find(name))
                         .filter(|_| is_external)

@@ -1,6 +1,6 @@
 //! Tells an echo of the schema or of the prompt's template from an answer.
 
-use super::{Fitter, Source};
+use super::{Fitter, Source, Value, View};
 use crate::report::{ErrorKind, Fault, excerpt};
 use crate::schema::keywords::TYPES;
 use crate::syntax::Sort;
@@ -73,20 +73,21 @@ pub(crate) fn is_echo(s: &Source<'_>, at: usize) -> bool {
     types * 2 > all
 }
 
-/// Whether a string stands in for a value, as `"..."` and `"<name>"` do.
-pub(crate) fn is_stand_in(text: &str) -> bool {
-    text.len() < 64 && (is_type_word(text) || matches!(text, "..." | "…"))
+/// Whether a string stands in for a value, as `"..."`, `"{name}"` and `"<name>"` do.
+fn is_stand_in(text: &str) -> bool {
+    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphabetic() || c == '_');
+    let is_slot = || text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).is_some_and(is_name);
+    text.len() < 64 && (is_type_word(text) || matches!(text, "..." | "…") || is_slot())
 }
 
-/// Whether every string of the value at `at` is a stand-in.
-pub(crate) fn is_placeholder(s: &Source<'_>, at: usize) -> bool {
-    let values = s
-        .tape
-        .children(at)
-        .skip(usize::from(s.node(at).sort() == Sort::Object))
-        .step_by(1 + usize::from(s.node(at).sort() == Sort::Object));
-    let mut strings = values.filter(|value| s.node(*value).is_textual()).peekable();
-    strings.peek().is_some() && strings.all(|value| is_stand_in(&s.text(value)))
+impl View<'_> {
+    /// Whether the value has strings directly in it, and every one is a stand-in.
+    pub fn is_placeholder(self) -> bool {
+        let step = if matches!(self.fitted.items[0].value, Value::Map(..)) { 2 } else { 1 };
+        let values = self.fitted.children(0).skip(step - 1).step_by(step);
+        let mut strings = values.filter(|value| matches!(self.fitted.items[*value].value, Value::Text(..))).peekable();
+        strings.peek().is_some() && strings.all(|value| is_stand_in(self.text(value)))
+    }
 }
 
 impl Fitter<'_> {

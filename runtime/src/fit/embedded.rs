@@ -59,9 +59,13 @@ impl Fitter<'_> {
             let start = span.start as usize + decoded.len() - decoded.trim_start().len();
             match json(&c, Span::new(start, span.end as usize), false) {
                 Ok(tape) if tape.nodes[0].is_container() => {
+                    // `"[a-z]"` may as well be one item with its brackets.
+                    let is_bracketed_word = is_string
+                        && matches!(tape.nodes[..], [_, item] if item.sort() == Sort::Text && item.has(Flags::JUDGED));
                     let before = self.before();
                     let reading = |fitter: &mut Self| {
                         (!is_string || fitter.repair(RepairKind::JsonInString, s, at))
+                            && (!is_bracketed_word || fitter.repair(RepairKind::Guess, s, at))
                             && fitter.inner(&Source { tape: &tape, text, origin }, id)
                     };
                     // For a list of strings, `"{\"a\": 1}"` is one string.
@@ -82,6 +86,10 @@ impl Fitter<'_> {
         }
         // A bare word in JSON is a word.
         if is_string || !node.has(Flags::LOOSE | Flags::VERBATIM) {
+            return None;
+        }
+        // The reasons for a refusal are no items.
+        if is_reply && wants_list && words::declines(content.lines().next().unwrap_or_default()) {
             return None;
         }
         let has_keys = |tape: &Tape| match tape.nodes[0].sort() {

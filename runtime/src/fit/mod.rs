@@ -26,7 +26,7 @@ use std::collections::BTreeMap;
 pub(crate) use calls::{call_parts, calls_in};
 pub(crate) use deserialize::Within;
 pub use deserialize::{Check, Misfit, Node, check};
-pub(crate) use echo::{is_echo, is_placeholder, is_stand_in};
+pub(crate) use echo::is_echo;
 pub(crate) use fitted::{Fitted, Value, View};
 pub(crate) use straight::straight;
 

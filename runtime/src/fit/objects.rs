@@ -1,13 +1,14 @@
 //! Objects: fields under any spelling, unknown and repeated keys, maps, and wrappers.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::collections::HashMap;
 
 use super::{Fitter, Mode, Source, Value, echo};
 use crate::report::{ErrorKind, Fault, RepairKind, Step};
 use crate::schema::Doc;
 use crate::schema::shape::{Count, Field, Object, Rest, ShapeId};
-use crate::schema::spelling::{Match, same};
+use crate::schema::spelling::{Match, fold, same};
 use crate::schema::wording::{self, counted, listing, quoted};
 use crate::syntax::{Flags, Sort};
 
@@ -265,12 +266,14 @@ impl<'a> Fitter<'a> {
     /// A string of the object at `at` whose end was judged, and that holds what looks like the absent member `name`.
     fn swallower(&self, s: &Source<'_>, at: usize, name: &str) -> Option<usize> {
         let is_judged = |value: &usize| s.node(*value).is_textual() && s.node(*value).has(Flags::JUDGED);
+        let name = LazyCell::new(|| fold(name));
         s.tape.children(at).filter(is_judged).find(|value| {
-            let text = s.text(*value).to_lowercase();
-            self.setting.budget.spend(text.len() / 8);
-            text.match_indices(&name.to_lowercase()).any(|(start, name)| {
-                text[..start].ends_with([' ', '"', '\'', '\n', ',', '*'])
-                    && text[start + name.len()..].trim_start_matches(['"', '\'', '*']).starts_with([':', '='])
+            let text = s.text(*value);
+            text.match_indices([':', '=']).take_while(|_| self.setting.budget.spend(16)).any(|(sign, _)| {
+                let head = text[text.ceil_char_boundary(sign.saturating_sub(2 * name.len() + 8))..sign]
+                    .trim_end_matches(['"', '\'', '*']);
+                head.rmatch_indices([' ', '"', '\'', '\n', '\r', ',', '*'])
+                    .any(|(start, _)| fold(&head[start + 1..]) == *name)
             })
         })
     }

@@ -116,8 +116,7 @@ impl<'a> Straight<'a> {
 
     /// A string whose content starts at `start` and is plain up to `at`.
     fn escaped(&mut self, start: usize, mut at: usize) -> Option<usize> {
-        // It may be a Windows path.
-        if self.bytes.get(start + 1) == Some(&b':') {
+        if escapes::may_be_path(self.bytes, start) {
             return None;
         }
         let (out, mut from) = (&mut self.out.rewritten, start);

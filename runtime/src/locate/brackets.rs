@@ -75,6 +75,11 @@ pub(super) fn opens_value(c: &Cursor<'_>, at: usize, fresh: usize) -> Result<Way
             c.budget.spend((end - first) / 8);
             let inside = &c.text[first..c.text.floor_char_boundary(end)];
             let is_data = c.starts_value(first) || c.byte(first) == b'(';
+            // `[0, 10)` is an interval.
+            let sign = inside.bytes().find(|byte| b"()[{\"'\n".contains(byte));
+            if is_data && openers == 1 && sign == Some(b')') {
+                return Err(past.max(at + 1));
+            }
             // In `[[1], 2]` the comma stands after a closer, and still inside the outer list.
             let past_closers = c.skip(end, |byte| b"]}".contains(&byte) || byte.is_ascii_whitespace());
             let closers = c.bytes[end..past_closers].iter().filter(|byte| !byte.is_ascii_whitespace()).count();

@@ -75,7 +75,7 @@ fn value_end(c: &Cursor<'_>, start: usize, closer: &str) -> Option<(usize, usize
         tag_name(c.text, at)
             .is_some_and(|(tag, closes, _)| if closes { CALL_TAGS } else { ARGUMENT_TAGS }.contains(&tag))
     };
-    let (mut unclosed, mut from) = (None, start);
+    let (mut unclosed, mut has_next, mut from) = (None, false, start);
     while let Some(at) = c.find(from, "<") {
         from = at + 1;
         match tag_name(c.text, at) {
@@ -83,10 +83,13 @@ fn value_end(c: &Cursor<'_>, start: usize, closer: &str) -> Option<(usize, usize
                 let next = c.skip(end + 1, |byte| byte.is_ascii_whitespace());
                 let is_half_tag = c.byte(next) == b'<' && c.is_end(next + 64) && !c.text[next..].contains('>');
                 if c.is_end(next) || goes_on(next) || is_half_tag {
-                    return Some(unclosed.unwrap_or((at, next)));
+                    return Some(unclosed.filter(|_| has_next).unwrap_or((at, next)));
                 }
             }
-            _ if c.bytes[at - 1] == b'\n' && goes_on(at) => unclosed = unclosed.or(Some((at, at))),
+            Some((_, closes, _)) if goes_on(at) => {
+                unclosed = unclosed.or((c.bytes[at - 1] == b'\n').then_some((at, at)));
+                has_next |= !closes;
+            }
             _ => {}
         }
     }

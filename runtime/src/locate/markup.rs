@@ -7,10 +7,14 @@ pub(crate) const REASONING_TAGS: &[&str] =
 /// Reasoning between tokens: the opener, and each token that may end it.
 pub(super) const REASONING_TOKENS: &[(&str, &[&str])] = &[
     ("<|channel|>analysis", &["<|end|>", "<|start|>", "<|channel|>"]),
+    (PREAMBLE, &["<|end|>", "<|start|>", "<|channel|>"]),
     ("<|channel>thought", &["<channel|>"]),
     ("<|begin_of_thought|>", &["<|end_of_thought|>"]),
     ("<|START_THINKING|>", &["<|END_THINKING|>"]),
 ];
+
+/// What opens Harmony's remarks to the user before a call. An object after it is a call that lacks its recipient.
+pub(super) const PREAMBLE: &str = "<|channel|>commentary<|message|>";
 
 /// What ends a Harmony reply's reasoning once its special tokens are removed.
 pub(super) const BARE_HARMONY: &[&str] = &["assistantfinal", "assistantcommentary"];
@@ -90,4 +94,13 @@ pub(super) fn token_end(text: &str, at: usize) -> Option<usize> {
             .filter(|end| (rest.starts_with("<|") || rest.starts_with("<｜")) && !rest[..*end].contains([' ', '"']))
     };
     fixed.map(str::len).or_else(|| barred().map(|end| end + 1)).map(|length| at + length)
+}
+
+/// Where the first part of a call's opener stands, if the text ends in one.
+pub(super) fn half_opener(text: &str) -> Option<usize> {
+    let window = text.ceil_char_boundary(text.len().saturating_sub(40));
+    let at = window + text[window..].rfind(['<', '['])?;
+    let is_start = |whole: &&str, half: &str| half.len() > 3 && whole.len() > half.len() && whole.starts_with(half);
+    let is_tag = text[at..].strip_prefix('<').is_some_and(|half| CALL_TAGS.iter().any(|tag| is_start(tag, half)));
+    (is_tag || CALL_TOKENS.iter().any(|token| is_start(token, &text[at..]))).then_some(at)
 }

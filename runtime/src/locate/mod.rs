@@ -6,12 +6,13 @@
 mod brackets;
 mod calls;
 pub(crate) mod markup;
+mod pair;
 mod reasoning;
 mod start;
 
 pub(crate) use brackets::end_of_broken;
 use calls::Header;
-use markup::{Added, BARE_HARMONY, CALL_TAGS, CALL_TOKENS, DATA_LANGUAGES, REASONING_TOKENS};
+use markup::{Added, BARE_HARMONY, CALL_TAGS, CALL_TOKENS, DATA_LANGUAGES, PREAMBLE, REASONING_TOKENS};
 use reasoning::{Closer, reasoning_tag};
 pub(crate) use start::{Start, Way};
 
@@ -221,10 +222,10 @@ impl Locator {
         if c.more || std::mem::replace(&mut self.ended, true) {
             return Find::End;
         }
-        let open = self.tag_open.map(|start| (start, Rank::Tagged)).filter(|(start, _)| {
-            !c.text[..*start].trim_end_matches(|c| c != '[' && c != '<').trim_end_matches(['[', '<']).ends_with(' ')
-        });
-        match (open, self.fence) {
+        if let Some(opener) = markup::half_opener(c.text).filter(|at| *at >= self.fresh && self.last_start.is_some()) {
+            return Find::Cut(opener);
+        }
+        match (self.unclosed_pair(c), self.fence) {
             (_, Some(fence))
                 if !fence.is_code
                     && !c.rules.finished
@@ -233,7 +234,7 @@ impl Locator {
             {
                 Find::Cut(fence.opener)
             }
-            (Some((start, rank)), _) => self.region(c, start, c.bytes.len(), rank).unwrap_or(Find::End),
+            (Some(find), _) => find,
             (_, Some(fence)) if !fence.is_code => {
                 self.region(c, fence.content, c.bytes.len(), Rank::Fenced).unwrap_or(Find::End)
             }
@@ -360,14 +361,7 @@ impl Locator {
     /// `None` if there is no markup at `at`.
     fn markup(&mut self, c: &Cursor<'_>, added: &Added, at: usize) -> Option<Option<Find>> {
         if let Some((end, slash)) = c.rules.tag.and_then(|name| tag_at(c.text, at, name)) {
-            let opened = self.tag_open.take().filter(|start| slash || !c.text[*start..at].trim().is_empty());
-            let start = opened.or((slash && self.tags_passed == 0).then_some(self.prose_start()));
-            let is_mention = !slash && at > 0 && c.bytes[at - 1] == b' ' && c.byte(end) == b' ';
-            let region = start.filter(|_| !is_mention).and_then(|start| self.region(c, start, at, Rank::Tagged));
-            (self.tag_open, self.next_tag) = ((!slash).then_some(end), None);
-            self.tags_passed += 1;
-            self.pass(at, end, Hidden::Token);
-            return Some(region);
+            return Some(self.callers_tag(c, at, end, slash));
         }
         if let Some((name, end, closes)) = reasoning_tag(c, added, at) {
             if at > 0 && c.bytes[at - 1] == b'`' && c.byte(end) == b'`' {
@@ -388,7 +382,10 @@ impl Locator {
             (self.reasoning, self.at) = (Some((at, Closer::Tag(name.to_owned()))), end);
             return Some(None);
         }
-        if let Some((opener, closers)) = REASONING_TOKENS.iter().find(|row| c.starts(at, row.0)) {
+        if let Some((opener, closers)) = REASONING_TOKENS
+            .iter()
+            .find(|row| c.starts(at, row.0) && !(row.0 == PREAMBLE && c.byte(at + row.0.len()) == b'{'))
+        {
             (self.reasoning, self.at) = (Some((at, Closer::Tokens(closers))), at + opener.len());
             return Some(None);
         }
@@ -443,21 +440,8 @@ impl Locator {
 
     /// The rank of the candidate that was found last, which ends at `end`.
     pub fn rank(&mut self, c: &Cursor<'_>, start: Start, end: usize) -> Rank {
-        if let Some(name) = c.rules.tag {
-            if self.next_tag.is_none_or(|(at, _)| at < end) {
-                let mut places = memchr::memchr2_iter(b'<', b'[', &c.bytes[end..]).map(|offset| end + offset);
-                self.next_tag =
-                    places.find_map(|at| Some((at, tag_at(c.text, at, name)?.1))).or(Some((usize::MAX, false)));
-            }
-            let is_blank = |from: usize, to: usize| {
-                to < from + 200 && c.text[from..to].split('`').all(|piece| matches!(piece.trim(), "" | "json" | ":"))
-            };
-            let closer = self.next_tag.filter(|(_, slash)| *slash).map(|(at, _)| at);
-            if self.tag_open.is_some_and(|open| closer.is_some() || is_blank(open, start.at))
-                || closer.is_some_and(|at| is_blank(end, at))
-            {
-                return Rank::Tagged;
-            }
+        if c.rules.tag.is_some() && self.is_tagged(c, start.at, end) {
+            return Rank::Tagged;
         }
         match self.fence {
             _ if start.in_call => Rank::Call,

@@ -2,11 +2,11 @@
 
 use super::choice::{Found, Merit, Search};
 use super::untyped;
-use crate::fit::{Cost, Fitter, Source, View, call_parts, calls_in, is_placeholder, is_stand_in, straight};
+use crate::fit::{Cost, Fitter, Source, View, call_parts, calls_in, straight};
 use crate::locate::{self, Hidden, Rank, Start, Way};
 use crate::report::{Fault, Faults, Notes, Span, excerpt};
 use crate::schema::shape::{Kind, Shapes};
-use crate::syntax::{Cursor, Flags, Halt, Sort, Tape};
+use crate::syntax::{Cursor, Flags, Halt, Node, Sort, Tape};
 use crate::{Ending, ErrorKind, RepairKind};
 
 /// A candidate as the reader left it.
@@ -73,13 +73,8 @@ impl Search<'_> {
         let rank = self.locator.plain_rank(c, start).filter(|_| is_usual && is_first)?;
         let (fitted, end) = straight(self.schema?, c.text, start.at, c.rules.max_depth)?;
         let (span, view) = (Span::new(start.at, end), View { fitted: &fitted, reply: c.text });
-        let is_real = || {
-            let step = 1 + usize::from(c.bytes[start.at] == b'{');
-            let values = fitted.children(0).skip(step - 1).step_by(step);
-            values.map(|value| view.text(value)).find(|text| !text.is_empty()).is_none_or(|text| !is_stand_in(text))
-        };
-        let is_sole =
-            self.is_all(span) || (self.locator.is_last(c, end) && is_real() && !self.is_a_members_value(start.at));
+        let is_sole = self.is_all(span)
+            || (self.locator.is_last(c, end) && !view.is_placeholder() && !self.is_a_members_value(start.at));
         is_sole.then(|| Found { fitted, notes: Notes::default(), span, json: None, merit: Merit::of(rank), pair: 0 })
     }
 
@@ -112,6 +107,7 @@ impl Search<'_> {
             end.max(c.text.ceil_char_boundary(start.at + 1))
         });
         if reading.tape.nodes.is_empty()
+            || self.is_code(&reading.tape, start)
             || (self.root_is(|kind| matches!(kind, Kind::Text(_))) && !self.may_be_string(&reading, start))
         {
             return;
@@ -187,6 +183,19 @@ impl Search<'_> {
                 Span::new(start, reading.span.end as usize),
                 &is_content,
             )
+    }
+
+    /// Whether the candidate is assigned to a name and holds an expression, and so is no literal.
+    fn is_code(&self, tape: &Tape, start: Start) -> bool {
+        let is_expression = |node: &Node| {
+            let word = &self.c.text[node.span().range()];
+            let is_path = word.contains('.') && word.chars().all(|c| c.is_alphabetic() || "._".contains(c));
+            is_path || word.contains(['(', '[']) || (word.contains(" for ") && word.contains(" in "))
+        };
+        tape.notes.kinds.has(RepairKind::BareWord)
+            && !start.in_call
+            && self.c.text[..start.at].trim_end_matches(' ').ends_with('=')
+            && tape.nodes.iter().filter(|node| node.sort() == Sort::Text).any(is_expression)
     }
 
     /// For a string, only a tool call, or an object that is the whole reply, can be a candidate.
@@ -299,7 +308,8 @@ impl Search<'_> {
             });
             merit.is_good &= !is_wrapped
                 && fitter.cost.dropped as usize <= fitter.out.children(0).take(1 << 10).count().max(2) / 2 + 1;
-            merit.is_real = !is_placeholder(&s, at) && (fitter.out.items.len() > 1 || fitter.cost.dropped == 0);
+            merit.is_real = !View { fitted: &fitter.out, reply: text }.is_placeholder()
+                && (fitter.out.items.len() > 1 || fitter.cost.dropped == 0);
         }
         Ok((Found { fitted: fitter.out, notes: fitter.notes, span, json: None, merit, pair: place.pair }, fitter.cost))
     }

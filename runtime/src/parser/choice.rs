@@ -71,6 +71,12 @@ pub(super) struct Seen {
     pub limit: Option<Fault>,
 }
 
+impl Seen {
+    pub fn forget_best(&mut self) {
+        (self.best, self.rival, self.is_verified, self.has_attempt) = (None, None, false, false);
+    }
+}
+
 impl<'a> Search<'a> {
     #[inline]
     pub fn new(parser: &'a Parser, c: &'a Cursor<'a>, schema: Option<&'a Schema>, verify: Verify) -> Search<'a> {

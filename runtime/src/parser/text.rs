@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::candidates::Place;
 use super::choice::{Found, Merit, Search};
 use crate::fit::prose::{self, Said, Standing};
-use crate::fit::{Fitter, Source};
+use crate::fit::{Fitter, Source, View};
 use crate::locate::{Hidden, Rank};
 use crate::report::{Fault, Notes, Span};
 use crate::schema::shape::{Kind, Shapes};
@@ -118,6 +118,9 @@ impl Search<'_> {
                 self.text_in(span, place(rank, pair), is_string && rank == Rank::Tagged);
             }
         }
+        if self.is_beside_bullets() {
+            self.seen.forget_best();
+        }
         if self.seen.best.as_ref().is_some_and(|best| best.merit.is_free && best.merit.is_real) {
             return;
         }
@@ -131,6 +134,30 @@ impl Search<'_> {
         if let Some(best) = self.seen.best.as_mut().filter(|_| open_fence.is_some() && !is_string && !has_json) {
             best.notes.add(RepairKind::CutOff, Span::new(self.c.bytes.len(), self.c.bytes.len()));
         }
+    }
+
+    /// Whether the list that was found is only some items of a bulleted one, or a citation such as `[1]` beside one.
+    fn is_beside_bullets(&self) -> bool {
+        let is_list = || self.root_is(|kind| matches!(kind, Kind::List(_)));
+        let Some(best) = self
+            .seen
+            .best
+            .as_ref()
+            .filter(|best| best.merit.rank == Rank::Bare && !self.is_all(best.span) && is_list())
+        else {
+            return false;
+        };
+        let visible = self.masked(|_, why| matches!(why, Hidden::Reasoning | Hidden::Token | Hidden::Code));
+        let Some(tape) =
+            lines::bullets(&Cursor::new(&visible, self.c.rules, self.c.budget), Span::new(0, visible.len()))
+        else {
+            return false;
+        };
+        let (items, written) = (&tape.nodes[1..], &self.c.text[best.span.range()]);
+        let is_citation =
+            written.len() < 5 && written.trim_matches(['[', ']']).parse::<u8>().is_ok() && items.len() > 1;
+        (is_citation || items.iter().any(|item| item.start == best.span.start))
+            && items.iter().any(|item| item.end <= best.span.start || best.span.end <= item.start)
     }
 
     fn text_in(&mut self, span: Span, place: Place, is_string: bool) {
@@ -220,12 +247,9 @@ impl Search<'_> {
             why => why != Hidden::Value,
         });
         let inner = trimmed(&masked, span);
-        let tape = Tape::of(Node::new(
-            Sort::Text,
-            Flags::LOOSE,
-            if place.merit.rank == Rank::Fenced { span.start } else { inner.start } as usize,
-            inner.end as usize,
-        ));
+        // In a fence, the indentation and the blank lines at the ends may be YAML's.
+        let content = if place.merit.rank == Rank::Fenced { span } else { inner };
+        let tape = Tape::of(Node::new(Sort::Text, Flags::LOOSE, content.start as usize, content.end as usize));
         let mut fitter = Fitter::new(self.parser.setting(schema, text, self.c.budget), 0, Notes::default());
         let fits = fitter.text_answer(&Source::new(&tape, &masked));
         // A value in one of several members is a part of this answer, and never stands in for it.
@@ -237,6 +261,9 @@ impl Search<'_> {
             members.is_some_and(|tape| tape.members(0, &masked).filter(|(key, _)| knows(key)).count() > 1)
         };
         let outcome = fits.map(|fits| match fits {
+            true if (View { fitted: &fitter.out, reply: text }).is_placeholder() => {
+                Err(Fault::new(ErrorKind::NoAnswer, inner, "real values", "placeholders").into())
+            }
             true => Ok((
                 Found {
                     fitted: fitter.out,

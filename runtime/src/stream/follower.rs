@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::StreamEvent;
 use super::items::Taken;
-use crate::fit::{Fitter, Source, is_placeholder};
+use crate::fit::{Fitter, Source, View};
 use crate::locate::{Find, Locator, Rank, Start, Way};
 use crate::parser::Checked;
 use crate::report::{Budget, Fault, Notes, Span};
@@ -261,7 +261,8 @@ impl Follower {
         let is_final =
             start.at == 0 && !self.wants_list() && self.parser.picks() != Pick::Last && tape.nodes.len() > 256;
         // A long answer that opens the reply is shown whatever follows, which spares fitting it twice.
-        let fits = is_final || (fitter.root(&s, 0, start.in_call) && !is_placeholder(&s, 0));
+        let fits = is_final
+            || (fitter.root(&s, 0, start.in_call) && !View { fitted: &fitter.out, reply: &self.text }.is_placeholder());
         let is_wrapped = |note: &crate::report::Note| {
             note.kind == RepairKind::ValueAsList && note.span.start <= s.node(0).start.max(start.at as u32)
         };

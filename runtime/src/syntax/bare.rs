@@ -6,10 +6,12 @@ use crate::report::RepairKind;
 
 /// Functions that leave a scalar's value as it is. A capitalised name is taken for a constructor, which does too.
 const CASTS: &[&str] = &["str", "int", "float", "set", "list", "tuple", "dict", "frozenset"];
+/// How constructors begin that leave a number as it is, as `O(1)` and `VARCHAR(255)` do not.
+const NUMBER_TYPES: &[&str] = &["Number", "Decimal", "Long", "Int", "Big", "Double", "Float", "Some"];
 /// Functions whose result is not their argument.
 const COMPUTED: &[&str] = &["len", "sum", "min", "max", "avg", "mean", "count", "sorted", "reversed", "any", "all"];
 /// Words between two members that add nothing to the first.
-const LINKS: &[&str] = &["and", "also", "then", "and then", "and also"];
+pub(super) const LINKS: &[&str] = &["and", "also", "then", "and then", "and also"];
 
 impl Reader {
     pub(super) fn bare(&mut self, c: &Cursor<'_>) -> Step {
@@ -17,7 +19,7 @@ impl Reader {
             return step;
         }
         let start = self.at;
-        let stop = self.regex_end(c).unwrap_or_else(|| self.bare_end(c));
+        let stop = self.regex_end(c).or_else(|| self.beside_dots(c)).unwrap_or_else(|| self.bare_end(c));
         let mut word = c.text[start..stop].trim_end();
         let mut end = start + word.len();
         c.budget.spend(word.len());
@@ -103,7 +105,11 @@ impl Reader {
                         Some(quote) => {
                             c.closer(quote, first + quote.opening, usize::MAX).map_or(c.bytes.len(), |closer| closer.1)
                         }
-                        None => c.skip(first, |byte| byte.is_ascii_digit() || b"+-.".contains(&byte)),
+                        None if name == "int" => c.skip(first, |byte| byte.is_ascii_digit() || b"+-".contains(&byte)),
+                        None if is_cast || NUMBER_TYPES.iter().any(|known| function.starts_with(known)) => {
+                            c.skip(first, |byte| byte.is_ascii_digit() || b"+-.".contains(&byte))
+                        }
+                        None => first,
                     };
                     let after = c.skip_spaces(end);
                     end > first && c.byte(after) == b')' && b",;}])\r\n\0".contains(&c.byte(c.skip_spaces(after + 1)))
@@ -134,6 +140,21 @@ impl Reader {
         }
         self.at = paren + 1;
         Some(Ok(()))
+    }
+
+    /// The end of the first part of `... 10` or `3...`, where an ellipsis and an item have no comma between them.
+    fn beside_dots(&self, c: &Cursor<'_>) -> Option<usize> {
+        let number_end = |at: usize| words::json_number(c.bytes, at).map(|(end, _)| end);
+        let is_item = |at: usize| {
+            b"\"'{[".contains(&c.byte(at))
+                || number_end(at).is_some_and(|end| b",]\r\n".contains(&c.byte(c.skip_spaces(end))))
+        };
+        match c.dots(self.at) {
+            _ if self.top.holds != Holds::Items => None,
+            Some(end) => Some(end).filter(|end| is_item(c.skip_spaces(*end))),
+            None => Some(c.skip(self.at, |byte| byte.is_ascii_digit()))
+                .filter(|end| c.dots(*end).is_some_and(|end| c.byte(c.skip_spaces(end)) == b']')),
+        }
     }
 
     /// The end of the regex literal at the reader's position, whose commas and brackets are its own.

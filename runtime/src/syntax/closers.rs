@@ -98,17 +98,33 @@ impl Reader {
         (self.top, self.expect) = (Frame { doubled: false, ..self.closed }, Expect::Next);
     }
 
+    /// Whether the container that was closed last ends the tape so far.
+    fn closed_is_last(&self) -> bool {
+        let last = self.closed.node as usize;
+        last > self.top.node as usize && last + self.tape.nodes[last].size() == self.tape.nodes.len()
+    }
+
+    /// An item where a key belongs: the list before it was closed early, if a later `]` has no opener.
+    pub(super) fn item_in_object(&mut self, c: &Cursor<'_>) -> Step {
+        let goes_on = self.closed.holds == Holds::Items && self.closed_is_last() && has_unopened(c, self.at, b']');
+        self.settled(c)?;
+        if !goes_on {
+            return Err(Halt::Broken("a key"));
+        }
+        let end = self.tape.nodes[self.closed.node as usize].end as usize;
+        self.tape.note(RepairKind::Bracket, end - 1, end);
+        self.reopen();
+        self.expect = Expect::Item;
+        Ok(())
+    }
+
     /// A key in a list: the list is an object, or lacks its `]`, or its last object was closed early.
     pub(super) fn pair_in_list(&mut self) -> Step {
         if self.is_empty() {
             self.become_other();
             return Ok(());
         }
-        let last = self.closed.node as usize;
-        let after_object = self.closed.holds == Holds::Members
-            && !self.closed.call
-            && last > self.top.node as usize
-            && last + self.tape.nodes[last].size() == self.tape.nodes.len();
+        let after_object = self.closed.holds == Holds::Members && !self.closed.call && self.closed_is_last();
         let in_object = self.parent() == Holds::Members;
         self.has_second_reading |= after_object && in_object;
         self.tape.note(RepairKind::Bracket, self.at, self.at);

@@ -174,16 +174,21 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub(crate) fn quote(&self, at: usize) -> Option<Quote> {
         match self.byte(at) {
-            b'r' | b'R' | b'u' | b'b' | b'f' if !b"\"'#".contains(&self.byte(at + 1)) => None,
+            b'r' | b'R' | b'u' | b'b' | b'f' if !self.is_prefix(at) => None,
             b'r' | b'R' | b'u' | b'b' | b'f' | b'"' | b'\'' | b'`' | b'<' | 0xe2 | 0xe3 | 0xef => self.listed_quote(at),
             _ => None,
         }
     }
 
+    /// Whether the letter at `at` is that of `r"…"`, and not a word of one letter before a closing quote.
+    fn is_prefix(&self, at: usize) -> bool {
+        b"\"'#".contains(&self.byte(at + 1))
+            && !b",]}".contains(&self.byte(at + 2))
+            && !matches!(self.bytes[..at], [.., b'"' | b'\''])
+    }
+
     fn listed_quote(&self, at: usize) -> Option<Quote> {
-        let prefix = usize::from(
-            matches!(self.byte(at), b'r' | b'R' | b'u' | b'b' | b'f') && b"\"'#".contains(&self.byte(at + 1)),
-        );
+        let prefix = usize::from(self.bytes[at].is_ascii_alphabetic());
         let prefixed = prefix == 1 && self.bytes[at] | 0x20 == b'r';
         let (opening, closers) =
             QUOTES.iter().find(|row| self.starts(at + prefix, row.0) && (prefixed || row.0 != "#\""))?;
@@ -326,6 +331,23 @@ impl<'a> Cursor<'a> {
                 && self.byte(after_colon).is_ascii_digit()
                 && self.bytes[at].is_ascii_digit());
         (quote.is_some() || !is_url_or_time).then_some(Key { quoted: quote.is_some(), after_colon })
+    }
+
+    /// The end of the `...` or `…` at `at`.
+    pub(crate) fn dots(&self, at: usize) -> Option<usize> {
+        (self.starts(at, "...") || self.starts(at, "…")).then(|| self.skip(at + 3, |byte| byte == b'.'))
+    }
+
+    /// Where the item starts that the `and`, bullet or number at `at` stands before.
+    pub(crate) fn item_marker(&self, at: usize) -> Option<usize> {
+        let digits = self.skip(at, |byte| byte.is_ascii_digit());
+        if self.starts(at, "and ") {
+            return Some(at + 4).filter(|item| self.starts_value(*item));
+        }
+        let signs: &[u8] = if digits > at { b".)" } else { b"-*" };
+        Some(digits + 2).filter(|item| {
+            signs.contains(&self.byte(digits)) && self.byte(digits + 1) == b' ' && b"\"'{".contains(&self.byte(*item))
+        })
     }
 
     /// Whether something that is plainly a JSON value starts at `at`.

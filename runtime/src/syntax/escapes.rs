@@ -10,10 +10,13 @@ const LATEX: &str = "backslash bar barwedge because begin beta beth between bf b
     nleq nmid noindent nolimits nonumber norm not notin nparallel nsubseteq nu nwarrow rangle rbrace rbrack rceil ref \
     renewcommand rfloor rho right rightarrow rightharpoonup rightleftharpoons rm rtimes rvert tag tan tanh tau tbinom \
     text textbf textcolor textit textrm textsf textstyle texttt tfrac therefore theta tilde times tiny to top \
-    triangle triangleq";
+    triangle triangleq bottomrule frenchspacing negthinspace newenvironment newtheorem normalsize nsubset \
+    rVert raggedright raisebox resizebox rightleftarrows rmfamily rule tableofcontents textbackslash \
+    textbullet textdegree textheight textnormal textsc textsubscript textsuperscript textwidth thinspace \
+    thispagestyle title toprule triangleleft triangleright ttfamily twoheadrightarrow";
 
 /// Folders that make `C:\new` a path even with no file name after it.
-const FOLDERS: &str = "backup backups bin books boot build files folder fonts net new node node_modules nodejs notes \
+const FOLDERS: &str = "backup backups bin books boot build files folder fonts net new node node_modules nodejs notes npm \
     release repo report reports repos resources results root run temp templates test testing tests tmp tools";
 
 fn word_at(bytes: &[u8]) -> &[u8] {
@@ -32,18 +35,32 @@ fn has_extension(name: &str) -> bool {
         .is_some_and(|(_, ending)| (1..=5).contains(&ending.len()) && ending.bytes().all(|b| b.is_ascii_alphanumeric()))
 }
 
+/// Whether the string that starts at `at` may start with a drive, a host, a variable or `.\`.
+#[inline]
+pub(crate) fn may_be_path(bytes: &[u8], at: usize) -> bool {
+    matches!(bytes[at..], [_, b':', ..] | [b'\\', b'\\', ..] | [b'%' | b'.', ..])
+}
+
 /// Whether a string is plainly one Windows path whose backslashes were not doubled.
 pub(super) fn is_one_path(written: &str) -> bool {
-    let [drive, b':', b'\\', ..] = written.as_bytes() else { return false };
-    let (first, last) =
-        (written[3..].split('\\').next().unwrap_or_default(), written.rsplit('\\').next().unwrap_or_default());
+    let host = written.strip_prefix("\\\\");
+    let Some((root, names)) = host.unwrap_or(written).split_once('\\') else { return false };
     let is_name = |name: &str| {
         name.len() > 1 && !name.contains(['"', '<', '>', '|', '?', '*', ':', '/']) && !name.ends_with(['.', ' '])
     };
-    let known = FOLDERS.split(' ').any(|folder| first.split([' ', '-']).next() == Some(folder));
-    drive.is_ascii_alphabetic()
-        && written[3..].split('\\').all(|name| is_name(name) && escaped_unit(name.as_bytes()).is_none())
-        && ((known && !b"AaQq".contains(drive)) || (has_extension(last) && !written.contains(' ')))
+    let is_root = match root.as_bytes() {
+        _ if host.is_some() => root.len() > 1 && root.chars().all(|c| c.is_alphanumeric() || "._-".contains(c)),
+        [drive, b':'] => drive.is_ascii_alphabetic(),
+        [b'%', name @ .., b'%'] => !name.is_empty() && name.iter().all(u8::is_ascii_alphabetic),
+        _ => matches!(root, "." | ".."),
+    };
+    let is_folder = |name: &str| FOLDERS.split(' ').any(|folder| name.split([' ', '-']).next() == Some(folder));
+    let (first, last) = (names.split('\\').next().unwrap_or_default(), names.rsplit('\\').next().unwrap_or_default());
+    // `Q:\nnew` and `A:` start a question and its answer.
+    let is_known = is_folder(if host.is_some() { last } else { first }) && !root.starts_with(['A', 'a', 'Q', 'q']);
+    is_root
+        && names.split('\\').all(|name| is_name(name) && escaped_unit(name.as_bytes()).is_none())
+        && (is_known || (has_extension(last) && !written.contains(' ')))
 }
 
 /// The UTF-16 unit of the `uXXXX` at the start of `after`.
@@ -172,6 +189,7 @@ struct Path {
 /// As [`json_escape`], for a raw string. `since` is the text since the last backslash.
 fn raw_escape(before: &str, since: &str, after: &str, path: &mut Path, out: &mut String) -> usize {
     let is_name = |c: char| c.is_alphanumeric() || "_-.$~%()+@&".contains(c);
+    let is_title = since.split(' ').all(|word| !word.starts_with(char::is_lowercase));
     let word = &since[since.trim_end_matches(|c| is_name(c) || c == ':').len()..];
     let next = &after[..after.find(|c| !is_name(c)).unwrap_or(after.len())];
     let starts_word =
@@ -179,13 +197,16 @@ fn raw_escape(before: &str, since: &str, after: &str, path: &mut Path, out: &mut
     let drive = matches!(word.as_bytes(), [.., letter, b':'] if letter.is_ascii_alphabetic())
         && (word.len() == 2 || word[..word.len() - 2].ends_with('('))
         && starts_word;
-    let named = since.len() > 1 && since.chars().all(|c| is_name(c) || (c == ' ' && path.rooted));
+    let is_inside = |c: char| is_name(c) || (path.rooted && " *{}<>'".contains(c)) || (is_title && " ,".contains(c));
+    let named = (since.len() > 1 || since == "*") && since.chars().all(is_inside) && !since.ends_with([',', '\'']);
     let continued = path.inside && named && !since.ends_with(['.', ' ']) && since.matches(' ').count() < 4;
     let leads_on = after[next.len()..].starts_with('\\')
         && after[next.len() + 1..].starts_with(|c: char| c.is_alphabetic() && !"nrt".contains(c));
     let relative = starts_word
         && next.len() > 1
-        && (matches!(word, "." | ".." | "~") || (word.len() > 2 && word.starts_with('%') && word.ends_with('%')));
+        && (matches!(word, "." | ".." | "~")
+            || word.starts_with("$env:")
+            || (word.len() > 2 && word.starts_with('%') && word.ends_with('%')));
     let folder = starts_word
         && word.len() > 1
         && word.chars().all(|c| c.is_alphanumeric() || "_-".contains(c))

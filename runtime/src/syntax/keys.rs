@@ -1,5 +1,6 @@
 //! Whatever stands where a key belongs.
 
+use super::bare::LINKS;
 use super::cursor::Quote;
 use super::reader::{Expect, Holds, Step};
 use super::{Cursor, Flags, Halt, Reader, Sort, words};
@@ -25,7 +26,7 @@ impl Reader {
                 self.expect = Expect::Item;
                 Ok(())
             }
-            (b'{' | b'[', _) => Err(Halt::Broken("a key")),
+            (b'{' | b'[', _) => self.item_in_object(c),
             (b'*', _) if c.starts(at, "**\"") => self.bold_key(c),
             _ if words::is_ellipsis(&c.text[at..]) => {
                 self.skip_noting(c, RepairKind::Ellipsis, c.skip(at, |byte| !b",}]\n\"".contains(&byte)))
@@ -194,7 +195,10 @@ impl Reader {
         let remark = words.starts_with('(') && words.ends_with(')');
         let attached = self.comma == 0 && !last.is_container() && !self.is_empty();
         let same_line = !c.bytes[(last.end as usize).min(at)..at].contains(&b'\n');
-        let continues = attached && (last.sort() == Sort::Text || (same_line && words.starts_with(char::is_uppercase)));
+        // In a list, `"Dune" by Herbert` may all be the item.
+        let may_belong =
+            words.starts_with(char::is_uppercase) || (self.top.holds == Holds::Items && !LINKS.contains(&words));
+        let continues = attached && (last.sort() == Sort::Text || (same_line && may_belong));
         let offers_choice =
             words.contains(['|', '=', '+', '*', '%']) || words.split(' ').any(|word| word == "or" || word == "not");
         let holds_data = words.contains(|c: char| c.is_numeric())

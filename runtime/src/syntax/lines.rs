@@ -2,7 +2,7 @@
 //!
 //! One level is read at a time. A value is untyped text, and the type decides whether to read lines in it again.
 
-use super::{Cursor, Flags, Halt, Reader, Sort, Tape, yaml};
+use super::{Cursor, Flags, Halt, Reader, Sort, Tape, words, yaml};
 use crate::report::{RepairKind, Span};
 
 /// How a paragraph after the last value begins when it is plainly no part of it.
@@ -47,11 +47,25 @@ fn lines(text: &str, span: Span) -> impl Iterator<Item = Line<'_>> + Clone {
     let line_break = if text[span.range()].contains('\n') { '\n' } else { '\r' };
     text[span.range()].split_inclusive(line_break).filter_map(move |whole| {
         let indent = whole.len() - whole.trim_start().len();
-        let line =
-            Line { at: next + indent, text: whole.trim(), column: std::mem::take(&mut offset) + indent, after_blank };
+        let line = Line {
+            at: next + indent,
+            text: unbolded(whole.trim()),
+            column: std::mem::take(&mut offset) + indent,
+            after_blank,
+        };
         (next, after_blank) = (next + whole.len(), line.text.is_empty());
         (!after_blank).then_some(line)
     })
+}
+
+/// `**Name: Bo**` without the stars at its end. Those at its start go with the key.
+fn unbolded(line: &str) -> &str {
+    let inner = unbulleted(line).unwrap_or(line).strip_prefix("**").and_then(|rest| rest.strip_suffix("**"));
+    if inner.is_some_and(|inner| inner.contains(": ") && !inner.contains("**")) {
+        &line[..line.len() - 2]
+    } else {
+        line
+    }
 }
 
 /// A line without its bullet or number, if it has one.
@@ -88,6 +102,22 @@ fn key_of(line: Line<'_>, knows: &dyn Fn(&str) -> bool) -> Option<(Span, usize)>
         .then(|| (Span::new(start, start + key.len()), line.end() - value.len()))
 }
 
+/// Whether a value starts with what YAML takes for a tag, an anchor or an alias.
+fn has_yaml_property(value: &str) -> bool {
+    let word = value.split_whitespace().next().unwrap_or_default();
+    let name = word.strip_prefix("!!").or(word.strip_prefix('&')).or(value.strip_prefix('*'));
+    name.is_some_and(|name| {
+        name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c))
+    })
+}
+
+/// The comma or semicolon that ends each of several lines, and so belongs to no value.
+fn separator<'t>(mut lines: impl Iterator<Item = Line<'t>>) -> Option<char> {
+    let sign = lines.next()?.text.chars().next_back().filter(|sign| ",;".contains(*sign))?;
+    let more = lines.by_ref().take_while(|line| line.text.ends_with(sign)).count();
+    (more > 0 && lines.next().is_none()).then_some(sign)
+}
+
 /// Pushes the value that runs from `start` to `end`. `after` is the first line that was not taken for a part of it.
 fn push_value(
     tape: &mut Tape,
@@ -98,6 +128,11 @@ fn push_value(
 ) {
     let whole = &c.text[start..end];
     let (start, mut value) = (end - whole.trim_start().len(), whole.trim());
+    // YAML doubles a quote inside single quotes.
+    let inner = value.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')).filter(|inner| inner.contains("''"));
+    if let Some(inner) = inner.filter(|inner| !inner.replace("''", "").contains(['\'', '\n'])) {
+        return tape.push_owned(Sort::Str, 0, Span::new(start, end), inner.replace("''", "'"));
+    }
     if value.starts_with(['"', '\'', '“']) {
         let mut reader = Reader::new(start, 0);
         let inner = Cursor::new(&c.text[..start + value.trim_end_matches([',', ';', '.']).len()], c.rules, c.budget);
@@ -130,7 +165,8 @@ fn push_value(
     };
     let goes_on = after
         .is_some_and(|line| if line.after_blank { is_prose && !signs_off(line) } else { !signs_off(line) || is_prose });
-    let flags = Flags::LOOSE | Flags::JUDGED | if goes_on || block { Flags::OPEN_ENDED } else { 0 };
+    let flags =
+        Flags::LOOSE | Flags::JUDGED | if goes_on || block || has_yaml_property(value) { Flags::OPEN_ENDED } else { 0 };
     tape.push(Sort::Text, flags, start, start + value.len());
 }
 
@@ -161,6 +197,13 @@ pub(crate) fn members(c: &Cursor<'_>, span: Span, wanted: Wanted, knows: &dyn Fn
     };
     let mut rest = lines(c.text, span).skip_while(|line| !opens(line)).peekable();
     let first = *rest.peek()?;
+    // A list with an item in braces is one for `bullets`.
+    let is_braced =
+        |line: Line<'_>| line.column <= first.column && unbulleted(line.text).is_some_and(|item| item.starts_with('{'));
+    if wanted == Wanted::Records && lines(c.text, span).any(is_braced) {
+        return None;
+    }
+    let separator = separator(rest.clone().filter(opens));
     let (first_key, _) = key_of(first, knows)?;
     let (bulleted, by_heading) = (unbulleted(first.text).is_some(), first.text.starts_with('#'));
     let level = first.column
@@ -177,7 +220,9 @@ pub(crate) fn members(c: &Cursor<'_>, span: Span, wanted: Wanted, knows: &dyn Fn
     let (mut member, mut after) = (None::<Member>, None);
     let push = |tape: &mut Tape, member: Member, after: Option<Line<'_>>| {
         tape.push(Sort::Str, 0, member.key.start as usize, member.key.end as usize);
-        push_value(tape, c, Some(member.key), member.value, after);
+        let (start, end) = member.value;
+        let has_separator = separator.is_some_and(|sign| c.text[start..end].ends_with(sign));
+        push_value(tape, c, Some(member.key), (start, end - usize::from(has_separator)), after);
     };
     for line in rest {
         let so_far = member.as_ref().map_or("x", |member| c.text[member.value.0..member.value.1].trim());
@@ -242,6 +287,17 @@ pub(crate) fn bullets(c: &Cursor<'_>, span: Span) -> Option<Tape> {
             end = more.end();
         }
         let after = rest.peek().copied().filter(|next| unbulleted(next.text).is_none() && !next.after_blank);
+        let item = &c.text[start..end];
+        if words::is_ellipsis(item) && item.len() < 20 {
+            tape.note(RepairKind::Ellipsis, start, end);
+            continue;
+        }
+        if line.text.starts_with("1")
+            && [" 2. ", " 2) "].iter().any(|next| item.contains(next))
+            && rest.peek().is_none_or(|next| !next.text.starts_with('2'))
+        {
+            tape.note(RepairKind::Guess, start, end);
+        }
         push_value(&mut tape, c, None, (start, end), after);
     }
     if let Some(second) = rest.find(|line| unbulleted(line.text).is_some()) {

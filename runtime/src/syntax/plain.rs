@@ -174,7 +174,9 @@ impl Reader {
         let (mut end, mut flags, mut odd) = (next_special(bytes, at + 1, quote), 0, false);
         if bytes.get(end) != Some(&quote) {
             match rest_of_string(bytes, end, quote) {
-                Rest::Escaped(closer) => (end, flags, odd) = (closer, Flags::ESCAPES, bytes[at + 2] == b':'),
+                Rest::Escaped(closer) => {
+                    (end, flags, odd) = (closer, Flags::ESCAPES, escapes::may_be_path(bytes, at + 1))
+                }
                 Rest::Odd(closer) => (end, odd) = (closer, true),
                 Rest::Open(scanned) => {
                     self.wait = Wait::Quote { quote, scanned };

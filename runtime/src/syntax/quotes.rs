@@ -285,6 +285,9 @@ impl Reader {
                 }
             }
             b'}' | b']' => self.follow_closers(c, at),
+            b'.' | 0xe2 if let Some(end) = c.dots(at).filter(|end| first && self.closes_at(c, *end)) => {
+                self.follow_closers(c, c.gap(end).end)
+            }
             b')' if self.top.closer == b')' => self.follow_closers(c, at),
             b',' | b';' => {
                 let mut next = c.gap(end);

@@ -263,7 +263,9 @@ impl Reader {
                 self.take_sign(c, end);
                 Ok(())
             }
+            (Expect::Next, b'.' | 0xe2) if let Some(end) = c.dots(at) => self.skip_noting(c, RepairKind::Ellipsis, end),
             (Expect::Next, _) => self.missing_comma(c),
+            (Expect::Item, _) if let Some(end) = c.item_marker(at) => self.skip_noting(c, RepairKind::StrayWords, end),
             (_, b',' | b';') => self.skip_noting(c, RepairKind::Comma, end),
             (Expect::Value, b':')
                 if self.top.holds == Holds::Members
@@ -313,6 +315,10 @@ impl Reader {
                 return self.stray_words(c);
             }
             _ => self.settled(c)?,
+        }
+        // An empty string right after another is sooner two of its quotes.
+        if self.top.holds == Holds::Items && last_end + 1 == self.at && c.bytes[self.at..].starts_with(b"\"\"") {
+            self.tape.note(RepairKind::Guess, last_end, self.at + 2);
         }
         self.tape.note(RepairKind::Comma, self.at, self.at);
         (self.comma, self.expect) = (0, if self.top.holds == Holds::Members { Expect::Key } else { Expect::Item });

@@ -106,8 +106,12 @@ pub(crate) fn read(c: &Cursor<'_>, mut span: Span, as_list: bool, knows: &dyn Fn
             .get(pair.content.start as usize..first.name.start as usize - 1)
             .is_some_and(|between| between.trim().is_empty())
     };
+    let is_mention = |pair: &Pair| {
+        pair.name.start < first.name.start && !wraps(pair) && found.iter().any(|other| name(other) == name(pair))
+    };
     let cut = unclosed
         .iter()
+        .filter(|pair| !c.budget.spend(found.len()) || !is_mention(pair))
         .find(|pair| knows(name(pair)) || name(pair) == name(&first) || (wraps(pair) && !c.rules.finished));
     let half = c.text[span.range()].trim_end().rsplit_once('<').filter(|(_, rest)| !rest.contains(['>', ' ']));
     if cut.is_some() || half.is_some() {

@@ -39,6 +39,11 @@ pub(crate) fn read(text: &str, span: Span, max_depth: usize) -> Option<Tape> {
                 let sort = if is_plain && !is_key { Sort::Text } else { Sort::Str };
                 if is_plain && !is_key && matches!(&*value, "" | "~") && rest.is_none() {
                     tape.push(Sort::Null, 0, start, start);
+                } else if is_plain
+                    && matches!(&*value, "..." | "…")
+                    && open.last().is_some_and(|(_, is_object, _)| !is_object)
+                {
+                    tape.note(RepairKind::Ellipsis, start, end);
                 } else if rest.is_some() || text[start..end] == *value {
                     tape.push(sort, 0, start, end);
                 } else {

@@ -21,7 +21,7 @@ fn a_short_fragment_or_a_long_request_comes_in_the_other_order() {
     let (script, long) = (Scripted::new(["1", BOLT]), "bolts ".repeat(400));
     let client = Client::new(script.clone());
     assert!(client.ask::<u8>("One.").wait().is_ok() && client.ask::<Part>(&long).wait().is_ok());
-    assert_eq!(script.requests()[0].messages()[0].text(), "One.\n\nAnswer with only the integer // at least 0");
+    assert_eq!(script.requests()[0].messages()[0].text(), "One.\n\nAnswer with only the integer");
     assert!(script.requests()[1].messages()[0].text().ends_with(Part::PROMPT));
 }
 

@@ -1,0 +1,127 @@
+//! What the words around a candidate say of it: that it is denied, or how clearly it is put forward.
+
+use super::{Standing, is_word};
+use crate::report::Span;
+
+/// Words that keep a candidate from being asserted, and how many words ahead they reach within a clause.
+const NEGATIONS: &[(usize, &str)] = &[
+    (usize::MAX, "not no never neither nor without cannot unable hardly if whether unless doubt unlikely"),
+    (3, "between"),
+    (2, "barely than least most except instead unlike non nothing none"),
+    (1, "almost nearly"),
+];
+/// Words that bound a number, or change its sign, when they stand right before it.
+const BOUNDS: &[&str] = &["under", "over", "below", "above", "minus", "negative", "before", "after", "from", "until"];
+const NEGATING_PHRASES: &[&str] = &["anything but", "far from", "wrong to", "yet to", "opposite of", "fails to"];
+/// What, right after a candidate, takes it back.
+const REJECTIONS: &str =
+    "is not|isn't|is wrong|is incorrect|would be wrong|does not|doesn't|would not|wouldn't|or more|or less|or so";
+/// Words that start a new clause.
+const JOINTS: &[&str] = &["but", "so", "therefore", "thus", "hence", "because", "however", "rather"];
+/// Words that name the answer when "is" or a colon joins them to a candidate.
+const ANSWER_WORDS: &[&str] = &["answer", "verdict", "conclusion", "decision", "result", "output", "response", "答案"];
+/// Words that label a value when a colon joins them to a candidate at the end of its line.
+const LABEL_WORDS: &[&str] = &[
+    "state",
+    "stage",
+    "sentiment",
+    "label",
+    "class",
+    "classification",
+    "category",
+    "score",
+    "rating",
+    "choice",
+    "status",
+    "total",
+    "count",
+    "intent",
+    "priority",
+];
+const LONGEST_CONTEXT: usize = 160;
+
+pub(super) fn around(text: &str, span: Span) -> (&str, &str) {
+    let (start, end) = (span.start as usize, span.end as usize);
+    let before = &text[text.ceil_char_boundary(start.saturating_sub(LONGEST_CONTEXT))..start];
+    (before, &text[end..text.floor_char_boundary(end + LONGEST_CONTEXT)])
+}
+
+pub(super) fn is_negated(before: &str, after: &str, is_number: bool) -> bool {
+    let clause =
+        before.rsplit(['.', ',', ';', ':', '!', '?', '\n', '，', '。', '—']).next().unwrap_or_default().to_lowercase();
+    let since_joint: Vec<&str> = clause
+        .split(|c: char| !is_word(c) && c != '\'' && c != '’')
+        .rev()
+        .take_while(|word| !JOINTS.contains(word))
+        .filter(|word| !word.is_empty())
+        .collect();
+    let denies = |(distance, word): (usize, &&str)| {
+        NEGATIONS.iter().any(|(reach, words)| distance < *reach && words.split(' ').any(|known| known == *word))
+            || (is_number && distance == 0 && BOUNDS.contains(word))
+            || word.ends_with("n't")
+            || word.ends_with("n’t")
+    };
+    let sentence = after.split_inclusive(['.', '!', '?', '\n']).next().unwrap_or_default().to_lowercase();
+    let next = sentence.trim_start_matches(|c: char| !is_word(c));
+    // `Spam: no`
+    let is_switched_off = !is_number
+        && sentence.trim_start_matches(['*', '"', ' ']).starts_with([':', '='])
+        && matches!(next.trim_end_matches(|c| !is_word(c)), "no" | "false" | "none" | "0");
+    since_joint.iter().enumerate().any(denies)
+        || NEGATING_PHRASES.iter().any(|phrase| clause.contains(phrase))
+        || REJECTIONS.split('|').any(|words| next.starts_with(words))
+        || is_switched_off
+        || sentence.ends_with('?')
+        || clause.ends_with(['不', '非', '<', '>', '≤', '≥'])
+        || clause.ends_with("不是")
+        || before.ends_with("non-")
+}
+
+pub(super) fn standing(before: &str, after: &str, is_first: bool) -> Standing {
+    let is_markup = |c: char| "*_`\"'“”‘’[]() \t\r$".contains(c);
+    let lead = before.trim_end_matches(is_markup).to_lowercase();
+    let rest = after.trim_start_matches(|c| is_markup(c) || ".!。".contains(c));
+    let ends_line = rest.is_empty() || rest.starts_with('\n');
+    let is_option = ["or ", "and ", "/", "|", "to ", "-", "+", "out of"]
+        .iter()
+        .any(|joint| after.trim_start_matches(is_markup).starts_with(joint))
+        && !after.starts_with(" - ");
+    let joined = lead
+        .trim_end()
+        .strip_suffix([':', '：', '=', '是'])
+        .or_else(|| [" is", " be"].iter().find_map(|verb| lead.strip_suffix(verb)));
+    let label = joined
+        .map(|label| label.trim_end_matches(" is").trim_end_matches(" would").trim_end_matches(is_markup))
+        .unwrap_or_default();
+    let is_one_of = |known: &[&str]| known.iter().any(|word| label.ends_with(word));
+    if is_option {
+        Standing::Mentioned
+    } else if lead.ends_with("\\boxed{")
+        || lead.ends_with("<answer>")
+        || (is_one_of(ANSWER_WORDS) && label.rsplit(' ').nth(1).is_some_and(|word| word.ends_with("final")))
+    {
+        Standing::Final
+    } else if is_one_of(ANSWER_WORDS) {
+        Standing::Named
+    } else if (before.ends_with("**")
+        && after.trim_start_matches('.').starts_with("**")
+        && !after.trim_start_matches('*').starts_with(':'))
+        || (ends_line && (lead.is_empty() || lead.ends_with('\n') || (is_one_of(LABEL_WORDS) && !lead.ends_with('='))))
+        || (is_first && lead.is_empty() && after.starts_with([',', '.', '!']))
+    {
+        Standing::SetOff
+    } else {
+        Standing::Mentioned
+    }
+}
+
+/// The few words that a line such as `Category: other` gives as the answer.
+pub(super) fn labelled(text: &str) -> impl Iterator<Item = Span> {
+    text.lines().filter_map(move |line| {
+        let (label, value) = line.split_once(':').filter(|_| line.len() < LONGEST_CONTEXT)?;
+        let (label, value) = (label.trim_end_matches('*').to_lowercase(), value.trim_matches([' ', '*']));
+        let is_label = ANSWER_WORDS.iter().chain(LABEL_WORDS).any(|word| label.ends_with(word));
+        let start = value.as_ptr().addr() - text.as_ptr().addr();
+        (is_label && (1..=3).contains(&value.split_whitespace().count())).then(|| Span::new(start, start + value.len()))
+    })
+}
