@@ -17,9 +17,11 @@ pub struct Case {
     #[serde(default)]
     pub expect: Value,
     pub reject: Option<String>,
+    #[serde(default)]
+    pub may_refuse: bool,
 }
 
-/// Every case of the two shared files.
+/// The cases of `field.jsonl` and `small-models.jsonl`.
 pub fn all() -> Vec<Case> {
     let files = [include_str!("../cases/field.jsonl"), include_str!("../cases/small-models.jsonl")];
     files.into_iter().flat_map(of_file).collect()

@@ -19,3 +19,13 @@ fn every_case_gives_its_label() {
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
+
+#[test]
+fn no_probe_gives_a_wrong_value() {
+    for case in cases::of_file(include_str!("../cases/probes.jsonl")) {
+        match case.read() {
+            Ok(json) => assert!(case.is_right(&json), "{}: {:?} gave {json}", case.id, case.input),
+            Err(error) => assert!(case.reject.is_some() || case.may_refuse, "{}: {:?}: {error}", case.id, case.input),
+        }
+    }
+}

@@ -6,7 +6,7 @@ use super::call::Call;
 use super::dialect::Rewritten;
 use super::error::Unsupported;
 use super::request::Sampling;
-use super::{Reply, Request, Strategy, lock};
+use super::{Dialect, Reply, Request, Strategy, lock};
 use crate::parser::Checked;
 use crate::schema::shape::{Kind, Shapes};
 use crate::{Ending, Error, ErrorKind, Message, Parser, Role};
@@ -53,18 +53,23 @@ impl Plan {
                 && settings.strategies.last() != Some(&strategy)
                 && [None, Some(schema_hash(call))].iter().any(|schema| turned_down.contains(&(strategy, *schema)))
         };
+        // A small model gets a number right far more often inside an object than as its first token.
+        let wraps = matches!(call.schema.shapes().core(Shapes::ROOT), Kind::Integer(_) | Kind::Number(_))
+            && !call.messages.iter().any(|message| message.text().contains(call.schema.prompt()));
         let mut open = settings.strategies.iter().filter(|strategy| !tried.contains(strategy));
         open.find_map(|&strategy| {
             let dialect = settings.dialect.unwrap_or_else(|| shared.model.dialect_for(strategy));
             let schema = match strategy {
                 _ if is_turned_down(strategy) => return None,
-                Strategy::Text => None,
-                _ => Some(dialect.rewrite(&call.schema, strategy.uses_tool())?),
+                Strategy::Text => wraps.then(|| Dialect::JSON_SCHEMA.rewrite(&call.schema, true)).flatten(),
+                _ if strategy.uses_tool() => Some(dialect.for_tool(&call.schema)?),
+                _ => Some(dialect.rewrite(&call.schema, wraps)?),
             };
             let mut parser = settings.parser.clone();
             parser.asked = schema.as_ref().map(|schema| schema.asked).unwrap_or_default();
             let fragment =
                 schema.as_ref().and_then(Rewritten::prompt).unwrap_or_else(|| call.schema.prompt().to_owned());
+            let schema = schema.filter(|_| strategy != Strategy::Text);
             Some(Plan { strategy, parser, name: tool_name(call.schema.name()), schema, fragment })
         })
     }
@@ -93,7 +98,9 @@ impl Plan {
         match messages.last_mut().filter(|last| last.role() == Role::User) {
             _ if is_said => {}
             // With a template last, a small model fills that in and forgets the request.
-            Some(last) if instruction.contains('\n') && last.text().len() < LONG_REQUEST => {
+            Some(last)
+                if instruction.contains('\n') && !self.parser.asked.wrapped && last.text().len() < LONG_REQUEST =>
+            {
                 *last = last.saying(format!("{instruction}\n\n{}", last.text()))
             }
             Some(last) => *last = last.saying(format!("{}\n\n{instruction}", last.text())),

@@ -1,9 +1,9 @@
 //! Picks the coercion for a node that is not of its shape's own sort.
 
-use super::{Fitter, Mode, Source, Value, echo};
+use super::{Fitter, Mode, Source, Value};
 use crate::report::RepairKind;
 use crate::schema::shape::{Kind, ShapeId};
-use crate::syntax::{Flags, Sort};
+use crate::syntax::{Flags, Sort, words};
 
 impl Fitter<'_> {
     pub(super) fn coerce(&mut self, s: &Source<'_>, at: usize, id: ShapeId) -> bool {
@@ -11,7 +11,7 @@ impl Fitter<'_> {
         if node.sort() == Sort::Text
             && !node.has(Flags::VERBATIM)
             && self.mode == Mode::Whole
-            && echo::is_type_word(&s.text(at))
+            && words::is_type_word(&s.text(at))
             && !self.names_variant(s, at, id)
         {
             return self.echo(s, at);

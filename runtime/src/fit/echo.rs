@@ -3,9 +3,10 @@
 use super::{Fitter, Source, Value, View};
 use crate::report::{ErrorKind, Fault, excerpt};
 use crate::schema::keywords::TYPES;
+use crate::schema::spelling::fold;
 use crate::syntax::Sort;
+use crate::syntax::words::{is_stand_in, is_type_word};
 
-const TYPE_WORDS: &[&str] = &["string", "integer", "number", "boolean", "any", "str", "int", "float", "bool", "String"];
 /// Keywords that no ordinary answer has beside a `type`.
 const KEYWORDS: &[&str] = &[
     "type",
@@ -31,14 +32,6 @@ const KEYWORDS: &[&str] = &[
     "uniqueItems",
 ];
 const SURE_KEYWORDS: &[&str] = &["$schema", "$defs", "$ref", "oneOf", "anyOf", "allOf"];
-
-/// Whether text without quotes is a template's `string`, `[integer]`, `number | null` or `<name>`.
-pub(super) fn is_type_word(text: &str) -> bool {
-    let word = text.split('|').next().unwrap_or_default().trim().trim_end_matches([';', ',']);
-    let bracketed = word.strip_prefix('<').and_then(|rest| rest.strip_suffix('>'));
-    TYPE_WORDS.contains(&word.trim_matches(['[', ']']))
-        || bracketed.is_some_and(|name| name.chars().all(|c| c.is_alphanumeric() || " _-".contains(c)))
-}
 
 /// Whether the object at `at` has the outline of a JSON Schema. Its `properties` may still be filled with values.
 pub(super) fn is_schema(s: &Source<'_>, at: usize) -> bool {
@@ -73,14 +66,26 @@ pub(crate) fn is_echo(s: &Source<'_>, at: usize) -> bool {
     types * 2 > all
 }
 
-/// Whether a string stands in for a value, as `"..."`, `"{name}"` and `"<name>"` do.
-fn is_stand_in(text: &str) -> bool {
-    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphabetic() || c == '_');
-    let is_slot = || text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).is_some_and(is_name);
-    text.len() < 64 && (is_type_word(text) || matches!(text, "..." | "…") || is_slot())
+/// Whether `text` tells what the field `key` is for, as in `name: the name of the person`.
+fn describes(key: &str, text: &str) -> bool {
+    let text = text[..text.floor_char_boundary(200)].trim_start_matches('[').to_lowercase();
+    let rest = text.strip_prefix("a ").or(text.strip_prefix("an ")).unwrap_or(&text);
+    let names_type = rest.split_once(' ').is_some_and(|(word, rest)| {
+        is_type_word(word) && ["(", "that ", "representing ", "- "].iter().any(|next| rest.starts_with(next))
+    });
+    let names_key = ["the ", "your ", "represents "].iter().any(|opening| text.starts_with(opening))
+        && fold(&text).contains(&fold(key));
+    names_type || names_key || text.starts_with("this field ") || text.starts_with("this property ")
 }
 
 impl View<'_> {
+    /// Whether the value is an object of several members, each of which describes its own field.
+    pub fn is_description(self) -> bool {
+        let text = |value: usize| self.text(value + self.fitted.size(value) - 1);
+        matches!(self.fitted.items[0].value, Value::Map(5.., _))
+            && self.fitted.children(0).step_by(2).all(|key| describes(self.text(key), text(key + 1)))
+    }
+
     /// Whether the value has strings directly in it, and every one is a stand-in.
     pub fn is_placeholder(self) -> bool {
         let step = if matches!(self.fitted.items[0].value, Value::Map(..)) { 2 } else { 1 };

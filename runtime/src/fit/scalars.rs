@@ -152,10 +152,11 @@ impl Fitter<'_> {
                 // In a union, a number or a list is the better reading of text that looks like one.
                 self.cost.coerced += u32::from(words::is_scalar(&text) || text.starts_with(['[', '{']));
                 if node.has(Flags::LOOSE) {
-                    let inside = |sign: &str| {
-                        written.strip_prefix(sign)?.strip_suffix(sign).filter(|inner| !inner.contains(sign))
-                    };
-                    text = dedented(inside("**").or(inside("`")).unwrap_or(&written));
+                    let bold = written
+                        .strip_prefix("**")
+                        .and_then(|rest| rest.strip_suffix("**"))
+                        .filter(|inner| !inner.contains("**"));
+                    text = dedented(bold.unwrap_or(&written));
                 }
             }
             _ if !self.allows(RepairKind::TextFromScalar) => return self.mismatch(s, at, id),

@@ -108,6 +108,7 @@ impl Search<'_> {
         });
         if reading.tape.nodes.is_empty()
             || self.is_code(&reading.tape, start)
+            || self.goes_on_failed_list(start.at)
             || (self.root_is(|kind| matches!(kind, Kind::Text(_))) && !self.may_be_string(&reading, start))
         {
             return;
@@ -190,12 +191,22 @@ impl Search<'_> {
         let is_expression = |node: &Node| {
             let word = &self.c.text[node.span().range()];
             let is_path = word.contains('.') && word.chars().all(|c| c.is_alphabetic() || "._".contains(c));
-            is_path || word.contains(['(', '[']) || (word.contains(" for ") && word.contains(" in "))
+            // Beside quoted keys, a bare name is a variable.
+            let is_name =
+                !tape.notes.kinds.has(RepairKind::BareKey) && word.chars().all(|c| c.is_ascii_lowercase() || c == '_');
+            is_path || is_name || word.contains(['(', '[']) || (word.contains(" for ") && word.contains(" in "))
         };
         tape.notes.kinds.has(RepairKind::BareWord)
             && !start.in_call
             && self.c.text[..start.at].trim_end_matches(' ').ends_with('=')
             && tape.nodes.iter().filter(|node| node.sort() == Sort::Text).any(is_expression)
+    }
+
+    /// Whether the candidate at `at` follows an item and a comma in a list that could not be read.
+    fn goes_on_failed_list(&self, at: usize) -> bool {
+        self.has_failure()
+            && self.root_is(|kind| matches!(kind, Kind::List(_)))
+            && self.c.text[..at].trim_end().strip_suffix(',').is_some_and(|before| before.ends_with(['}', ']', '"']))
     }
 
     /// For a string, only a tool call, or an object that is the whole reply, can be a candidate.

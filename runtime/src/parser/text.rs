@@ -260,10 +260,10 @@ impl Search<'_> {
                 lines::members(&c, inner, Wanted::Fields, &knows).or_else(|| tags::read(&c, inner, false, &knows));
             members.is_some_and(|tape| tape.members(0, &masked).filter(|(key, _)| knows(key)).count() > 1)
         };
+        let view = View { fitted: &fitter.out, reply: text };
+        let is_echo = fits == Some(true) && (view.is_placeholder() || view.is_description());
         let outcome = fits.map(|fits| match fits {
-            true if (View { fitted: &fitter.out, reply: text }).is_placeholder() => {
-                Err(Fault::new(ErrorKind::NoAnswer, inner, "real values", "placeholders").into())
-            }
+            true if is_echo => Err(Fault::new(ErrorKind::NoAnswer, inner, "real values", "placeholders").into()),
             true => Ok((
                 Found {
                     fitted: fitter.out,

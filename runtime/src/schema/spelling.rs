@@ -85,6 +85,11 @@ impl Spellings {
         }
     }
 
+    /// All declared names and aliases.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.exact.iter().map(|(name, _)| name.as_str())
+    }
+
     /// The declared names and aliases that stand for `position`.
     pub fn names_of(&self, position: usize) -> impl Iterator<Item = &str> {
         self.exact.iter().filter(move |(_, at)| *at == position).map(|(name, _)| name.as_str())

@@ -106,7 +106,8 @@ impl Reader {
 
     /// An item where a key belongs: the list before it was closed early, if a later `]` has no opener.
     pub(super) fn item_in_object(&mut self, c: &Cursor<'_>) -> Step {
-        let goes_on = self.closed.holds == Holds::Items && self.closed_is_last() && has_unopened(c, self.at, b']');
+        let goes_on =
+            self.closed.holds == Holds::Items && self.closed_is_last() && unopened(c, self.at, b']').is_some();
         self.settled(c)?;
         if !goes_on {
             return Err(Halt::Broken("a key"));
@@ -118,13 +119,51 @@ impl Reader {
         Ok(())
     }
 
-    /// A key in a list: the list is an object, or lacks its `]`, or its last object was closed early.
-    pub(super) fn pair_in_list(&mut self) -> Step {
+    /// Whether the key in a list starts an item that has lost its `{`: a `}` ends that item, and the key is the list's
+    /// first or one that the item before it has too.
+    fn lacks_opener(&self, c: &Cursor<'_>, after_object: bool) -> bool {
+        let key = c.text[self.at..].trim_start_matches(['"', '\'']);
+        let is_same = |name: &str| key.strip_prefix(name).is_some_and(|rest| rest.starts_with(['"', '\'', ':']));
+        let repeats = || {
+            c.budget.spend(self.tape.nodes[self.closed.node as usize].size());
+            self.tape.members(self.closed.node as usize, c.text).any(|(name, _)| is_same(&name))
+        };
+        let ends_item = |closer: usize| {
+            let next = c.gap(closer + 1).end;
+            c.byte(next) == b']' || (c.byte(next) == b',' && (after_object || c.byte(c.gap(next + 1).end) == b'{'))
+        };
+        // Among objects, the `[` itself was meant for one.
+        let is_first = self.is_empty() && !(self.parent() == Holds::Items && self.closed.holds == Holds::Members);
+        (is_first || (after_object && repeats())) && unopened(c, self.at, b'}').is_some_and(ends_item)
+    }
+
+    /// Whether the quote at the reader's position stands alone beside an object in a list of objects.
+    pub(super) fn is_stray_quote(&self, c: &Cursor<'_>) -> bool {
+        let is_stray = match self.expect {
+            Expect::Item => c.byte(self.at + 1) == b'{' && c.starts_member(c.gap(self.at + 2).end),
+            _ => c.bytes[self.at - 1] == b'}' && b",]".contains(&c.byte(c.gap(self.at + 1).end)),
+        };
+        self.top.holds == Holds::Items && self.closed.holds == Holds::Members && self.closed_is_last() && is_stray
+    }
+
+    /// A key in a list: an item lacks its `{`, or the list is an object or lacks its `]`, or its last object was closed
+    /// early.
+    pub(super) fn pair_in_list(&mut self, c: &Cursor<'_>) -> Step {
+        let after_object = self.closed.holds == Holds::Members && !self.closed.call && self.closed_is_last();
+        let lacks_opener = self.lacks_opener(c, after_object);
+        self.settled(c)?;
+        if lacks_opener {
+            if self.depth() >= c.rules.max_depth {
+                return Err(Halt::TooDeep);
+            }
+            self.tape.note(RepairKind::Bracket, self.at, self.at);
+            self.enter(Holds::Members, b'}', self.at);
+            return Ok(());
+        }
         if self.is_empty() {
             self.become_other();
             return Ok(());
         }
-        let after_object = self.closed.holds == Holds::Members && !self.closed.call && self.closed_is_last();
         let in_object = self.parent() == Holds::Members;
         self.has_second_reading |= after_object && in_object;
         self.tape.note(RepairKind::Bracket, self.at, self.at);
@@ -135,7 +174,7 @@ impl Reader {
         } else {
             return Err(Halt::Broken("an item"));
         }
-        (self.expect, self.comma) = (Expect::Key, 0);
+        (self.expect, self.comma, self.suspect_key) = (Expect::Key, 0, true);
         Ok(())
     }
 
@@ -154,9 +193,9 @@ impl Reader {
                 let is_member = |key: super::cursor::Key| {
                     (key.quoted || self.bare_keys) && c.starts_value(c.gap(key.after_colon).end)
                 };
-                c.key(next, false).is_some_and(is_member) && (comma || has_unopened(c, next, b'}'))
+                c.key(next, false).is_some_and(is_member) && (comma || unopened(c, next, b'}').is_some())
             }
-            Holds::Items => comma && c.starts_value(next) && c.byte(next) != b'[' && has_unopened(c, next, b']'),
+            Holds::Items => comma && c.starts_value(next) && c.byte(next) != b'[' && unopened(c, next, b']').is_some(),
             _ => false,
         };
         if end > self.at || goes_on {
@@ -240,8 +279,8 @@ impl Reader {
     }
 }
 
-/// Whether, from `at` on and before the paragraph ends, a `closer` stands that nothing opened.
-fn has_unopened(c: &Cursor<'_>, from: usize, closer: u8) -> bool {
+/// The next closer that nothing from `from` on opened, if it is `closer` and comes before the paragraph ends.
+fn unopened(c: &Cursor<'_>, from: usize, closer: u8) -> Option<usize> {
     let (mut at, mut depth) = (from, 0usize);
     let found = loop {
         match c.byte(at) {
@@ -263,5 +302,5 @@ fn has_unopened(c: &Cursor<'_>, from: usize, closer: u8) -> bool {
         }
     };
     c.budget.spend(at - from);
-    found
+    found.then_some(at)
 }

@@ -51,6 +51,7 @@ const QUOTES: &[(&str, &[&str])] = &[
     ("`", &["`"]),
     ("<|\"|>", &["<|\"|>"]),
     ("#\"", &["\"#"]),
+    ("\\\"", &["\\\"", "\""]),
     ("“", &["”", "\"", "“"]),
     ("”", &["”", "\"", "“"]),
     ("„", &["“", "\"", "”"]),
@@ -175,7 +176,9 @@ impl<'a> Cursor<'a> {
     pub(crate) fn quote(&self, at: usize) -> Option<Quote> {
         match self.byte(at) {
             b'r' | b'R' | b'u' | b'b' | b'f' if !self.is_prefix(at) => None,
-            b'r' | b'R' | b'u' | b'b' | b'f' | b'"' | b'\'' | b'`' | b'<' | 0xe2 | 0xe3 | 0xef => self.listed_quote(at),
+            b'r' | b'R' | b'u' | b'b' | b'f' | b'"' | b'\'' | b'`' | b'<' | b'\\' | 0xe2 | 0xe3 | 0xef => {
+                self.listed_quote(at)
+            }
             _ => None,
         }
     }
@@ -237,6 +240,10 @@ impl<'a> Cursor<'a> {
             && !self.is_end(at)
         {
             return Some((RepairKind::Space, at + c.len_utf8()));
+        }
+        // A reply may be quoted, as in Markdown.
+        if c == '>' && self.bytes[..at].ends_with(b"\n") {
+            return Some((RepairKind::Space, at + 1));
         }
         self.comment(at).map(|end| (RepairKind::Comment, end))
     }
@@ -313,6 +320,9 @@ impl<'a> Cursor<'a> {
 
     /// The key that stands at `at`, if a colon follows it. `=` counts only in a call's arguments.
     pub(crate) fn key(&self, at: usize, in_call: bool) -> Option<Key> {
+        // Its quotes may be doubled.
+        let is_doubled = self.starts(at, "\"\"") && self.char(at + 2).is_alphabetic();
+        let at = at + usize::from(is_doubled);
         let quote = self.quote(at);
         let end = match quote {
             Some(quote) => {
@@ -322,6 +332,7 @@ impl<'a> Cursor<'a> {
             }
             None => Some(self.bare_key_end(at)).filter(|end| *end > at)?,
         };
+        let end = end + usize::from(is_doubled && self.starts(end, "\":"));
         let colon =
             if quote.is_some() { self.skip(end, |byte| byte.is_ascii_whitespace()) } else { self.skip_spaces(end) };
         self.budget.spend(colon - at);
@@ -331,6 +342,14 @@ impl<'a> Cursor<'a> {
                 && self.byte(after_colon).is_ascii_digit()
                 && self.bytes[at].is_ascii_digit());
         (quote.is_some() || !is_url_or_time).then_some(Key { quoted: quote.is_some(), after_colon })
+    }
+
+    /// Whether the text ends in the quoted key at `at`, or right after it.
+    pub(crate) fn is_cut_key(&self, at: usize) -> bool {
+        let Some(quote) = self.quote(at).filter(|_| self.bytes.len() < at + 64) else { return false };
+        let key = self.text[at + quote.opening..].trim_end();
+        let key = quote.closers.iter().find_map(|closer| key.strip_suffix(closer)).unwrap_or(key);
+        key.chars().all(|c| c.is_alphanumeric() || "_- ".contains(c)) && self.is_end(usize::MAX)
     }
 
     /// The end of the `...` or `…` at `at`.

@@ -9,7 +9,7 @@ use crate::report::{RepairKind, Span};
 impl Reader {
     pub(super) fn key(&mut self, c: &Cursor<'_>) -> Step {
         let (at, key) = (self.at, c.key(self.at, self.in_call()));
-        if self.doubts_last_string() && !key.is_some_and(|key| key.quoted || self.bare_keys) {
+        if self.doubts_last_string() && !key.is_some_and(|key| key.quoted || self.bare_keys) && !c.is_cut_key(at) {
             return self.reread_last_string(c);
         }
         match (c.sign(at).0, c.quote(at)) {
@@ -82,7 +82,7 @@ impl Reader {
             && !(stands_alone && sign > end);
         if is_damaged && (closer.is_some() || c.text[sign..].trim_end().ends_with(['}', '`'])) {
             self.settled(c)?;
-            let is_quote = |c: char| "\"'“”‘’ ".contains(c);
+            let is_quote = |c: char| "\"'“”‘’ \\".contains(c);
             let written = &c.text[start..sign];
             let first = if written.trim_matches(is_quote).contains('"') {
                 start
@@ -131,13 +131,18 @@ impl Reader {
         let word = c.text[at..end].trim_end();
         let word_end = at + word.len();
         // The opening quote is missing.
-        let sign = c.quote(end).filter(|_| end == word_end).map_or(end, |quote| c.skip_spaces(end + quote.opening));
+        let sign = c
+            .quote(end)
+            .filter(|_| end == word_end)
+            .map_or(end, |quote| c.skip(end + quote.opening, |byte| b" \t\"".contains(&byte)));
         let colon = c.colon(sign).map(|after| (sign, after)).filter(|_| !word.is_empty());
         let is_name = !word.is_empty() && !word.contains(' ');
         let introduces_member = colon.is_some_and(|(_, after)| !is_name && c.starts_member(c.gap(after).end));
         if colon.is_some() && !introduces_member {
             self.settled(c)?;
+            // TypeScript marks an optional field with `?`.
             let name = word.trim_matches('*');
+            let name = name.strip_suffix('?').filter(|_| is_name).unwrap_or(name);
             let start = at + word.len() - word.trim_start_matches('*').len();
             self.tape.push(Sort::Str, 0, start, start + name.len());
             if sign > end {

@@ -127,7 +127,12 @@ fn push_value(
     after: Option<Line<'_>>,
 ) {
     let whole = &c.text[start..end];
-    let (start, mut value) = (end - whole.trim_start().len(), whole.trim());
+    let (mut start, mut value) = (end - whole.trim_start().len(), whole.trim());
+    if let Some(code) =
+        value.strip_prefix('`').and_then(|rest| rest.strip_suffix('`')).filter(|code| !code.contains('`'))
+    {
+        (start, value) = (start + 1, code);
+    }
     // YAML doubles a quote inside single quotes.
     let inner = value.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')).filter(|inner| inner.contains("''"));
     if let Some(inner) = inner.filter(|inner| !inner.replace("''", "").contains(['\'', '\n'])) {
@@ -141,11 +146,20 @@ fn push_value(
             return tape.append(reader.tape);
         }
     }
-    let block =
-        value.lines().next().is_some_and(|first| matches!(first.trim_end(), "|" | "|-" | "|+" | ">" | ">-" | ">+"));
+    let block = value.lines().next().is_some_and(|first| {
+        matches!(first.split(" #").next().unwrap_or(first).trim_end(), "|" | "|-" | "|+" | ">" | ">-" | ">+")
+    });
     if let Some(key) = key.filter(|_| block)
-        && let Some(member) =
-            yaml::read(c.text, Span::new(key.start as usize, (end + 1).min(c.text.len()).min(c.line_end(end) + 1)), 1)
+        && let Some(member) = yaml::read(
+            c.text,
+            Span::new(
+                key.start as usize,
+                c.text[..c.skip(end, |byte| byte.is_ascii_whitespace())]
+                    .rfind('\n')
+                    .map_or(end, |last| end.max(last + 1)),
+            ),
+            1,
+        )
         && let [_, _, scalar] = member.nodes[..]
     {
         return tape.push_owned(Sort::Str, 0, Span::new(start, end), member.text(scalar, c.text).into_owned());
@@ -196,6 +210,15 @@ pub(crate) fn members(c: &Cursor<'_>, span: Span, wanted: Wanted, knows: &dyn Fn
             .is_some_and(|(key, value)| knows(key_text(key)) || (wanted == Wanted::Entries && value < line.end()))
     };
     let mut rest = lines(c.text, span).skip_while(|line| !opens(line)).peekable();
+    // An echo of the template may stand before the answer.
+    let member = |line: Line<'_>| {
+        key_of(line, knows).map(|(key, value)| (key_text(key), words::is_stand_in(c.text[value..line.end()].trim())))
+    };
+    if let Some((key, true)) = member(*rest.peek()?).filter(|_| wanted == Wanted::Fields)
+        && let Some(echoed) = rest.clone().position(|line| member(line) == Some((key, false)))
+    {
+        rest.nth(echoed - 1);
+    }
     let first = *rest.peek()?;
     // A list with an item in braces is one for `bullets`.
     let is_braced =
@@ -251,7 +274,12 @@ pub(crate) fn members(c: &Cursor<'_>, span: Span, wanted: Wanted, knows: &dyn Fn
             }
             (None, Some(member))
                 if member.pending.is_none()
-                    && (line.column > level || is_bullet || so_far.is_empty() || by_heading || is_unclosed(so_far)) =>
+                    && (line.column > level
+                        || is_bullet
+                        || so_far.is_empty()
+                        || by_heading
+                        || is_unclosed(so_far)
+                        || line.text.trim_matches([']', '}', ',']).is_empty()) =>
             {
                 member.value.1 = line.end();
             }

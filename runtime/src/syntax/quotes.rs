@@ -6,7 +6,7 @@
 use super::cursor::Quote;
 use super::plain::invites_quote;
 use super::reader::Holds;
-use super::{Cursor, Reader, escapes, words};
+use super::{Cursor, Reader, Sort, escapes, words};
 use crate::report::Span;
 
 /// How well the text after a quote goes on the value around the string.
@@ -89,7 +89,7 @@ impl Reader {
             // `""nut""` has doubled quotes; `""To be""` may as well be a quotation.
             Some(inner) => Ending {
                 unbalanced: true,
-                guess: inner.contains(' '),
+                guess: inner.contains(' ') && !self.doubles_all_quotes(c),
                 ..Ending::at(start + 1, start + 1 + inner.len(), ending.next)
             },
             None => {
@@ -98,6 +98,12 @@ impl Reader {
                 Ending { guess: ending.guess || (as_in_csv && ending.inner), ..ending }
             }
         })
+    }
+
+    /// Whether the value's first key has doubled quotes too, as in a CSV cell.
+    fn doubles_all_quotes(&self, c: &Cursor<'_>) -> bool {
+        let mut first = self.tape.nodes.iter().take(4).skip_while(|node| node.sort() != Sort::Object).skip(1);
+        first.next().is_some_and(|key| c.bytes[..key.start as usize].ends_with(b"\"\""))
     }
 
     fn weigh_quotes(&self, c: &Cursor<'_>, quote: Quote, start: usize) -> Option<Ending> {
@@ -179,6 +185,7 @@ impl Reader {
                 Follow::Strong if count == 1 && within_word && !invited => return Some(here),
                 _ if fallback.is_some() => {}
                 Follow::Strong => fallback = Some((Ending { guess: true, ..here }, follow)),
+                Follow::Weak if invited && prev.is_some() && next.is_alphanumeric() => {}
                 Follow::Weak if !open => fallback = Some((Ending { suspect: true, ..here }, follow)),
                 Follow::No if !open && !opens => fallback = Some((Ending { guess: inch || spliced, ..here }, follow)),
                 _ => {}
@@ -339,6 +346,7 @@ impl Reader {
             None if c.byte(at) == b'{' && self.parent() == Holds::Items && c.starts_member(c.gap(at + 1).end) => {
                 Follow::Strong
             }
+            None if c.is_cut_key(at) && c.text[..at].trim_end().ends_with(',') => Follow::Strong,
             None => Follow::No,
         }
     }

@@ -263,6 +263,9 @@ impl Reader {
                 self.take_sign(c, end);
                 Ok(())
             }
+            (Expect::Next | Expect::Item, b'"') if self.is_stray_quote(c) => {
+                self.skip_noting(c, RepairKind::UnbalancedQuote, end)
+            }
             (Expect::Next, b'.' | 0xe2) if let Some(end) = c.dots(at) => self.skip_noting(c, RepairKind::Ellipsis, end),
             (Expect::Next, _) => self.missing_comma(c),
             (Expect::Item, _) if let Some(end) = c.item_marker(at) => self.skip_noting(c, RepairKind::StrayWords, end),
@@ -339,8 +342,7 @@ impl Reader {
                 }
             });
             if is_pair {
-                self.settled(c)?;
-                return self.pair_in_list();
+                return self.pair_in_list(c);
             }
             if self.doubts_last_string() && !c.starts_value(at) {
                 return self.reread_last_string(c);

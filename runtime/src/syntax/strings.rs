@@ -57,6 +57,11 @@ impl Reader {
                     block.map_or((start, &c.text[start..end]), |(_, code)| (end - code.len(), code.trim_end()));
                 self.tape.push(Sort::Str, flags, start, start + inner.len());
             }
+            // Its escapes may have been escaped once more too, or not.
+            "\\\"" if c.text[start..end].contains('\\') => {
+                self.tape.note(RepairKind::Guess, start, end);
+                self.push_content(c, content, flags);
+            }
             _ if quote.prefixed => self.tape.push(Sort::Str, flags | Flags::PREFIXED, start, end),
             _ => self.push_content(c, content, flags),
         }

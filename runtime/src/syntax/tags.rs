@@ -1,6 +1,6 @@
 //! One tag pair for each field, as in `<name>Bo</name>`.
 
-use super::{Cursor, Flags, Sort, Tape};
+use super::{Cursor, Flags, Sort, Tape, words};
 use crate::report::{RepairKind, Span};
 
 /// How far down the open tags a closing one looks for its partner.
@@ -81,7 +81,15 @@ pub(crate) fn read(c: &Cursor<'_>, mut span: Span, as_list: bool, knows: &dyn Fn
         (span, found) = (only.content, inner);
         unclosed.extend(inner_unclosed);
     }
-    let first = *found.first().or(unclosed.iter().find(|pair| knows(name(pair))))?;
+    // An echo of the template may stand before the answer.
+    if let Some(echo) = found.first().filter(|pair| !as_list && words::is_stand_in(c.text[pair.content.range()].trim()))
+    {
+        let echoed = found[1..].iter().position(|pair| name(pair) == name(echo));
+        found.drain(..echoed.map_or(0, |echoed| echoed + 1));
+    }
+    // In `name: <name>` the tag is a placeholder.
+    let is_field = |pair: &&Pair| knows(name(pair)) && !c.text[..pair.name.start as usize - 1].ends_with(": ");
+    let first = *found.first().or(unclosed.iter().find(is_field))?;
     let is_wanted = if as_list {
         found.iter().all(|pair| name(pair) == name(&first))
     } else {

@@ -95,3 +95,20 @@ pub(crate) fn declines(text: &str) -> bool {
     let mut rests = INABILITIES.iter().flat_map(|words| text.split(words).skip(1));
     rests.any(|rest| VERBS.iter().any(|verb| rest.starts_with(verb)))
 }
+
+const TYPE_WORDS: &[&str] = &["string", "integer", "number", "boolean", "any", "str", "int", "float", "bool", "String"];
+
+/// Whether text without quotes is a template's `string`, `[integer]`, `number | null` or `<name>`.
+pub(crate) fn is_type_word(text: &str) -> bool {
+    let word = text.split(['|', '=']).next().unwrap_or_default().trim().trim_end_matches([';', ',']);
+    let bracketed = word.strip_prefix('<').and_then(|rest| rest.strip_suffix('>'));
+    TYPE_WORDS.contains(&word.trim_matches(['[', ']']))
+        || bracketed.is_some_and(|name| name.chars().all(|c| c.is_alphanumeric() || " _-".contains(c)))
+}
+
+/// Whether a string stands in for a value, as `"..."`, `"{name}"` and `"<name>"` do.
+pub(crate) fn is_stand_in(text: &str) -> bool {
+    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_lowercase() || c == '_');
+    let is_slot = || text.strip_prefix(['{', '[']).and_then(|rest| rest.strip_suffix(['}', ']'])).is_some_and(is_name);
+    text.len() < 64 && (is_type_word(text) || matches!(text, "..." | "…") || is_slot())
+}

@@ -20,9 +20,20 @@ fn a_repair_costs_no_request() {
 fn a_short_fragment_or_a_long_request_comes_in_the_other_order() {
     let (script, long) = (Scripted::new(["1", BOLT]), "bolts ".repeat(400));
     let client = Client::new(script.clone());
-    assert!(client.ask::<u8>("One.").wait().is_ok() && client.ask::<Part>(&long).wait().is_ok());
-    assert_eq!(script.requests()[0].messages()[0].text(), "One.\n\nAnswer with only the integer");
+    assert!(client.ask::<bool>("One.").wait().is_ok() && client.ask::<Part>(&long).wait().is_ok());
+    assert_eq!(script.requests()[0].messages()[0].text(), "One.\n\nAnswer with only true or false");
     assert!(script.requests()[1].messages()[0].text().ends_with(Part::PROMPT));
+}
+
+#[test]
+fn a_number_is_asked_for_inside_an_object_and_read_either_way() {
+    let script = Scripted::new([r#"{"answer": 4}"#, "4"]);
+    let ask = || Client::new(script.clone()).ask::<u8>("2 + 2").wait().unwrap();
+    assert!([ask(), ask()].iter().all(|answer| **answer == 4 && answer.attempts()[0].repairs().is_empty()));
+    assert!(
+        script.requests()[0].messages()[0].text().contains("\"answer\": integer")
+            && script.requests()[0].schema().is_none()
+    );
 }
 
 #[test]

@@ -3,8 +3,12 @@ use llm_output::experience::{ContextBuilder, Experience, Masks, SqliteStore, Sto
 use llm_output::{LlmOutput, Message, Schema};
 
 fn texts(script: &Scripted, request: usize) -> Vec<String> {
-    let fragment = format!("\n\n{}", u8::PROMPT);
-    script.requests()[request].messages().iter().map(|message| message.text().replace(&fragment, "")).collect()
+    let request = &script.requests()[request];
+    request
+        .messages()
+        .iter()
+        .map(|message| message.text().split("\n\nAnswer in JSON").next().unwrap().to_owned())
+        .collect()
 }
 
 #[test]

@@ -157,12 +157,14 @@ impl Dialect {
     pub const VLLM: Dialect =
         Dialect { tuples: false, bounds: Bounds::Inclusive, patterns: Patterns::Simple, ..Dialect::JSON_SCHEMA };
 
-    /// The schema in this dialect. A tool's arguments are always an object.
-    pub(super) fn rewrite(self, schema: &Schema, for_tool: bool) -> Option<Rewritten> {
-        let write = |dialect: Dialect| {
-            write::schema(schema.shapes(), &Dialect { object_root: dialect.object_root || for_tool, ..dialect })
-        };
-        write(self).or_else(|| (self.strict && for_tool).then(|| write(Dialect::JSON_SCHEMA))?)
+    /// The schema in this dialect, with an object at its root if the dialect or the caller wants that.
+    pub(super) fn rewrite(self, schema: &Schema, object_root: bool) -> Option<Rewritten> {
+        write::schema(schema.shapes(), &Dialect { object_root: self.object_root || object_root, ..self })
+    }
+
+    /// The schema of a tool's arguments. Where the strict mode cannot express it, the tool is not strict.
+    pub(super) fn for_tool(self, schema: &Schema) -> Option<Rewritten> {
+        self.rewrite(schema, true).or_else(|| self.strict.then(|| Dialect::JSON_SCHEMA.rewrite(schema, true))?)
     }
 }
 

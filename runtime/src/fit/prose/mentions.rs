@@ -57,7 +57,12 @@ pub(super) fn numbers(text: &str, found: &mut dyn FnMut(Mention)) {
             && [". ", ") "].iter().any(|sign| text[end..].starts_with(sign))
             && token.len() < 3
             && (first > 0 || token == "1");
-        if token.starts_with(is_word) && first < digit || is_bullet {
+        let is_heading = before.ends_with("Step") && text[end..].starts_with(':');
+        let is_citation = before.ends_with(" [")
+            && text[end..].starts_with(']')
+            && !before.ends_with(": [")
+            && !before.ends_with(" is [");
+        if token.starts_with(is_word) && first < digit || is_bullet || is_heading || is_citation {
             continue;
         }
         // The dash of `is - 1` may be a minus sign.
@@ -107,7 +112,9 @@ pub(super) fn booleans(text: &str, found: &mut dyn FnMut(Mention)) {
     for (start, word) in words(text).filter(|(_, word)| word.len() <= 5) {
         let after = &text[start + word.len()..];
         let stands_free = !after.starts_with([' ', '-'])
-            || [" or ", " and ", " -", " –", " —", " (", " because"].iter().any(|joint| after.starts_with(joint))
+            || [" or ", " and ", " |", " /", " -", " –", " —", " (", " because"]
+                .iter()
+                .any(|joint| after.starts_with(joint))
             || after.trim_start_matches(' ').starts_with(['\n', '\r'])
             || after.trim_start().is_empty();
         match word.to_ascii_lowercase().as_str() {
@@ -123,7 +130,15 @@ pub(super) fn booleans(text: &str, found: &mut dyn FnMut(Mention)) {
 
 /// Each variant in `text`. Where one name holds another, as `very good` holds `good`, the longer counts.
 pub(super) fn variants(text: &str, literals: &[&Literals], found: &mut dyn FnMut(Mention)) {
-    let names = || literals.iter().flat_map(|literals| literals.values.iter().filter_map(|value| value.text()));
+    let names = || literals.iter().flat_map(|literals| literals.spellings.names());
+    // A variant and its aliases are one value.
+    let value = |written: &str| {
+        let known = |literals: &&Literals| match literals.spellings.find(written) {
+            Match::Exact(index) | Match::Respelled(index) => Some(literals.values[index].to_string()),
+            _ => None,
+        };
+        literals.iter().find_map(known).unwrap_or_else(|| fold(written))
+    };
     let longest = names().map(|name| 1 + name.matches(|c: char| !c.is_lowercase()).count()).max().unwrap_or(1).min(6);
     let (mut rest, mut end) = (words(text), 0);
     while let (ahead, Some((start, word))) = (rest.clone(), rest.next()) {
@@ -147,7 +162,7 @@ pub(super) fn variants(text: &str, literals: &[&Literals], found: &mut dyn FnMut
             is_known && !goes_on && !is_ending && !is_grammar
         });
         if let Some(stop) = named {
-            found(Mention::new(Span::new(start, stop), fold(&text[start..stop])));
+            found(Mention::new(Span::new(start, stop), value(&text[start..stop])));
             end = stop;
         }
     }
@@ -162,6 +177,6 @@ pub(super) fn variants(text: &str, literals: &[&Literals], found: &mut dyn FnMut
         };
         text.match_indices(name)
             .filter(|(at, _)| !is_inside_longer(*at))
-            .for_each(|(at, _)| found(Mention::new(Span::new(at, at + name.len()), name.to_owned())));
+            .for_each(|(at, _)| found(Mention::new(Span::new(at, at + name.len()), value(name))));
     }
 }

@@ -5,7 +5,10 @@ use crate::report::Span;
 
 /// Words that keep a candidate from being asserted, and how many words ahead they reach within a clause.
 const NEGATIONS: &[(usize, &str)] = &[
-    (usize::MAX, "not no never neither nor without cannot unable hardly if whether unless doubt unlikely"),
+    (
+        usize::MAX,
+        "not no never neither nor without cannot unable hardly if whether unless doubt unlikely refuse decline",
+    ),
     (3, "between"),
     (2, "barely than least most except instead unlike non nothing none"),
     (1, "almost nearly"),
@@ -37,6 +40,8 @@ const LABEL_WORDS: &[&str] = &[
     "count",
     "intent",
     "priority",
+    "grade",
+    "severity",
 ];
 const LONGEST_CONTEXT: usize = 160;
 
@@ -46,7 +51,14 @@ pub(super) fn around(text: &str, span: Span) -> (&str, &str) {
     (before, &text[end..text.floor_char_boundary(end + LONGEST_CONTEXT)])
 }
 
+/// The name of the opening tag that `before` ends in.
+fn tag_before(before: &str) -> Option<&str> {
+    let (_, name) = before.trim_end().strip_suffix('>')?.rsplit_once('<')?;
+    Some(name).filter(|name| !name.is_empty() && name.chars().all(|c| is_word(c) || c == '-'))
+}
+
 pub(super) fn is_negated(before: &str, after: &str, is_number: bool) -> bool {
+    let before = if tag_before(before).is_some() { "" } else { before };
     let clause =
         before.rsplit(['.', ',', ';', ':', '!', '?', '\n', '，', '。', '—']).next().unwrap_or_default().to_lowercase();
     let since_joint: Vec<&str> = clause
@@ -72,7 +84,8 @@ pub(super) fn is_negated(before: &str, after: &str, is_number: bool) -> bool {
         || REJECTIONS.split('|').any(|words| next.starts_with(words))
         || is_switched_off
         || sentence.ends_with('?')
-        || clause.ends_with(['不', '非', '<', '>', '≤', '≥'])
+        || clause.ends_with(['不', '非'])
+        || (is_number && clause.ends_with(['<', '>', '≤', '≥']))
         || clause.ends_with("不是")
         || before.ends_with("non-")
 }
@@ -93,6 +106,8 @@ pub(super) fn standing(before: &str, after: &str, is_first: bool) -> Standing {
     let label = joined
         .map(|label| label.trim_end_matches(" is").trim_end_matches(" would").trim_end_matches(is_markup))
         .unwrap_or_default();
+    let label = label.rsplit_once(" (").map_or(label, |(label, _)| label);
+    let tag = tag_before(before).filter(|_| after.trim_start().starts_with("</")).map(str::to_lowercase);
     let is_one_of = |known: &[&str]| known.iter().any(|word| label.ends_with(word));
     if is_option {
         Standing::Mentioned
@@ -101,7 +116,7 @@ pub(super) fn standing(before: &str, after: &str, is_first: bool) -> Standing {
         || (is_one_of(ANSWER_WORDS) && label.rsplit(' ').nth(1).is_some_and(|word| word.ends_with("final")))
     {
         Standing::Final
-    } else if is_one_of(ANSWER_WORDS) {
+    } else if is_one_of(ANSWER_WORDS) || tag.is_some_and(|tag| !tag.contains("confidence")) {
         Standing::Named
     } else if (before.ends_with("**")
         && after.trim_start_matches('.').starts_with("**")
