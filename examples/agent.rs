@@ -43,7 +43,12 @@ fn after(step: &Step, mut lit: BTreeSet<Room>) -> BTreeSet<Room> {
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let client = model::client()?;
     let mut lit = BTreeSet::from([Room::Kitchen, Room::Garage]);
-    let mut history = vec![Message::system("You control the lights of a house.")];
+    // One past step shows a small model what a good one looks like.
+    let mut history = vec![
+        Message::system("You control the lights of a house."),
+        Message::user("Turn off the light in the bedroom."),
+        Message::assistant(r#"{"actions": [{"action": "turn_off", "room": "bedroom"}]}"#),
+    ];
     for number in 1..=5 {
         let rooms = lit.iter().map(|room| format!("{room:?}").to_lowercase()).collect::<Vec<_>>().join(" and the ");
         history.push(Message::user(format!("Turn off the light in the {rooms}.")));
@@ -51,15 +56,18 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
             let is_darker = after(&step, lit.clone()).len() < lit.len();
             std::future::ready(if is_darker { Ok(()) } else { Err(format!("turn_off the {rooms}")) })
         };
-        match client.ask::<Step>(&history).validate(makes_progress).await {
-            Ok(step) => {
-                println!("step {number}, after {} requests: {:?}", step.attempts().len(), step.actions);
-                history.push(Message::assistant(step.json()));
-                lit = after(&step, lit);
+        let step = client.ask::<Step>(&history).validate(makes_progress).await;
+        let step = match step {
+            Ok(step) => step,
+            Err(error) if error.reply_error().is_some() => {
+                println!("the model gave no usable step: {error}");
+                break;
             }
-            Err(error) if error.reply_error().is_some() => println!("step {number} is skipped: {error}"),
             Err(error) => return Err(error.to_string().into()),
-        }
+        };
+        println!("step {number} (requests: {}): {:?}", step.attempts().len(), step.actions);
+        history.push(Message::assistant(step.json()));
+        lit = after(&step, lit);
         if lit.is_empty() {
             break;
         }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 #[allow(dead_code, reason = "the fields are only printed")]
 struct Booking {
     name: String,
-    #[llm(range(min = 1, max = 12))]
+    #[llm(range(min = 1))]
     guests: u8,
     date: chrono::NaiveDate,
 }

@@ -9,3 +9,14 @@ pub mod served;
 pub mod table;
 pub mod timing;
 pub mod types;
+
+/// The manual's Rust examples run as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/types.md")]
+#[doc = include_str!("../../docs/reading.md")]
+#[doc = include_str!("../../docs/asking.md")]
+#[doc = include_str!("../../docs/providers.md")]
+#[doc = include_str!("../../docs/streaming.md")]
+#[doc = include_str!("../../docs/experience.md")]
+struct Manual;

@@ -89,6 +89,10 @@ impl<'a> Fitter<'a> {
         {
             return self.fault(ErrorKind::Ambiguous, s, at, || "a list in square brackets".to_owned());
         }
+        // With a bracket astray, this may be the first of several items.
+        if self.depth > 0 && self.has_mended(s, ['[', ']']) && !self.repair(RepairKind::Guess, s, at) {
+            return false;
+        }
         let (span, listed) = (s.span(node), self.faults.list.len());
         self.repair(RepairKind::ValueAsList, s, at);
         let start = self.out.open(span.start);

@@ -318,6 +318,18 @@ impl<'a> Fitter<'a> {
         self.setting.allowed.has(kind)
     }
 
+    /// Whether the reader had to mend a bracket of this sort, so that a value may stand one level off.
+    fn has_mended(&self, s: &Source<'_>, signs: [char; 2]) -> bool {
+        let is_mended = |note: &Note| match note.kind {
+            RepairKind::Bracket => {
+                s.text.get(note.span.range()).is_none_or(|written| written.is_empty() || written.contains(signs))
+            }
+            kind => kind == RepairKind::Closers && signs[0] == '{',
+        };
+        (self.notes.kinds.has(RepairKind::Bracket) || self.notes.kinds.has(RepairKind::Closers))
+            && (!self.setting.budget.spend(self.notes.list.len() / 8) || self.notes.list.iter().any(is_mended))
+    }
+
     /// Notes a repair of the node at `at`, or records the fault of needing it.
     #[inline]
     fn repair(&mut self, kind: RepairKind, s: &Source<'_>, at: usize) -> bool {

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use super::{Fitter, Mode, Source, Value, echo};
 use crate::report::{ErrorKind, Fault, RepairKind, Step};
 use crate::schema::Doc;
-use crate::schema::shape::{Count, Field, Object, Rest, ShapeId};
+use crate::schema::shape::{Count, Field, Kind, Object, Rest, Shape, ShapeId};
 use crate::schema::spelling::{Match, fold, same};
 use crate::schema::wording::{self, counted, listing, quoted};
 use crate::syntax::{Flags, Sort};
@@ -191,7 +191,7 @@ impl<'a> Fitter<'a> {
             object.patterns.iter().filter(|(pattern, _)| pattern.matches(&written)).map(|(_, shape)| *shape);
         let shape = match (by_pattern.next(), object.rest) {
             (Some(shape), _) | (None, Rest::Kept(shape)) => shape,
-            (None, Rest::Dropped) if s.node(key).has(Flags::SUSPECT) => {
+            (None, Rest::Dropped) if s.node(key).has(Flags::SUSPECT) || self.may_be_astray(s, &written) => {
                 return self.repair(RepairKind::Guess, s, key) && self.repair(RepairKind::UnknownKey, s, key);
             }
             (None, Rest::Dropped) => return self.repair(RepairKind::UnknownKey, s, key),
@@ -227,6 +227,14 @@ impl<'a> Fitter<'a> {
             });
         entries.insert(written, if fits { start as u32 + 1 } else { LEFT_OUT });
         fits
+    }
+
+    /// Whether an unknown key may belong to another object, from which a brace in the wrong place has parted it.
+    fn may_be_astray(&self, s: &Source<'_>, key: &str) -> bool {
+        let takes = |shape: &Shape| matches!(&shape.kind, Kind::Object(object) if object.is_map() || object.knows(key));
+        self.has_mended(s, ['{', '}'])
+            && self.setting.budget.spend(self.shapes.list.len())
+            && self.shapes.list.iter().any(takes)
     }
 
     fn check_absent(&mut self, s: &Source<'_>, at: usize, open: &Open<'a, '_>, start: usize) -> bool {
@@ -321,9 +329,7 @@ impl<'a> Fitter<'a> {
     /// Fits to `id` on behalf of a caller that is fitting to `id` already, and will run its validators.
     pub(super) fn unchecked(&mut self, s: &Source<'_>, at: usize, id: ShapeId) -> bool {
         match (&self.shapes.list[id].kind, s.node(at).sort()) {
-            (crate::schema::shape::Kind::Object(object), Sort::Object) => {
-                self.deeper(s, at, |fitter| fitter.object(s, at, id, object, None))
-            }
+            (Kind::Object(object), Sort::Object) => self.deeper(s, at, |fitter| fitter.object(s, at, id, object, None)),
             _ => self.deeper(s, at, |fitter| fitter.value(s, at, id)),
         }
     }

@@ -79,6 +79,9 @@ impl Reader {
         if counts.is_empty() || (goes_on_in == Some(Holds::Items) && !comma && costs[frames.len()] < costs[counts[0]]) {
             counts = (0..=frames.len()).collect();
         }
+        if goes_on_in.is_none() && written.len() >= frames.len() {
+            counts = vec![frames.len()];
+        }
         // A forgotten closer is likelier than a surplus one.
         counts.sort_by_key(|count| (costs[*count], usize::MAX - count));
         let tied = goes_on_in.is_some() && counts.get(1).is_some_and(|second| costs[*second] == costs[counts[0]]);
@@ -104,19 +107,29 @@ impl Reader {
         last > self.top.node as usize && last + self.tape.nodes[last].size() == self.tape.nodes.len()
     }
 
-    /// An item where a key belongs: the list before it was closed early, if a later `]` has no opener.
-    pub(super) fn item_in_object(&mut self, c: &Cursor<'_>) -> Step {
-        let goes_on =
-            self.closed.holds == Holds::Items && self.closed_is_last() && unopened(c, self.at, b']').is_some();
+    /// Takes an item where a key belongs, if a later `]` has no opener: the list before it was closed early, or the
+    /// scalar before it lacks its `[`. False if it is no such item.
+    pub(super) fn item_in_object(&mut self, c: &Cursor<'_>) -> Result<bool, Halt> {
+        let after_list = self.closed.holds == Holds::Items && self.closed_is_last();
+        let after_scalar =
+            self.comma != 0 && !self.closed_is_last() && !self.is_empty() && self.depth() < c.rules.max_depth;
+        let closer = (after_list || after_scalar).then(|| unopened(c, self.at, b']')).flatten();
+        let holds_keys = |closer: usize| {
+            c.text[self.at..closer].contains("\":") && !(after_list && b"{[".contains(&c.byte(self.at)))
+        };
         self.settled(c)?;
-        if !goes_on {
-            return Err(Halt::Broken("a key"));
+        if closer.is_none_or(holds_keys) {
+            return Ok(false);
         }
-        let end = self.tape.nodes[self.closed.node as usize].end as usize;
-        self.tape.note(RepairKind::Bracket, end - 1, end);
-        self.reopen();
-        self.expect = Expect::Item;
-        Ok(())
+        self.tape.note(RepairKind::Bracket, self.at, closer.unwrap_or(self.at) + 1);
+        if after_list {
+            self.reopen();
+        } else if let Some(first) = self.tape.nodes.pop() {
+            self.enter(Holds::Items, b']', first.start as usize);
+            self.tape.nodes.push(first);
+        }
+        (self.expect, self.trusted.0) = (Expect::Item, 0);
+        Ok(true)
     }
 
     /// Whether the key in a list starts an item that has lost its `{`: a `}` ends that item, and the key is the list's

@@ -9,6 +9,11 @@ use crate::report::{RepairKind, Span};
 impl Reader {
     pub(super) fn key(&mut self, c: &Cursor<'_>) -> Step {
         let (at, key) = (self.at, c.key(self.at, self.in_call()));
+        // A brace may as well start the next item of the list around this object.
+        let may_be_item = c.byte(at) != b'{' || self.parent() != Holds::Items;
+        if key.is_none() && may_be_item && c.starts_value(at) && self.item_in_object(c)? {
+            return Ok(());
+        }
         if self.doubts_last_string() && !key.is_some_and(|key| key.quoted || self.bare_keys) && !c.is_cut_key(at) {
             return self.reread_last_string(c);
         }
@@ -26,7 +31,7 @@ impl Reader {
                 self.expect = Expect::Item;
                 Ok(())
             }
-            (b'{' | b'[', _) => self.item_in_object(c),
+            (b'{' | b'[', _) => Err(Halt::Broken("a key")),
             (b'*', _) if c.starts(at, "**\"") => self.bold_key(c),
             _ if words::is_ellipsis(&c.text[at..]) => {
                 self.skip_noting(c, RepairKind::Ellipsis, c.skip(at, |byte| !b",}]\n\"".contains(&byte)))

@@ -120,7 +120,14 @@ impl Reader {
             }
             let here = Ending { inner: count > 0, ..Ending::at(start, at, after) };
             let follow = self.follow(c, after, count == 0);
-            let inch = !open && prev.is_some_and(|prev| prev.is_numeric());
+            // `27"` and `3x4"` are lengths, and `b2"` is none.
+            let is_length = || {
+                c.text[start..at]
+                    .rsplit(|c: char| !c.is_alphanumeric() || c >= '\u{2e80}')
+                    .next()
+                    .is_some_and(|word| word.starts_with(char::is_numeric))
+            };
+            let inch = !open && prev.is_some_and(char::is_numeric) && is_length();
             let invited =
                 prev.is_none_or(|prev| prev.is_whitespace() || (prev.is_ascii() && invites_quote(prev as u8)));
             if count == 0
@@ -176,7 +183,19 @@ impl Reader {
                         |head: &str| in_list && !head.ends_with(char::is_numeric) && !head.contains(['„', '“']);
                     let earlier = fallback
                         .filter(|(first, follow)| *follow == Follow::Weak && is_item(&c.text[first.content.range()]));
-                    return Some(earlier.map_or(Ending { guess: spliced, ..here }, |(first, _)| first));
+                    return Some(earlier.map_or(
+                        Ending {
+                            guess: spliced
+                                || (in_list
+                                    && fallback.is_some_and(|(first, _)| {
+                                        c.byte(first.next) == b','
+                                            && count == 1
+                                            && !c.text[first.content.range()].contains(['„', '“'])
+                                    })),
+                            ..here
+                        },
+                        |(first, _)| first,
+                    ));
                 }
                 Follow::Strong if count == 1 && c.text[start..].starts_with(&c.text[at..after]) => {
                     return Some(Ending { unbalanced: true, ..Ending::at(start + after - at, at, after) });
