@@ -108,7 +108,7 @@ impl Search<'_> {
         });
         if reading.tape.nodes.is_empty()
             || self.is_code(&reading.tape, start)
-            || self.goes_on_failed_list(start.at)
+            || self.goes_on_failure(&reading.tape, start.at)
             || (self.root_is(|kind| matches!(kind, Kind::Text(_))) && !self.may_be_string(&reading, start))
         {
             return;
@@ -202,10 +202,10 @@ impl Search<'_> {
             && tape.nodes.iter().filter(|node| node.sort() == Sort::Text).any(is_expression)
     }
 
-    /// Whether the candidate at `at` follows an item and a comma in a list that could not be read.
-    fn goes_on_failed_list(&self, at: usize) -> bool {
+    /// Whether the candidate at `at` is a later item of a list, in a value that could not be read.
+    fn goes_on_failure(&self, tape: &Tape, at: usize) -> bool {
         self.has_failure()
-            && self.root_is(|kind| matches!(kind, Kind::List(_)))
+            && (self.root_is(|kind| matches!(kind, Kind::List(_))) || tape.notes.kinds.has(RepairKind::Bracket))
             && self.c.text[..at].trim_end().strip_suffix(',').is_some_and(|before| before.ends_with(['}', ']', '"']))
     }
 

@@ -63,6 +63,12 @@ impl Brackets {
     }
 }
 
+/// Whether a quote after `text` may be an inch mark: `27` and `3x4` are lengths, and `b2` is none.
+fn ends_in_length(text: &str) -> bool {
+    let word = text.chars().rev().take(16).take_while(|c| c.is_alphanumeric() && *c < '\u{2e80}');
+    text.ends_with(char::is_numeric) && word.last().is_some_and(char::is_numeric)
+}
+
 const OTHER_QUOTES: [char; 6] = ['"', '\'', '”', '’', '“', '`'];
 
 /// The ending of a string whose closer is missing, or is another sort of quote, before `end`.
@@ -120,14 +126,7 @@ impl Reader {
             }
             let here = Ending { inner: count > 0, ..Ending::at(start, at, after) };
             let follow = self.follow(c, after, count == 0);
-            // `27"` and `3x4"` are lengths, and `b2"` is none.
-            let is_length = || {
-                c.text[start..at]
-                    .rsplit(|c: char| !c.is_alphanumeric() || c >= '\u{2e80}')
-                    .next()
-                    .is_some_and(|word| word.starts_with(char::is_numeric))
-            };
-            let inch = !open && prev.is_some_and(char::is_numeric) && is_length();
+            let inch = !open && ends_in_length(&c.text[start..at]);
             let invited =
                 prev.is_none_or(|prev| prev.is_whitespace() || (prev.is_ascii() && invites_quote(prev as u8)));
             if count == 0
@@ -179,23 +178,14 @@ impl Reader {
                 Follow::End if open || invited => break,
                 Follow::Strong | Follow::End if !open || (count % 2 == 0 && fallback.is_none()) => {
                     // In `["a", b", "c"]` an opening quote is missing, unless the first is an inch mark or closes `„`.
-                    let is_item =
-                        |head: &str| in_list && !head.ends_with(char::is_numeric) && !head.contains(['„', '“']);
-                    let earlier = fallback
-                        .filter(|(first, follow)| *follow == Follow::Weak && is_item(&c.text[first.content.range()]));
-                    return Some(earlier.map_or(
-                        Ending {
-                            guess: spliced
-                                || (in_list
-                                    && fallback.is_some_and(|(first, _)| {
-                                        c.byte(first.next) == b','
-                                            && count == 1
-                                            && !c.text[first.content.range()].contains(['„', '“'])
-                                    })),
-                            ..here
-                        },
-                        |(first, _)| first,
-                    ));
+                    let head = |first: &Ending| &c.text[first.content.range()];
+                    let earlier = fallback.filter(|(first, follow)| {
+                        in_list && *follow == Follow::Weak && !head(first).contains(['„', '“'])
+                    });
+                    return Some(match earlier {
+                        Some((first, _)) if !ends_in_length(head(&first)) => first,
+                        _ => Ending { guess: spliced || (earlier.is_some() && count == 1), ..here },
+                    });
                 }
                 Follow::Strong if count == 1 && c.text[start..].starts_with(&c.text[at..after]) => {
                     return Some(Ending { unbalanced: true, ..Ending::at(start + after - at, at, after) });
