@@ -344,6 +344,17 @@ impl<'a> Cursor<'a> {
         (quote.is_some() || !is_url_or_time).then_some(Key { quoted: quote.is_some(), after_colon })
     }
 
+    /// Whether a value that is no key follows the comma or semicolon at `at`, which then stands for a colon or beside one.
+    /// After a comma a string is sooner another key.
+    pub(crate) fn precedes_value(&self, at: usize) -> bool {
+        let value = self.skip_spaces(at + 1);
+        b",;".contains(&self.byte(at))
+            && self.starts_value(value)
+            && !b"{[".contains(&self.byte(value))
+            && (self.byte(at) == b';' || self.quote(value).is_none())
+            && self.key(value, false).is_none()
+    }
+
     /// Whether the text ends in the quoted key at `at`, or right after it.
     pub(crate) fn is_cut_key(&self, at: usize) -> bool {
         let Some(quote) = self.quote(at).filter(|_| self.bytes.len() < at + 64) else { return false };

@@ -74,6 +74,12 @@ impl Reader {
             return self.take_colon(c, after, Some(colon));
         }
         let next = c.gap(after).end;
+        let colon = if c.starts(next, ",:") { Some(next + 2) } else { c.precedes_value(next).then_some(next + 1) };
+        if let Some(colon) = colon.filter(|_| closer.is_some() && !self.is_empty()) {
+            self.settled(c)?;
+            self.push_string(c, Span::new(start, end), quote, Flags::SUSPECT);
+            return self.take_colon(c, after, Some((next, colon)));
+        }
         let stands_alone = closer.is_some() && matches!(c.sign(next).0, b',' | b'}' | b';');
         if stands_alone && self.is_empty() && !self.in_call() && !self.headless {
             self.settled(c)?;

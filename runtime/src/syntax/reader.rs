@@ -250,7 +250,12 @@ impl Reader {
         }
         let (sign, end) = c.sign(at);
         match (self.expect, sign) {
-            (Expect::Value, b',' | b';' | b'}' | b']') if self.top.holds == Holds::Members => self.missing_value(),
+            (Expect::Value, b',' | b';') if self.top.holds == Holds::Members && c.precedes_value(at) => {
+                self.skip_noting(c, RepairKind::Comma, end)
+            }
+            (Expect::Value, b',' | b';' | b'}' | b']') if self.top.holds == Holds::Members => {
+                self.settled(c).and_then(|()| self.missing_value())
+            }
             (Expect::Value, b',' | b';' | b'}' | b']' | b')') => Err(Halt::Broken("a value")),
             (_, b'}' | b']') => self.closers(c),
             (_, b')') if self.top.closer == b')' => self.closers(c),
