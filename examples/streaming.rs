@@ -20,7 +20,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut dish = None;
     while let Some(event) = stream.next().await {
         let event = event.map_err(|error| error.to_string())?;
-        if let AskEvent::Attempt(_) | AskEvent::Withdrawn = event {
+        if let AskEvent::Attempt { .. } | AskEvent::Withdrawn = event {
             println!("starting afresh");
         }
         let so_far = stream.partial().and_then(|recipe: PartialRecipe| recipe.dish);

@@ -110,7 +110,7 @@ fn streamed(ask: Ask<'_, IgnoredAny>) -> Outcome {
         match stream.wait_next().expect("a stream ends with an answer or an error") {
             Ok(AskEvent::Done(answer)) => break Ok(answer),
             Err(error) => break Err(error),
-            Ok(AskEvent::Attempt(strategy)) => {
+            Ok(AskEvent::Attempt { strategy, .. }) => {
                 attempts += 1;
                 if attempts > 1 {
                     notice(&format!("request {attempts}: {strategy}"));

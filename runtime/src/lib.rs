@@ -1,5 +1,5 @@
 //! Turns what a language model really writes into the typed value that it meant, or into an error that names the
-//! cause. Never into a different value.
+//! cause. Where a reply could mean two things, it is refused.
 //!
 //! ```
 //! use llm_output::LlmOutput;

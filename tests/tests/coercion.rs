@@ -252,3 +252,17 @@ fn lossy_repairs_wait_for_leave() {
         &[(r#"{"name": "a", "qty": 1, "note":}"#, r#"{"name":"a","qty":1}"#), (r#"{"name": "a", "q"#, "!truncated")],
     );
 }
+
+#[test]
+fn a_type_that_holds_lists_of_itself_is_wrapped_once_at_most() {
+    let schema = r##"{"anyOf": [{"type": "integer"}, {"type": "array", "items": {"$ref": "#"}}]}"##.parse().unwrap();
+    let rows = [(r#"[1, "2", [3.0]]"#, "[1, 2, [3]]"), (r#"["x"]"#, "!invalid"), ("[[1.5]]", "!invalid")];
+    llm_output_tests::table::check(&llm_output::Parser::new(), Some(&schema), &rows);
+}
+
+#[test]
+fn a_variant_may_be_named_none() {
+    let schema = r#"{"type": "array", "items": {"enum": ["None", "Big"]}}"#.parse().unwrap();
+    let rows = [("[None, Big]", r#"["None", "Big"]"#), ("[null]", "!invalid")];
+    llm_output_tests::table::check(&llm_output::Parser::new(), Some(&schema), &rows);
+}

@@ -302,3 +302,8 @@ fn scalars_in_prose() {
         ("  ", "!no_answer"),
     ]);
 }
+
+#[test]
+fn the_number_of_a_failure_is_no_answer() {
+    reads::<u32>(&[("Error 429: too many requests", "!no_answer"), ("HTTP 503 Service Unavailable", "!no_answer")]);
+}

@@ -113,3 +113,14 @@ fn keys_known_only_at_run_time() {
         ],
     );
 }
+
+#[test]
+fn an_example_of_the_answer_is_no_schema() {
+    let error = r#"{"title": "a", "age": "integer"}"#.parse::<Schema>().unwrap_err();
+    assert!(error.to_string().contains("`age` is no JSON Schema keyword"), "{error}");
+    assert!(
+        [r#"{}"#, r#"{"title": "Any"}"#, r#"{"type": "string", "unit": "cm"}"#]
+            .iter()
+            .all(|text| text.parse::<Schema>().is_ok())
+    );
+}

@@ -24,7 +24,11 @@ use crate::{Error, Partial};
 #[non_exhaustive]
 pub enum AskEvent<T> {
     /// A request is sent. The view starts empty, and all that earlier attempts showed is void.
-    Attempt(Strategy),
+    #[non_exhaustive]
+    Attempt {
+        /// How the answer is asked for.
+        strategy: Strategy,
+    },
     /// More of the reply, as the model wrote it. The view may have grown.
     Text(String),
     /// What the view showed in this attempt, items too, was not the answer.
@@ -157,7 +161,7 @@ fn whole_piece(reply: &Reply) -> Option<Piece> {
 /// let client = Client::new(Scripted::new(["[2, 3, 5, 7]"]));
 /// let (mut stream, mut primes) = (client.ask::<Vec<u8>>("List four primes.").stream(), Vec::new());
 /// while let Some(event) = stream.wait_next() {
-///     if let AskEvent::Attempt(_) | AskEvent::Withdrawn = event? {
+///     if let AskEvent::Attempt { .. } | AskEvent::Withdrawn = event? {
 ///         primes.clear();
 ///     }
 ///     primes.extend(stream.items::<u8>().into_iter().flatten());
@@ -225,7 +229,7 @@ impl<T> Stream for AskStream<'_, T> {
             (stream.call, stream.outcome) = (None, Some(outcome));
         }
         Poll::Ready(Some(Ok(match lock(&stream.live.0).signs.pop_front() {
-            Some(Sign::Attempt(strategy)) => AskEvent::Attempt(strategy),
+            Some(Sign::Attempt(strategy)) => AskEvent::Attempt { strategy },
             Some(Sign::Text(text)) => AskEvent::Text(text),
             Some(Sign::Withdrawn) => AskEvent::Withdrawn,
             None if stream.call.is_some() => return Poll::Pending,

@@ -1,5 +1,7 @@
 //! What the loop needs of a model.
 
+use std::sync::Arc;
+
 use futures_util::future::BoxFuture;
 
 use super::{Dialect, ModelError, Reply, Request};
@@ -78,6 +80,20 @@ where
 {
     async fn complete(&self, request: Request) -> Result<Reply, ModelError> {
         self(request).await.map(Into::into)
+    }
+}
+
+impl<M: Model> Model for Arc<M> {
+    async fn complete(&self, request: Request) -> Result<Reply, ModelError> {
+        M::complete(self, request).await
+    }
+
+    fn strategies(&self) -> Vec<Strategy> {
+        M::strategies(self)
+    }
+
+    fn dialect(&self, strategy: Strategy) -> Dialect {
+        M::dialect(self, strategy)
     }
 }
 

@@ -1,7 +1,9 @@
 //! A model for tests.
 
 use std::collections::VecDeque;
+use std::future::poll_fn;
 use std::sync::{Arc, Mutex};
+use std::task::Poll;
 
 use super::{AskErrorKind, Model, ModelError, Reply, Request, lock};
 
@@ -40,8 +42,17 @@ impl Scripted {
     }
 }
 
-fn in_fours(text: &str, send: impl Fn(&str)) {
-    text.chars().collect::<Vec<_>>().chunks(4).for_each(|piece| send(&String::from_iter(piece)));
+/// Lets the loop see each piece before the next is sent, so that it can hang up as on a real model.
+async fn in_fours(text: &str, send: impl Fn(&str)) {
+    for piece in text.chars().collect::<Vec<_>>().chunks(4) {
+        send(&String::from_iter(piece));
+        let mut has_yielded = false;
+        poll_fn(|context| {
+            context.waker().wake_by_ref();
+            if std::mem::replace(&mut has_yielded, true) { Poll::Ready(()) } else { Poll::Pending }
+        })
+        .await;
+    }
 }
 
 impl Model for Scripted {
@@ -50,8 +61,10 @@ impl Model for Scripted {
         let next = lock(&self.script).pop_front();
         let reply = next.ok_or_else(|| ModelError::new(AskErrorKind::BadRequest, "the script has no reply left"))??;
         if request.is_streamed() {
-            in_fours(&reply.text, |piece| request.stream_text(piece));
-            reply.calls().for_each(|(_, arguments)| in_fours(arguments, |piece| request.stream_arguments(piece)));
+            in_fours(&reply.text, |piece| request.stream_text(piece)).await;
+            for call in &reply.calls {
+                in_fours(&call.arguments, |piece| request.stream_arguments(piece)).await;
+            }
         }
         Ok(reply)
     }

@@ -38,6 +38,7 @@ impl Fitter<'_> {
                 None => self.mismatch(s, at, id),
             },
             (Kind::Null, _) if self.is_nothing(s, at, id) => self.null(s, at),
+            (Kind::Literals(literals), Sort::Null) if s.text(at) == "None" => self.literal(s, at, id, literals),
             (_, Sort::Object | Sort::Null) => self.mismatch(s, at, id),
             (Kind::Bool, _) => self.boolean(s, at, id),
             (Kind::Integer(numeric), _) => self.number(s, at, id, numeric, true),

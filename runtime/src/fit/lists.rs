@@ -77,7 +77,13 @@ impl<'a> Fitter<'a> {
     pub(super) fn list_of_one(&mut self, s: &Source<'_>, at: usize, id: ShapeId, list: &'a List) -> bool {
         let (node, shape) = (s.node(at), list.prefix.first().copied().unwrap_or(list.item));
         let is_placeholder = node.is_textual() && super::scalars::is_null_word(&s.text(at));
-        if node.sort() == Sort::Null || is_placeholder || !list.count.allows(1) || !self.allows(RepairKind::ValueAsList)
+        // In a type that holds lists of itself, wrapping could go on for ever.
+        let is_wrapped = self.wrapping.contains(&(node.start, id));
+        if node.sort() == Sort::Null
+            || is_placeholder
+            || is_wrapped
+            || !list.count.allows(1)
+            || !self.allows(RepairKind::ValueAsList)
         {
             return self.mismatch(s, at, id);
         }
@@ -96,7 +102,9 @@ impl<'a> Fitter<'a> {
         let (span, listed) = (s.span(node), self.faults.list.len());
         self.repair(RepairKind::ValueAsList, s, at);
         let start = self.out.open(span.start);
+        self.wrapping.push((node.start, id));
         let fits = self.deeper(s, at, |fitter| fitter.item(s, at, shape));
+        self.wrapping.pop();
         self.out.close(start, Value::List, span.end);
         if !fits {
             self.under(listed, || Step::Index(0));

@@ -167,6 +167,8 @@ pub(crate) struct Fitter<'a> {
     /// The arm, or the lack of one, that a union was found to have for the container that starts at a place.
     arms: BTreeMap<(u32, ShapeId), Option<ShapeId>>,
     has_decimal_commas: Option<bool>,
+    /// The values that are being read as a list of one, by their start, each with the shape of that list.
+    wrapping: Vec<(u32, ShapeId)>,
 }
 
 /// A state of the fitter to go back to.
@@ -197,6 +199,7 @@ impl<'a> Fitter<'a> {
             seen: Vec::new(),
             arms: BTreeMap::new(),
             has_decimal_commas: None,
+            wrapping: Vec::new(),
         }
     }
 

@@ -102,3 +102,21 @@ pub(super) fn check(schema: &Doc, root: &Doc) -> Result<(), SchemaError> {
 pub(super) fn holds_names(keyword: &str) -> bool {
     HOLD_NAMED_SCHEMAS.contains(&keyword)
 }
+
+/// An example of the answer would load as a schema that takes anything, so it is told from one by its keys.
+pub(super) fn check_root(root: &Doc) -> Result<(), SchemaError> {
+    const ANNOTATIONS: &[&str] = &["title", "description", "default", "examples", "definitions", "deprecated", "id"];
+    let is_foreign = |key: &str| {
+        !key.starts_with('$') && !key.starts_with("x-") && !ANNOTATIONS.contains(&key) && !NOT_ENFORCED.contains(&key)
+    };
+    match root.members().iter().find(|(key, _)| is_foreign(key)) {
+        Some((key, _)) if !root.members().iter().any(|(key, value)| constrains(key, value)) => Err(SchemaError::at(
+            root,
+            root,
+            format!(
+                "`{key}` is no JSON Schema keyword, and nothing here limits the answer; fields go under `properties`"
+            ),
+        )),
+        _ => Ok(()),
+    }
+}

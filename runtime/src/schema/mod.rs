@@ -81,6 +81,7 @@ impl Schema {
     }
 
     fn load(doc: Doc) -> Result<Schema, SchemaError> {
+        keywords::check_root(&doc)?;
         let shapes = load::load(&doc, false)?;
         Ok(Schema::assemble(doc, Ok(shapes), Vec::new()))
     }

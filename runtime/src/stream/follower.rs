@@ -44,7 +44,7 @@ pub(crate) struct Follower {
     pub(super) shown: Option<Shown>,
     pub(super) answer: Option<Arc<Checked>>,
     pub(super) taken: Vec<Taken>,
-    /// The length of the open tape when it was last searched for a misfit.
+    /// The length of the text when it was last searched for a misfit.
     pub(super) examined: usize,
     locator: Locator,
     budget: Budget,

@@ -68,14 +68,13 @@ impl Follower {
         fitter.lasting_faults(&Source::new(&tape, &self.text)).map(|faults| Error::new(faults, &self.text))
     }
 
-    /// [`Follower::misfit`], each time that the answer has grown by a share, so that the work stays linear.
+    /// [`Follower::misfit`], each time that the text has grown by a share, so that the work stays linear.
     #[cfg(feature = "ask")]
     pub fn misfit_now_and_then(&mut self) -> Option<Error> {
-        let nodes = self.open.as_ref()?.reader.tape.nodes.len();
-        if nodes <= self.examined + self.examined / 16 {
+        if self.text.len() <= self.examined + self.examined / 16 {
             return None;
         }
-        self.examined = nodes;
+        self.examined = self.text.len();
         self.misfit()
     }
 }

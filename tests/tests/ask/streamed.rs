@@ -10,7 +10,7 @@ fn story<T: LlmOutput>(client: &Client) -> Vec<String> {
     let (mut stream, mut story) = (client.ask::<T>("a").stream(), Vec::new());
     while let Some(event) = stream.wait_next() {
         story.extend(match event {
-            Ok(AskEvent::Attempt(strategy)) => Some(format!("attempt {strategy}")),
+            Ok(AskEvent::Attempt { strategy, .. }) => Some(format!("attempt {strategy}")),
             Ok(AskEvent::Text(_)) => stream.json(),
             Ok(AskEvent::Done(answer)) => Some(format!("done {}", answer.json())),
             Ok(other) => Some(if matches!(other, AskEvent::Withdrawn) { "withdrawn" } else { "unknown" }.into()),
@@ -76,4 +76,15 @@ async fn it_is_a_futures_stream_that_can_be_sent_and_hands_out_each_item_once() 
         parts
     };
     assert_eq!(tokio::spawn(follow).await.unwrap(), [(bolt(), false), (bolt(), false)]);
+}
+
+#[test]
+fn giving_up_does_not_depend_on_where_the_chunks_end() {
+    for length in 1..9 {
+        let hopeless = format!(r#"{{"qty":"{}","name":"{}"}}"#, "x".repeat(length), "a".repeat(2000));
+        let client = Client::new(std::sync::Arc::new(Scripted::new([hopeless.as_str(), BOLT])));
+        let mut stream = client.ask::<Part>("a").stream();
+        let Some(Ok(AskEvent::Done(answer))) = std::iter::from_fn(|| stream.wait_next()).last() else { panic!() };
+        assert!(answer.attempts()[0].reply().len() < 40);
+    }
 }

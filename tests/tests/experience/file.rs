@@ -4,7 +4,7 @@ use std::process::{Child, Command, Stdio};
 
 use llm_output::LlmOutput;
 use llm_output::experience::{Experience, SqliteStore};
-use llm_output_tests::types::Part;
+use llm_output_tests::types::{One, Part};
 
 /// Runs the test `name` again in a process of its own, in which [`is_writer`] holds.
 fn spawn_writer(name: &str, path: &Path, count: usize) -> Child {
@@ -116,4 +116,23 @@ fn format_1_opens_whole() {
         assert_eq!((store.add(Part::llm_schema(), &bolts), store.delete(2), store.count()), (Ok(1), Ok(true), Ok(2)));
         assert_eq!(store.search(Part::llm_schema(), "bolts 螺丝", 3).unwrap(), [bolts]);
     }
+}
+
+/// A store keeps experiences under these names, so no release may change them.
+#[test]
+fn the_names_of_types_stay() {
+    let schemas = [
+        Part::llm_schema(),
+        One::<Part>::llm_schema(),
+        Vec::<Part>::llm_schema(),
+        Option::<u8>::llm_schema(),
+        String::llm_schema(),
+        f64::llm_schema(),
+        bool::llm_schema(),
+    ];
+    assert_eq!(
+        schemas.map(|schema| schema.name()),
+        ["Part", "One_of_Part", "Array_of_Part", "Nullable_uint8", "string", "double", "boolean"]
+    );
+    assert_eq!(llm_output::Schema::from_keys(["a"]).name(), "Answer");
 }

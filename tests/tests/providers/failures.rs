@@ -215,6 +215,12 @@ fn a_wrong_set_up_is_told_before_anything_is_sent() {
 }
 
 #[test]
+fn a_404_names_the_path() {
+    let error = ask(client("compatible", &Mock::new([Response::new(404, "text/plain", "no page")]))).unwrap_err();
+    assert_eq!(error.to_string(), "compatible answered 404: no page (the path was /chat/completions)");
+}
+
+#[test]
 fn cancelling_hangs_up() {
     let mock = Mock::new([Response::json(200, "{").silent()]);
     let is_sent = std::future::poll_fn(|context| {

@@ -177,7 +177,11 @@ impl<'a> Exchange<'a> {
         if !status.is_success() {
             let failure =
                 Failure { status: Some(status.as_u16()), headers: &headers, body: &String::from_utf8_lossy(&whole) };
-            return self.fail(turn, failure);
+            // The usual cause of a 404 is a base URL with too much or too little of the path.
+            return self.fail(turn, failure).map_err(|mut error| {
+                error.message.extend((status == 404).then(|| format!(" (the path was {})", self.url.path())));
+                error
+            });
         }
         if !is_framed {
             let body = String::from_utf8_lossy(&whole);

@@ -58,11 +58,12 @@ pub(super) fn numbers(text: &str, found: &mut dyn FnMut(Mention)) {
             && token.len() < 3
             && (first > 0 || token == "1");
         let is_heading = before.ends_with("Step") && text[end..].starts_with(':');
+        let is_failure = ["Error", "error", "HTTP"].iter().any(|word| before.trim_end_matches(" code").ends_with(word));
         let is_citation = before.ends_with(" [")
             && text[end..].starts_with(']')
             && !before.ends_with(": [")
             && !before.ends_with(" is [");
-        if token.starts_with(is_word) && first < digit || is_bullet || is_heading || is_citation {
+        if token.starts_with(is_word) && first < digit || is_bullet || is_heading || is_failure || is_citation {
             continue;
         }
         // The dash of `is - 1` may be a minus sign.
