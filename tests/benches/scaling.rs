@@ -16,8 +16,9 @@ fn main() {
         HEAP.reset_peak_usage();
         let (before, outcomes) = (HEAP.current_usage(), large.read());
         let memory = (HEAP.peak_usage() - before) as f64 / large.reply.len() as f64;
-        let times = timing::best_times(&[&|| drop(small.read()), &|| drop(large.read())], 5);
-        let (name, growth) = (large.name, times[1] / times[0]);
+        // Ten small replies last as long as one large one, so that a lucky moment favours neither.
+        let times = timing::best_times(&[&|| (0..10).for_each(|_| drop(small.read())), &|| drop(large.read())], 9);
+        let (name, growth) = (large.name, 10.0 * times[1] / times[0]);
         println!("| {name} | {:.1} | {growth:.1} | {memory:.1} | {} |", times[1] * 1e3, outcomes.join(", "));
     }
 }

@@ -24,6 +24,8 @@ pub(crate) struct Cursor<'a> {
     /// More text may follow.
     pub more: bool,
     pub saw_end: Cell<bool>,
+    /// No block comment that starts here or later is closed.
+    pub unclosed_from: Cell<usize>,
 }
 
 /// A way to quote a string.
@@ -108,7 +110,15 @@ pub(crate) fn tag_at(text: &str, at: usize, name: &str) -> Option<(usize, bool)>
 impl<'a> Cursor<'a> {
     #[inline]
     pub fn new(text: &'a str, rules: Rules<'a>, budget: &'a Budget) -> Cursor<'a> {
-        Cursor { text, bytes: text.as_bytes(), rules, budget, more: false, saw_end: Cell::new(false) }
+        Cursor {
+            text,
+            bytes: text.as_bytes(),
+            rules,
+            budget,
+            more: false,
+            saw_end: Cell::new(false),
+            unclosed_from: Cell::new(usize::MAX),
+        }
     }
 
     #[inline]
@@ -136,8 +146,9 @@ impl<'a> Cursor<'a> {
 
     pub(crate) fn find(&self, from: usize, word: &str) -> Option<usize> {
         let (rest, word) = (&self.bytes[from..], word.as_bytes());
-        // The words are short, and setting up a substring search costs more than most of these scans.
-        let found = memchr::memchr_iter(word[0], rest).find(|at| rest[*at..].starts_with(word));
+        // Setting up a substring search costs more than looking at the first few bytes, where most words are found.
+        let near = memchr::memchr_iter(word[0], &rest[..rest.len().min(64)]).find(|at| rest[*at..].starts_with(word));
+        let found = near.or_else(|| memchr::memmem::find(rest, word));
         self.budget.spend(found.unwrap_or(self.bytes.len() - from) / 4);
         self.is_end(found.map_or(usize::MAX, |offset| from + offset));
         found.map(|offset| from + offset)
@@ -222,7 +233,10 @@ impl<'a> Cursor<'a> {
         match self.byte(at) {
             b'/' if self.byte(at + 1) == b'/' => Some(self.line_end(at)),
             b'/' if self.byte(at + 1) == b'*' => {
-                Some(self.find(at + 2, "*/").map_or_else(|| self.line_end(at), |end| end + 2))
+                let is_known_unclosed = self.unclosed_from.get() <= at && self.is_end(usize::MAX);
+                let closer = if is_known_unclosed { None } else { self.find(at + 2, "*/") };
+                self.unclosed_from.update(|from| if closer.is_none() { from.min(at) } else { from });
+                Some(closer.map_or_else(|| self.line_end(at), |end| end + 2))
             }
             b'#' => Some(self.line_end(at)),
             b'<' if self.starts(at, "<!--") => self.find(at, "-->").map(|end| end + 3),

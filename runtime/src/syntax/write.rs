@@ -1,9 +1,25 @@
 //! Writes a tape as JSON with no type to guide it.
 
+use super::scan::next_special;
 use super::{Node, Sort, Tape, words};
 
 pub(crate) fn push_quoted(out: &mut String, text: &str) {
-    out.push_str(&serde_json::to_string(text).unwrap_or_default());
+    // In place, so that a long string is not copied twice.
+    out.reserve(text.len() + 2);
+    out.push('"');
+    let mut from = 0;
+    loop {
+        let at = next_special(text.as_bytes(), from, b'"');
+        out.push_str(&text[from..at]);
+        match text.as_bytes().get(at) {
+            None => return out.push('"'),
+            Some(b'"') => out.push_str("\\\""),
+            Some(b'\\') => out.push_str("\\\\"),
+            Some(b'\n') => out.push_str("\\n"),
+            Some(_) => out.push_str(serde_json::Value::from(&text[at..=at]).to_string().trim_matches('"')),
+        }
+        from = at + 1;
+    }
 }
 
 /// The JSON of untyped text that is a literal or a number.
