@@ -28,6 +28,16 @@ pub(super) fn undecorated(text: &str) -> &str {
     text.trim()
 }
 
+/// A text that goes on in indented lines of plain words, as YAML joins it.
+fn folded(text: &str) -> Option<String> {
+    let (first, rest) = text.split_once('\n')?;
+    let goes_on = |line: &str| {
+        line.starts_with(' ') && line.trim_start().starts_with(char::is_alphabetic) && !line.contains(": ")
+    };
+    (!first.trim_end().ends_with(':') && rest.lines().all(goes_on))
+        .then(|| text.lines().map(str::trim).collect::<Vec<_>>().join(" "))
+}
+
 /// The lines after the first without the indentation that they share.
 fn dedented(text: &str) -> Cow<'_, str> {
     let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
@@ -156,7 +166,10 @@ impl Fitter<'_> {
                         .strip_prefix("**")
                         .and_then(|rest| rest.strip_suffix("**"))
                         .filter(|inner| !inner.contains("**"));
-                    text = dedented(bold.unwrap_or(&written));
+                    let follows_key = s.text[..node.start as usize].trim_end_matches(' ').ends_with(':');
+                    text = folded(&written)
+                        .filter(|_| follows_key)
+                        .map_or_else(|| dedented(bold.unwrap_or(&written)), Cow::Owned);
                 }
             }
             _ if !self.allows(RepairKind::TextFromScalar) => return self.mismatch(s, at, id),

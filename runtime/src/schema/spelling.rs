@@ -123,6 +123,12 @@ pub(crate) fn fold(name: &str) -> String {
     while let Some(inner) = name.strip_prefix('*').and_then(|rest| rest.strip_suffix('*')) {
         name = inner.trim_end_matches(['.', '!', ':']);
     }
+    // `Weight (kg)`
+    if let Some((head, unit)) =
+        name.strip_suffix(')').and_then(|rest| rest.split_once(" (")).filter(|(_, unit)| !unit.contains('('))
+    {
+        return fold(head) + &fold(unit);
+    }
     let (mut folded, mut gap) = (String::with_capacity(name.len()), None);
     for c in name.chars() {
         if c.is_whitespace() || matches!(c, '_' | '-' | '‑') {

@@ -120,8 +120,12 @@ pub(super) fn booleans(text: &str, found: &mut dyn FnMut(Mention)) {
             || after.trim_start().is_empty();
         match word.to_ascii_lowercase().as_str() {
             "yes" => found(Mention::new(Span::new(start, start + word.len()), "true".to_owned())),
-            "no" if stands_free => found(Mention::new(Span::new(start, start + word.len()), "false".to_owned())),
-            word @ ("true" | "false") if stands_free || text[..start].ends_with("is ") => {
+            "no" if stands_free || text[..start].ends_with(" or ") => {
+                found(Mention::new(Span::new(start, start + word.len()), "false".to_owned()))
+            }
+            word @ ("true" | "false")
+                if stands_free || ["is ", " or ", "/"].iter().any(|lead| text[..start].ends_with(lead)) =>
+            {
                 found(Mention::new(Span::new(start, start + word.len()), word.to_owned()))
             }
             _ => {}
