@@ -133,6 +133,30 @@ pub(crate) fn excerpt(text: &str) -> String {
     shown
 }
 
+/// A place in a reply, with its line and column.
+#[derive(Clone, Copy)]
+pub(crate) struct Position {
+    offset: usize,
+    line: usize,
+    column: usize,
+}
+
+impl Position {
+    pub const START: Position = Position { offset: 0, line: 1, column: 1 };
+
+    /// The position of `offset`, to which this one moves unless that would be backwards.
+    fn find(&mut self, offset: usize, reply: &str) -> Position {
+        let Some(passed) = reply.get(self.offset..offset) else { return { Position::START }.find(offset, reply) };
+        let line = self.line + memchr::memchr_iter(b'\n', passed.as_bytes()).count();
+        let column = match passed.rsplit_once('\n') {
+            Some((_, last)) => 1 + last.chars().count(),
+            None => self.column + passed.chars().count(),
+        };
+        *self = Position { offset, line, column };
+        *self
+    }
+}
+
 /// One thing that is wrong with a reply.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {
@@ -209,19 +233,17 @@ pub struct Error {
 
 impl Error {
     #[cold]
-    pub(crate) fn new(mut faults: Faults, reply: &str) -> Error {
+    pub(crate) fn new(faults: Faults, reply: &str) -> Error {
+        Error::after(&mut { Position::START }, faults, reply)
+    }
+
+    /// As [`Error::new`], counting lines on from `position`, which is left at the last problem.
+    pub(crate) fn after(position: &mut Position, mut faults: Faults, reply: &str) -> Error {
         let (kind, omitted) = (faults.kind(), faults.count - faults.list.len());
         faults.list.sort_by_key(|fault| fault.span.start);
-        let (mut offset, mut line, mut column) = (0, 1, 1);
         let place = |fault: Fault| {
             let span = fault.span.range_in(reply);
-            let passed = &reply[offset..span.start];
-            line += memchr::memchr_iter(b'\n', passed.as_bytes()).count();
-            column = match passed.rsplit_once('\n') {
-                Some((_, last)) => 1 + last.chars().count(),
-                None => column + passed.chars().count(),
-            };
-            offset = span.start;
+            let Position { line, column, .. } = position.find(span.start, reply);
             let mut path = String::new();
             for step in fault.steps.iter().rev() {
                 match step {

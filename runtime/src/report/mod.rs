@@ -6,7 +6,7 @@ mod path;
 mod repair;
 
 pub use error::{Error, ErrorKind, Problem};
-pub(crate) use error::{Fault, Faults, excerpt};
+pub(crate) use error::{Fault, Faults, Position, excerpt};
 pub(crate) use notes::{Kinds, Mark, Note, Notes};
 pub(crate) use path::{Step, push_index, push_key};
 pub use repair::{Grade, Repair, RepairKind};

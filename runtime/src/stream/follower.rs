@@ -156,7 +156,9 @@ impl Follower {
                 halt => self.end_candidate(halt),
             }
         }
-        if !self.has_started && self.wants_own_text() && self.own_text().is_some() {
+        // A long run of space is not searched again for each chunk of it.
+        let has_words = !self.text.as_bytes()[self.text.len().saturating_sub(64)..].trim_ascii().is_empty();
+        if !self.has_started && has_words && self.wants_own_text() && self.own_text().is_some() {
             self.announce();
         }
         self.limit.clone().map_or(Ok(()), Err)

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use super::Follower;
 use crate::fit::{Asked, Fitter, Source, Value, View, Within};
 use crate::parser::Checked;
-use crate::report::{Budget, Fault, Faults, Notes, Span, Step};
+use crate::report::{Budget, Fault, Faults, Notes, Position, Span, Step};
 use crate::schema::shape::{Kind, List, Object, ShapeId, Shapes};
 use crate::schema::spelling::Match;
 use crate::syntax::{Sort, Tape};
@@ -24,6 +24,8 @@ pub(super) struct Taken {
     /// How many of them were values, and a hash of those, to tell whether the final answer has the same.
     values: usize,
     hasher: DefaultHasher,
+    /// Where the last failing item stands, so that lines are not counted from the start for each.
+    position: Position,
 }
 
 /// The list that is the root or its field, and the root's object with that field's position.
@@ -52,7 +54,12 @@ fn find_list(s: &Source<'_>, at: usize, shapes: &Shapes, target: Target<'_>, dep
         _ => return None,
     }
     let (mut key, end, mut inner) = (at + 1, end_of(s.tape, at), None);
-    while key + 1 < end {
+    // Each call searches anew until the list is found. One that comes after this many keys is handed out at the close.
+    const MOST_KEYS: usize = 256;
+    for _ in 0..MOST_KEYS {
+        if key + 1 >= end {
+            break;
+        }
         let (name, sort) = (s.text(key), s.node(key + 1).sort());
         let is_own = shapes.knows(Shapes::ROOT, &name);
         match target.1 {
@@ -99,6 +106,7 @@ impl Follower {
                 count: 0,
                 values: 0,
                 hasher: DefaultHasher::new(),
+                position: Position::START,
             },
         };
         let items = match &self.answer {
@@ -142,7 +150,7 @@ impl Follower {
             items.push(item.map_err(|mut faults| {
                 let steps = [Step::Index(taken.count)].into_iter().chain(taken.field.clone().map(Step::Key));
                 faults.list.iter_mut().for_each(|fault| fault.steps.extend(steps.clone()));
-                Error::new(faults, &self.text)
+                Error::after(&mut taken.position, faults, &self.text)
             }));
             (next, taken.count) = (next + node.size(), taken.count + 1);
         }

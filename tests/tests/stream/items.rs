@@ -70,3 +70,11 @@ fn asking_for_a_list_that_the_type_lacks_is_an_error() {
     let error = Parser::new().stream::<Order>().items_in::<Part>("total").remove(0).unwrap_err();
     assert!(error.to_string().contains("\"total\""), "{error}");
 }
+
+#[test]
+fn each_failing_item_has_its_own_line_and_column() {
+    let (seen, _) = watch::<Vec<u8>, _>("[300, 1,\n  -1, 400]", |stream, _| stream.items::<u8>());
+    let errors = seen.into_iter().flatten().filter_map(Result::err);
+    let places: Vec<_> = errors.map(|error| (error.problems()[0].line(), error.problems()[0].column())).collect();
+    assert_eq!(places, [(1, 2), (2, 3), (2, 7)]);
+}
