@@ -85,3 +85,10 @@ fn a_lone_carriage_return_ends_a_line() {
 fn a_list_that_opens_with_a_short_container() {
     repairs(&[("[[1], 2]", "[[1], 2]"), ("So: [{}, 'a']", r#"[{}, "a"]"#), ("[[], true,]", "[[], true]")]);
 }
+
+#[test]
+fn a_string_of_json_after_an_object_has_no_stray_quote() {
+    for valid in [r#"[{"a": 1}, "{\"b\": \"c{"]"#, r#"[{}, "{" , ": 1"]"#, r#"[{"a": 1}, "{'b': 2} "]"#] {
+        repairs(&[(valid, valid)]);
+    }
+}

@@ -153,7 +153,13 @@ impl Reader {
     /// Whether the quote at the reader's position stands alone beside an object in a list of objects.
     pub(super) fn is_stray_quote(&self, c: &Cursor<'_>) -> bool {
         let is_stray = match self.expect {
-            Expect::Item => c.byte(self.at + 1) == b'{' && c.starts_member(c.gap(self.at + 2).end),
+            // A string that holds JSON has its quotes escaped.
+            Expect::Item => {
+                c.byte(self.at + 1) == b'{' && {
+                    let key = c.skip(self.at + 2, |byte| byte.is_ascii_whitespace());
+                    c.byte(key) == b'"' && c.char(key + 1).is_alphabetic() && c.starts_member(key)
+                }
+            }
             _ => c.bytes[self.at - 1] == b'}' && b",]".contains(&c.byte(c.gap(self.at + 1).end)),
         };
         self.top.holds == Holds::Items && self.closed.holds == Holds::Members && self.closed_is_last() && is_stray
