@@ -304,6 +304,28 @@ fn scalars_in_prose() {
 }
 
 #[test]
+fn a_list_that_is_only_mentioned_is_no_answer() {
+    reads::<Vec<f64>>(&[
+        ("Scores lie in [0, 1], and I have none.", "!no_answer"),
+        ("I need a list such as [1, 2, 3] to go on.", "!no_answer"),
+        ("I can't sort [3, 1, 2] for you.", "!no_answer"),
+        ("Scores lie in the range [0, 1]. Here they are: [0.2, 0.9]", "[0.2,0.9]"),
+        ("It is [1, 2], not [2, 1].", "[1,2]"),
+        ("Sorting results in [1, 2, 3], as you asked.", "[1,2,3]"),
+        ("The ones that cannot be halved are [1, 3].", "[1,3]"),
+    ]);
+    reads::<Vec<String>>(&[(r#"I chose from ["red", "green", "blue"]: ["red"]"#, r#"["red"]"#)]);
+}
+
+#[test]
 fn the_number_of_a_failure_is_no_answer() {
-    reads::<u32>(&[("Error 429: too many requests", "!no_answer"), ("HTTP 503 Service Unavailable", "!no_answer")]);
+    reads::<u32>(&[
+        ("Error 429: too many requests", "!no_answer"),
+        ("HTTP 503 Service Unavailable", "!no_answer"),
+        ("Rate limit exceeded. Try again in 20 seconds.", "!no_answer"),
+        ("As of 2024, there is no data.", "!no_answer"),
+        ("Please give me the text of chapter 3.", "!no_answer"),
+        ("The user must try again, so stage 12 is next", "12"),
+        ("Stage 2 is next because there is no data.", "2"),
+    ]);
 }

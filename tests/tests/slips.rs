@@ -25,13 +25,18 @@ struct Depot {
 
 const COMPACT: &str = r#"{"title": "North yard", "keeper": {"name": "Ida Lund", "qty": 1, "note": "on call"}, "stock": [{"name": "bolt", "qty": 20, "note": "brass"}, {"name": "nut", "qty": 7}], "labels": ["dry", "cold room", "b2"], "env": {"MODE": "day", "LOG": "all"}, "route": [[1.5, 2], [3, 4.5]], "plan": {"name": "move", "rest": [{"name": "pack", "hours": 2}, {"name": "load", "done": false}], "hours": 9}, "open": true, "remark": "mind the step"}"#;
 
-/// `text` with one sign dropped, doubled, or followed by another.
+/// `text` with one sign dropped, doubled, or followed by another, or with a comma for a colon or the reverse.
 fn slips(text: &str) -> impl Iterator<Item = String> {
     text.match_indices(['{', '}', '[', ']', ',', ':', '"']).flat_map(move |(at, sign)| {
         let ends_value = "}]\"".contains(sign) && text[at + 1..].starts_with([',', '}', ']', '\n']);
         let added =
             ["}", "]"].into_iter().filter(move |_| ends_value).chain([sign]).map(move |more| format!("{sign}{more}"));
-        added.chain([String::new()]).map(move |written| format!("{}{written}{}", &text[..at], &text[at + 1..]))
+        let swapped =
+            [(",", ":"), (":", ",")].into_iter().filter(move |pair| pair.0 == sign).map(|pair| pair.1.to_owned());
+        added
+            .chain(swapped)
+            .chain([String::new()])
+            .map(move |written| format!("{}{written}{}", &text[..at], &text[at + 1..]))
     })
 }
 

@@ -7,6 +7,23 @@ use crate::syntax::scan::next_token;
 /// How far ahead a list of bare words must close.
 const LONGEST_BARE_LIST: usize = 2000;
 
+/// Words after which a list is an interval, a citation, an example or the task, and those that give it all the same.
+const MENTIONS: &str = "in|within|range|range of|interval|scale|scale of|between|from|see|cf.|according to|like|such as|\
+    e.g.|for example|for instance|the format|the form|input|given|not|instead of|rather than";
+const GIVING: &str = "results in|resulting in|resulted in|result in|look like|looks like";
+/// Words that keep any list in their clause from being the answer.
+const INABILITIES: [&str; 4] = ["can't", "can’t", "cannot", "unable to"];
+
+/// Whether the sentence before the list at `at` only speaks of it.
+fn is_mentioned(c: &Cursor<'_>, at: usize, fresh: usize) -> bool {
+    let before = &c.text[c.text.ceil_char_boundary(fresh.max(at.saturating_sub(80)))..at];
+    let before = before.trim_end_matches([' ', ',', '`', '*', '$']).to_lowercase();
+    let ends_in = |words: &str| before.strip_suffix(words).is_some_and(|rest| !rest.ends_with(char::is_alphanumeric));
+    let clause = before.rsplit(['.', ',', ';', '!', '?', '\n']).next().unwrap_or_default();
+    (MENTIONS.split('|').any(ends_in) && !GIVING.split('|').any(ends_in))
+        || INABILITIES.iter().any(|words| clause.contains(words))
+}
+
 /// Whether the text before `at` announces a value: the start of a line, a colon, or "is".
 fn is_introduced(c: &Cursor<'_>, at: usize, fresh: usize) -> bool {
     let before = c.text[c.text.ceil_char_boundary(fresh.max(at.saturating_sub(200)))..at]
@@ -22,6 +39,12 @@ pub(super) fn plainly_opens_object(bytes: &[u8], at: usize) -> bool {
     let (first, at) = next_token(bytes, at + 1);
     let length = bytes[at..].iter().take(64).take_while(|byte| byte.is_ascii_alphabetic() || **byte == b'_').count();
     first == b'"' || (length > 0 && bytes[at + length..].starts_with(b": "))
+}
+
+/// Whether `name": ` and a value stand at `at`, as in a reply that was prefilled with `{"`.
+pub(super) fn is_rest_of_key(c: &Cursor<'_>, at: usize) -> bool {
+    let end = c.skip(at, |byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    end > at && c.starts(end, "\":") && c.starts_value(c.gap(end + 2).end)
 }
 
 /// A decision that no later text can change, so that a stream need not wait for any.
@@ -44,6 +67,10 @@ pub(super) fn opens_value(c: &Cursor<'_>, at: usize, fresh: usize) -> Result<Way
     let past = c.text.floor_char_boundary(c.text[..first].trim_end().len());
     let is_indexing = at > fresh && (c.bytes[at - 1].is_ascii_alphanumeric() || b"_^$\\)]".contains(&c.bytes[at - 1]));
     let introduced = is_introduced(c, at, fresh);
+    let is_flat = || c.byte(c.skip(first, |byte| !b"[]{\n".contains(&byte))) == b']';
+    if !introduced && openers == 1 && last == b'[' && is_mentioned(c, at, fresh) && is_flat() {
+        return Err(past.max(at + 1));
+    }
     // A stray `["` in a sentence would take the first quote of the answer after it for its own closing one.
     if !introduced && c.byte(first) == b'"' {
         let closer = c.find(first + 1, "\"").filter(|closer| !b",:]}".contains(&c.byte(c.skip_spaces(closer + 1))));

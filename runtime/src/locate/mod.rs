@@ -256,6 +256,7 @@ impl Locator {
             && self.fence.is_none_or(|fence| fence.content != self.fresh);
         let way = match c.byte(at) {
             b'{' if self.fence.is_none() && brackets::plainly_opens_object(c.bytes, at) => Some(Way::Json),
+            _ if self.fresh == 0 && brackets::is_rest_of_key(c, at) => Some(Way::Headless),
             b'a' if self.fresh == 0 && c.starts(at, "analysis") => {
                 if c.char(at + 8).is_alphanumeric() && c.byte(at + 8) < b'a'
                     || c.find(at, BARE_HARMONY[0]).is_some() && !c.more

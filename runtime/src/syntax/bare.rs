@@ -203,6 +203,7 @@ impl Reader {
                     }
                 }
                 b',' | b';' if open == [0; 3] => break,
+                b':' if in_object && so_far() && c.starts_member(c.gap(after).end) => break,
                 b'/' if at > start && matches!(c.byte(after), b'/' | b'*') && so_far() => break,
                 b'<' | b'`' | b'[' if at > start && c.is_boundary(at) => break,
                 b'"' if at > start && in_object && so_far() && c.starts_member(at) => break,

@@ -150,6 +150,29 @@ impl Reader {
         (is_first || (after_object && repeats())) && unopened(c, self.at, b'}').is_some_and(ends_item)
     }
 
+    /// Whether the rest of the value closes an object, and then every container that is open.
+    pub(super) fn has_spare_brace(&mut self, c: &Cursor<'_>) -> Result<bool, Halt> {
+        if self.is_balanced || self.top.holds != Holds::Members {
+            return Ok(false);
+        }
+        let mut closers = [b'}'].into_iter().chain(self.frames().map(|frame| frame.closer));
+        let end = closers.try_fold(self.at, |from, closer| unopened(c, from, closer).map(|at| at + 1));
+        drop(closers);
+        self.settled(c)?;
+        self.is_balanced = end.is_none();
+        Ok(end.is_some())
+    }
+
+    /// Opens an object at the reader's position, where its `{` is missing.
+    pub(super) fn supply_brace(&mut self, c: &Cursor<'_>) -> Step {
+        if self.depth() >= c.rules.max_depth {
+            return Err(Halt::TooDeep);
+        }
+        self.tape.note(RepairKind::Bracket, self.at, self.at);
+        self.enter(Holds::Members, b'}', self.at);
+        Ok(())
+    }
+
     /// Whether the quote at the reader's position stands alone beside an object in a list of objects.
     pub(super) fn is_stray_quote(&self, c: &Cursor<'_>) -> bool {
         let is_stray = match self.expect {
@@ -172,12 +195,7 @@ impl Reader {
         let lacks_opener = self.lacks_opener(c, after_object);
         self.settled(c)?;
         if lacks_opener {
-            if self.depth() >= c.rules.max_depth {
-                return Err(Halt::TooDeep);
-            }
-            self.tape.note(RepairKind::Bracket, self.at, self.at);
-            self.enter(Holds::Members, b'}', self.at);
-            return Ok(());
+            return self.supply_brace(c);
         }
         if self.is_empty() {
             self.become_other();

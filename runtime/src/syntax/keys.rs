@@ -6,6 +6,15 @@ use super::reader::{Expect, Holds, Step};
 use super::{Cursor, Flags, Halt, Reader, Sort, words};
 use crate::report::{RepairKind, Span};
 
+/// Whether one string or scalar stands at `at`, and then a comma and a member.
+fn is_before_member(c: &Cursor<'_>, at: usize) -> bool {
+    let end = match c.quote(at) {
+        Some(quote) => c.closer(quote, at + quote.opening, usize::MAX).map_or(at, |closer| closer.1),
+        None => c.skip(at, |byte| byte.is_ascii_alphanumeric() || b"-.".contains(&byte)),
+    };
+    c.starts_value(at) && c.byte(end) == b',' && c.starts_member(c.gap(end + 1).end)
+}
+
 impl Reader {
     pub(super) fn key(&mut self, c: &Cursor<'_>) -> Step {
         let (at, key) = (self.at, c.key(self.at, self.in_call()));
@@ -81,6 +90,13 @@ impl Reader {
             return self.take_colon(c, after, Some((next, colon)));
         }
         let stands_alone = closer.is_some() && matches!(c.sign(next).0, b',' | b'}' | b';');
+        // No set has a member for its third item, so the comma may stand for a colon.
+        if stands_alone && self.is_empty() && c.byte(next) == b',' && is_before_member(c, c.gap(next + 1).end) {
+            self.settled(c)?;
+            self.push_string(c, Span::new(start, end), quote, Flags::SUSPECT);
+            self.tape.note(RepairKind::Guess, next, next + 1);
+            return self.take_colon(c, after, Some((next, next + 1)));
+        }
         if stands_alone && self.is_empty() && !self.in_call() && !self.headless {
             self.settled(c)?;
             self.become_other();

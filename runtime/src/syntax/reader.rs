@@ -89,6 +89,8 @@ pub(crate) struct Reader {
     /// The tape's length after a string that was closed at its first quote on trust, and the notes before it.
     pub(super) trusted: (usize, Mark),
     pub(super) suspect_key: bool,
+    /// The rest of the value was searched for a `}` to spare, and has none.
+    pub(super) is_balanced: bool,
     /// The next string goes on the last one, after a `+`.
     pub(super) joining: bool,
     /// The container that was closed last.
@@ -115,6 +117,7 @@ impl Reader {
             headless: false,
             trusted: (0, Mark::default()),
             suspect_key: false,
+            is_balanced: false,
             joining: false,
             closed: Frame::default(),
             wait: Wait::Anything,
@@ -259,6 +262,7 @@ impl Reader {
             (Expect::Value, b',' | b';' | b'}' | b']' | b')') => Err(Halt::Broken("a value")),
             (_, b'}' | b']') => self.closers(c),
             (_, b')') if self.top.closer == b')' => self.closers(c),
+            (Expect::Next, b':') if self.is_colon_for_comma(c, end) => self.skip_noting(c, RepairKind::Comma, end),
             (Expect::Next, b',' | b';') if self.top.holds != Holds::Wrapped => {
                 if sign == b';' {
                     self.tape.note(RepairKind::Comma, at, end);
@@ -300,6 +304,18 @@ impl Reader {
         self.tape.push(Sort::Null, 0, self.at, self.at);
         self.expect = Expect::Next;
         Ok(())
+    }
+
+    /// Whether a member, or a container after another, follows the colon that ends at `end`.
+    fn is_colon_for_comma(&self, c: &Cursor<'_>, end: usize) -> bool {
+        let next = c.gap(end).end;
+        match self.top.holds {
+            Holds::Members => c.starts_member(next) && !matches!(self.last_node().sort(), Sort::Str | Sort::Text),
+            Holds::Items => {
+                b"}]".contains(&c.bytes[self.at - 1]) && c.byte(next).wrapping_add(2) == c.bytes[self.at - 1]
+            }
+            _ => false,
+        }
     }
 
     fn missing_comma(&mut self, c: &Cursor<'_>) -> Step {
@@ -352,6 +368,8 @@ impl Reader {
             if self.doubts_last_string() && !c.starts_value(at) {
                 return self.reread_last_string(c);
             }
+        } else if key.is_some() && c.starts_member(at) && self.has_spare_brace(c)? {
+            return self.supply_brace(c);
         } else if key.is_some_and(|key| key.quoted || self.bare_keys)
             && c.text[..at].trim_end_matches([' ', '\t']).ends_with('\n')
         {

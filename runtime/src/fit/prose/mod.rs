@@ -106,6 +106,10 @@ pub(crate) fn find(text: &str, shapes: &Shapes) -> Said {
     if standing < Standing::Named && words::declines(text) {
         return Said::Nothing;
     }
+    let (before, after) = standing::around(text, *span);
+    if standing == Standing::Mentioned && wants_number && standing::is_in_excuse(before, after) {
+        return Said::Nothing;
+    }
     // What a label gives is the answer even where it does not fit, and no stray mention stands in for it.
     let is_elsewhere = |label: &Span| label.end <= span.start || span.end <= label.start;
     match (standing, standing::labelled(text).find(is_elsewhere)) {

@@ -16,6 +16,10 @@ const NEGATIONS: &[(usize, &str)] = &[
 /// Words that bound a number, or change its sign, when they stand right before it.
 const BOUNDS: &[&str] = &["under", "over", "below", "above", "minus", "negative", "before", "after", "from", "until"];
 const NEGATING_PHRASES: &[&str] = &["anything but", "far from", "wrong to", "yet to", "opposite of", "fails to"];
+/// Words that make a sentence a request or an excuse, in which a number is a page, a date or a wait.
+const EXCUSES: &str = "please provide|please give me|please send|please share|please wait|try again|retry in|\
+    need to know|need more|let me think|can't know|cannot know|no data|no information|enough information|\
+    insufficient information|insufficient data|knowledge cutoff|i was trained";
 /// What, right after a candidate, takes it back.
 const REJECTIONS: &str =
     "is not|isn't|is wrong|is incorrect|would be wrong|does not|doesn't|would not|wouldn't|or more|or less|or so";
@@ -88,6 +92,18 @@ pub(super) fn is_negated(before: &str, after: &str, is_number: bool) -> bool {
         || (is_number && clause.ends_with(['<', '>', '≤', '≥']))
         || clause.ends_with("不是")
         || before.ends_with("non-")
+}
+
+/// Whether the candidate's clause asks for something, or tells why there is no answer.
+pub(super) fn is_in_excuse(before: &str, after: &str) -> bool {
+    const STOPS: [char; 4] = ['.', '!', '?', '\n'];
+    let is_same_clause = |word: &&str| !JOINTS.contains(word) && *word != "since";
+    let head = before.rsplit(STOPS).next().unwrap_or_default().rsplit(' ').take_while(is_same_clause);
+    let mut words: Vec<&str> = head.collect();
+    words.reverse();
+    words.extend(after.split(STOPS).next().unwrap_or_default().split(' ').take_while(is_same_clause));
+    let clause = words.join(" ").to_lowercase().replace('’', "'");
+    EXCUSES.split('|').any(|words| clause.contains(words))
 }
 
 pub(super) fn standing(before: &str, after: &str, is_first: bool) -> Standing {
