@@ -160,6 +160,9 @@ fn candidates() {
         ("Maybe {\"name\": \"x... no.\n</think>\n{\"name\": \"nut\", \"qty\": 4}", NUT),
         ("{\"name\": \"nut\", \"qty\": 4}\n```\nHope that helps", NUT),
         ("I use `<think>` tags. {\"name\": \"nut\", \"qty\": 4}", NUT),
+        (r#"For example {"name": "x", "qty": 1}. Yours: {"name": "nut", "qty": "many"}"#, "!invalid"),
+        (r#"I cannot find a part. I would return {"name": "x", "qty": 1}."#, "!no_answer"),
+        (r#"<think>I cannot tell.</think>For example: {"name": "nut", "qty": 4}"#, NUT),
         (r#"{"a": {"name": "x", "qty": 1}, "b": {"name": "nut", "qty": 4}}"#, "!ambiguous"),
     ]);
     reads::<Task>(&[

@@ -55,8 +55,11 @@ pub(super) fn is_schema(s: &Source<'_>, at: usize) -> bool {
 /// Whether most members of the object at `at` are types and not values.
 pub(crate) fn is_echo(s: &Source<'_>, at: usize) -> bool {
     let is_type = |value: usize| match s.node(value).sort() {
-        Sort::Object => s.members(value).next().is_some_and(|(key, _)| {
-            KEYWORDS.contains(&&*key) && (key != "title" && key != "items") || SURE_KEYWORDS.contains(&&*key)
+        Sort::Object => s.members(value).next().is_some_and(|(key, first)| match &*key {
+            "title" | "items" => false,
+            // The tag of a union is often named `type` too.
+            "type" => !s.node(first).is_textual() || TYPES.contains(&&*s.text(first)) || is_type_word(&s.text(first)),
+            key => KEYWORDS.contains(&key) || SURE_KEYWORDS.contains(&key),
         }),
         Sort::Str | Sort::Text => is_type_word(&s.text(value)),
         _ => false,

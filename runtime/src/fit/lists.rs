@@ -88,11 +88,16 @@ impl<'a> Fitter<'a> {
             return self.mismatch(s, at, id);
         }
         // A string is never split, and yet `tags: a, b` hardly means one tag.
-        if node.sort() == Sort::Text
-            && node.has(Flags::LOOSE | Flags::VERBATIM)
-            && s.text(at).contains([',', '\n', ';', '、'])
-            && !self.allows(RepairKind::Guess)
-        {
+        let is_loose = node.sort() == Sort::Text && node.has(Flags::LOOSE | Flags::VERBATIM);
+        let may_be_several = || {
+            let text = s.text(at);
+            // Nor need `"101,102"` mean one number.
+            let is_row = matches!(self.shapes.core(shape), Kind::Integer(_) | Kind::Number(_))
+                && text.trim().contains([',', ' '])
+                && text.bytes().all(|byte| byte.is_ascii_digit() || b"-,. ".contains(&byte));
+            is_row || (is_loose && text.contains([',', '\n', ';', '、']))
+        };
+        if node.is_textual() && may_be_several() && !self.allows(RepairKind::Guess) {
             return self.fault(ErrorKind::Ambiguous, s, at, || "a list in square brackets".to_owned());
         }
         // With a bracket astray, this may be the first of several items.

@@ -9,7 +9,7 @@ use crate::syntax::Sort;
 /// Keys whose value is the answer, so that no other member stands in where it does not fit.
 const ANSWER_KEYS: &[&str] = &["answer", "finalanswer", "result", "value"];
 /// Keys whose value is never the answer.
-const ASIDE_KEYS: &[&str] = &["error", "errors", "confidence"];
+const ASIDE_KEYS: &[&str] = &["error", "errors", "errorcode", "confidence"];
 
 /// Keys that a schema has beside its `properties`, and that a type may have as fields.
 const OF_SCHEMAS: &[&str] = &["type", "title", "description", "required"];

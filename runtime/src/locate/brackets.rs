@@ -1,28 +1,12 @@
 //! Tells a bracket that may open an answer from one in prose or code.
 
 use super::Way;
+use super::mentions::is_mentioned;
 use crate::syntax::Cursor;
 use crate::syntax::scan::next_token;
 
 /// How far ahead a list of bare words must close.
 const LONGEST_BARE_LIST: usize = 2000;
-
-/// Words after which a list is an interval, a citation, an example or the task, and those that give it all the same.
-const MENTIONS: &str = "in|within|range|range of|interval|scale|scale of|between|from|see|cf.|according to|like|such as|\
-    e.g.|for example|for instance|the format|the form|input|given|not|instead of|rather than";
-const GIVING: &str = "results in|resulting in|resulted in|result in|look like|looks like";
-/// Words that keep any list in their clause from being the answer.
-const INABILITIES: [&str; 4] = ["can't", "can’t", "cannot", "unable to"];
-
-/// Whether the sentence before the list at `at` only speaks of it.
-fn is_mentioned(c: &Cursor<'_>, at: usize, fresh: usize) -> bool {
-    let before = &c.text[c.text.ceil_char_boundary(fresh.max(at.saturating_sub(80)))..at];
-    let before = before.trim_end_matches([' ', ',', '`', '*', '$']).to_lowercase();
-    let ends_in = |words: &str| before.strip_suffix(words).is_some_and(|rest| !rest.ends_with(char::is_alphanumeric));
-    let clause = before.rsplit(['.', ',', ';', '!', '?', '\n']).next().unwrap_or_default();
-    (MENTIONS.split('|').any(ends_in) && !GIVING.split('|').any(ends_in))
-        || INABILITIES.iter().any(|words| clause.contains(words))
-}
 
 /// Whether the text before `at` announces a value: the start of a line, a colon, or "is".
 fn is_introduced(c: &Cursor<'_>, at: usize, fresh: usize) -> bool {

@@ -6,6 +6,7 @@
 mod brackets;
 mod calls;
 pub(crate) mod markup;
+mod mentions;
 mod pair;
 mod reasoning;
 mod start;
@@ -13,6 +14,7 @@ mod start;
 pub(crate) use brackets::end_of_broken;
 use calls::Header;
 use markup::{Added, BARE_HARMONY, CALL_TAGS, CALL_TOKENS, DATA_LANGUAGES, PREAMBLE, REASONING_TOKENS};
+pub(crate) use mentions::leads_to_example;
 use reasoning::{Closer, reasoning_tag};
 pub(crate) use start::{Start, Way};
 

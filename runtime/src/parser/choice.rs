@@ -3,7 +3,7 @@
 use super::rows::Row;
 use super::{Ending, Parser, Pick, Verify};
 use crate::fit::{Fitted, View};
-use crate::locate::{Find, Hidden, Locator, Rank};
+use crate::locate::{Find, Hidden, Locator, Rank, leads_to_example};
 use crate::report::{Fault, Faults, Kinds, Note, Notes, Span, excerpt};
 use crate::syntax::scan::next_token;
 use crate::syntax::{Cursor, tag_at};
@@ -175,12 +175,24 @@ impl<'a> Search<'a> {
     }
 
     #[inline]
-    fn with_surroundings(&self, mut best: Found) -> Result<Found, Faults> {
+    fn with_surroundings(&mut self, mut best: Found) -> Result<Found, Faults> {
         if !self.is_all(best.span) {
+            if best.merit.rank == Rank::Bare && leads_to_example(self.prose_before(best.span), self.has_failure()) {
+                let example = || Fault::new(ErrorKind::NoAnswer, best.span, "real values", "an example").into();
+                return Err(self.seen.failure.take().map_or_else(example, |(faults, _)| faults));
+            }
             self.note_surroundings(&mut best);
         }
         let refused = best.notes.outside(self.allowed).next().copied();
         refused.map_or(Ok(best), |note| Err(Fault::refusing(note).into()))
+    }
+
+    /// The text between the last reasoning and `span`.
+    fn prose_before(&self, span: Span) -> &str {
+        let reasoning =
+            self.locator.hidden.iter().filter(|(hidden, why)| *why == Hidden::Reasoning && hidden.end <= span.start);
+        let start = reasoning.map(|(hidden, _)| hidden.end as usize).max().unwrap_or(0);
+        self.c.text.get(start..span.start as usize).unwrap_or_default()
     }
 
     /// Whether only JSON's own space stands around `span`.

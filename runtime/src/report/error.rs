@@ -72,7 +72,7 @@ impl Fault {
     pub fn refusing(note: Note) -> Fault {
         let expected = match note.kind {
             RepairKind::CutOff => "the rest of the answer",
-            RepairKind::Guess => "valid JSON, with quotes inside strings escaped",
+            RepairKind::Guess => "valid JSON, with every bracket closed and every string quoted and escaped",
             RepairKind::Ellipsis => "every member written out",
             RepairKind::MissingValue => "a value",
             _ => "valid JSON of the type and nothing else",

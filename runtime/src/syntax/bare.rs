@@ -13,6 +13,19 @@ const COMPUTED: &[&str] = &["len", "sum", "min", "max", "avg", "mean", "count", 
 /// Words between two members that add nothing to the first.
 pub(super) const LINKS: &[&str] = &["and", "also", "then", "and then", "and also"];
 
+/// Whether `word` is a currency sign and digits, so that a comma and three more digits go on it even in a list.
+fn is_amount(word: &str) -> bool {
+    word.len() < 32 && word.ends_with(|c: char| c.is_ascii_digit()) && word.contains(['$', '€', '£', '¥', '₹', '₩'])
+}
+
+/// Whether `word` is code that works a value out, as `os.getenv("HOME")` is.
+fn is_method_call(word: &str) -> bool {
+    let is_name =
+        |name: &str| name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    word.ends_with(')')
+        && word.split_once('(').is_some_and(|(path, _)| path.contains('.') && path.split('.').all(is_name))
+}
+
 impl Reader {
     pub(super) fn bare(&mut self, c: &Cursor<'_>) -> Step {
         if let Some(step) = self.call(c) {
@@ -70,8 +83,12 @@ impl Reader {
             _ if is_number(word) => (Sort::Text, 0, Some(RepairKind::NumberSyntax)),
             _ => (Sort::Text, Flags::JUDGED, Some(RepairKind::BareWord)),
         };
-        // `[1,000]` and `[1 000]` are not two numbers.
-        let is_group = word.len() >= 3 && word.starts_with('0') && word.as_bytes()[..3].iter().all(u8::is_ascii_digit);
+        if is_method_call(word) {
+            self.tape.note(RepairKind::Guess, start, end);
+        }
+        // `[1,000]`, `[1 000]` and `[1,200 kg]` are not two numbers.
+        let is_group =
+            word.bytes().take_while(u8::is_ascii_digit).count() >= 3 && (word.starts_with('0') || !is_number(word));
         if is_group && self.last_node().sort() == Sort::Int && self.last_node().end as usize + 1 == start {
             self.tape.note(RepairKind::Guess, self.last_node().start as usize, end);
         }
@@ -202,6 +219,7 @@ impl Reader {
                         break;
                     }
                 }
+                b',' if is_amount(&c.text[start..at]) && c.skip(after, |byte| byte.is_ascii_digit()) == after + 3 => {}
                 b',' | b';' if open == [0; 3] => break,
                 b':' if in_object && so_far() && c.starts_member(c.gap(after).end) => break,
                 b'/' if at > start && matches!(c.byte(after), b'/' | b'*') && so_far() => break,

@@ -230,7 +230,9 @@ impl Reader {
                 let is_member = |key: super::cursor::Key| {
                     (key.quoted || self.bare_keys) && c.starts_value(c.gap(key.after_colon).end)
                 };
-                c.key(next, false).is_some_and(is_member) && (comma || unopened(c, next, b'}').is_some())
+                let is_closed = || unopened(c, next, b'}').is_some();
+                c.key(next, false)
+                    .is_some_and(|key| if is_member(key) { comma || is_closed() } else { comma && is_closed() })
             }
             Holds::Items => comma && c.starts_value(next) && c.byte(next) != b'[' && unopened(c, next, b']').is_some(),
             _ => false,
