@@ -38,6 +38,7 @@ mod parser;
 mod prompt;
 mod report;
 mod schema;
+mod slices;
 mod stream;
 mod syntax;
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Fitter, Mode, Source, Value};
+use super::{Fitter, Mode, Source, Value, prose};
 use crate::report::{ErrorKind, Fault, RepairKind, Span, Step};
 use crate::schema::shape::{Kind, ShapeId};
 use crate::syntax::lines::{self, Wanted};
@@ -89,7 +89,7 @@ impl Fitter<'_> {
             return None;
         }
         // The reasons for a refusal are no items.
-        if is_reply && wants_list && words::declines(content.lines().next().unwrap_or_default()) {
+        if is_reply && wants_list && prose::declines(content.lines().next().unwrap_or_default()) {
             return None;
         }
         let has_keys = |tape: &Tape| match tape.nodes[0].sort() {

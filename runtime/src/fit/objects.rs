@@ -10,6 +10,7 @@ use crate::schema::Doc;
 use crate::schema::shape::{Count, Field, Kind, Object, Rest, Shape, ShapeId};
 use crate::schema::spelling::{Match, fold, same};
 use crate::schema::wording::{self, counted, listing, quoted};
+use crate::slices::tail;
 use crate::syntax::{Flags, Sort};
 
 /// In `seen`: the field was written, but has no value in `out`.
@@ -80,11 +81,8 @@ impl<'a> Fitter<'a> {
             };
             if !member_fits {
                 let written = s.text(key);
-                let name = if let Match::Exact(index) | Match::Respelled(index) = object.spellings.find(&written) {
-                    &object.fields[index].name
-                } else {
-                    &*written
-                };
+                let name =
+                    object.spellings.find(&written).position().map_or(&*written, |index| &object.fields[index].name);
                 self.under(listed, || Step::Key(name.to_owned()));
                 fits = false;
             }
@@ -278,8 +276,7 @@ impl<'a> Fitter<'a> {
         s.tape.children(at).filter(is_judged).find(|value| {
             let text = s.text(*value);
             text.match_indices([':', '=']).take_while(|_| self.setting.budget.spend(16)).any(|(sign, _)| {
-                let head = text[text.ceil_char_boundary(sign.saturating_sub(2 * name.len() + 8))..sign]
-                    .trim_end_matches(['"', '\'', '*']);
+                let head = tail(&text[..sign], 2 * name.len() + 8).trim_end_matches(['"', '\'', '*']);
                 head.rmatch_indices([' ', '"', '\'', '\n', '\r', ',', '*'])
                     .any(|(start, _)| fold(&head[start + 1..]) == *name)
             })

@@ -187,15 +187,8 @@ impl Fitter<'_> {
         let at = if s.node(at).sort() == Sort::Call { at + 2 } else { at };
         let is_complete = |id: ShapeId| match self.shapes.core(id) {
             Kind::Object(object) if !object.is_map() && !object.fields.is_empty() => {
-                let position = |key: &str| {
-                    if let Match::Exact(index) | Match::Respelled(index) = object.spellings.find(key) {
-                        Some(index)
-                    } else {
-                        None
-                    }
-                };
-                s.members(at).filter_map(|(key, _)| position(&key)).collect::<std::collections::BTreeSet<_>>().len()
-                    == object.fields.len()
+                let written = s.members(at).filter_map(|(key, _)| object.spellings.find(&key).position());
+                written.collect::<std::collections::BTreeSet<_>>().len() == object.fields.len()
             }
             _ => false,
         };

@@ -1,5 +1,6 @@
 //! Tells from the words before a list or object that a sentence only speaks of it.
 
+use crate::slices::tail;
 use crate::syntax::Cursor;
 
 /// Words after which a list is an interval, a citation, an example or the task, and those that give it all the same.
@@ -13,7 +14,7 @@ const INABILITIES: [&str; 7] = ["can't", "can’t", "cannot", "couldn't", "could
 
 /// Whether `before` brings in an example, and not the answer: it says that there is none, or one `has_failed`.
 pub(crate) fn leads_to_example(before: &str, has_failed: bool) -> bool {
-    let before = before[before.ceil_char_boundary(before.len().saturating_sub(240))..].to_lowercase();
+    let before = tail(before, 240).to_lowercase();
     let lead = before.trim_end_matches([' ', ',', ':', '`', '\n']);
     EXAMPLES.split('|').any(|words| lead.ends_with(words))
         && (has_failed || INABILITIES.iter().any(|words| lead.contains(words)))

@@ -19,6 +19,7 @@ use reasoning::{Closer, reasoning_tag};
 pub(crate) use start::{Start, Way};
 
 use crate::report::Span;
+use crate::slices::tail;
 use crate::syntax::scan::next_token;
 use crate::syntax::{Cursor, tag_at};
 
@@ -348,10 +349,7 @@ impl Locator {
     fn may_start(&self, c: &Cursor<'_>, at: usize) -> bool {
         let Some(fence) = self.fence.filter(|fence| fence.is_code || fence.is_yaml) else { return true };
         let before = c.text[fence.content.min(at)..at].trim_end();
-        let last_line = before[before.ceil_char_boundary(before.len().saturating_sub(200))..]
-            .rsplit('\n')
-            .next()
-            .unwrap_or_default();
+        let last_line = tail(before, 200).rsplit('\n').next().unwrap_or_default();
         let after_comment = last_line.starts_with(['/', '#']) && c.bytes[at - 1] == b'\n';
         before.is_empty()
             || (fence.is_code

@@ -6,6 +6,7 @@ use crate::fit::{Cost, Fitter, Source, View, call_parts, calls_in, straight};
 use crate::locate::{self, Hidden, Rank, Start, Way};
 use crate::report::{Fault, Faults, Notes, Span, excerpt};
 use crate::schema::shape::{Kind, Shapes};
+use crate::slices::tail;
 use crate::syntax::{Cursor, Flags, Halt, Node, Sort, Tape};
 use crate::{Ending, ErrorKind, RepairKind};
 
@@ -225,8 +226,7 @@ impl Search<'_> {
 
     /// Whether the value at `at` stands after a key of the type, inside its tag, or within a bulleted line.
     fn is_a_members_value(&self, at: usize) -> bool {
-        let text = self.c.text;
-        let window = &text[text.ceil_char_boundary(at.saturating_sub(120))..at];
+        let window = tail(&self.c.text[..at], 120);
         let before = window.trim_end();
         let line = before.rsplit('\n').next().unwrap_or_default();
         let is_same_line = !window[before.len()..].contains('\n');

@@ -9,6 +9,7 @@ use crate::fit::{Fitter, Source, View};
 use crate::locate::{Hidden, Rank};
 use crate::report::{Fault, Notes, Span};
 use crate::schema::shape::{Kind, Shapes};
+use crate::slices::tail;
 use crate::syntax::lines::{self, Wanted};
 use crate::syntax::{Cursor, Flags, Halt, Node, Reader, Sort, Tape, tags, words, yaml};
 use crate::{ErrorKind, RepairKind};
@@ -231,9 +232,7 @@ impl Search<'_> {
                 .is_some_and(|(name, _)| self.knows(name))
         };
         let follows_key = |hidden: Span| {
-            let before = text
-                [text.ceil_char_boundary((hidden.start as usize).saturating_sub(100))..hidden.start as usize]
-                .trim_end();
+            let before = tail(&text[..hidden.start as usize], 100).trim_end();
             before.ends_with('>')
                 || before
                     .rsplit('\n')

@@ -10,6 +10,17 @@ pub(crate) enum Match {
     None,
 }
 
+impl Match {
+    /// The position of the one name that is meant, however it was spelt.
+    #[inline]
+    pub fn position(self) -> Option<usize> {
+        match self {
+            Match::Exact(index) | Match::Respelled(index) => Some(index),
+            Match::Several | Match::None => None,
+        }
+    }
+}
+
 /// Names with their positions, as written and folded, each sorted by length and then by text.
 #[derive(Debug, Default)]
 pub(crate) struct Spellings {

@@ -36,7 +36,7 @@ fn target<'s>(shapes: &'s Shapes, field: Option<&str>) -> Option<Target<'s>> {
     let (Some(field), Kind::Object(object)) = (field, shapes.core(Shapes::ROOT)) else {
         return list(Shapes::ROOT).filter(|_| field.is_none()).map(|list| (list, None));
     };
-    let (Match::Exact(index) | Match::Respelled(index)) = object.spellings.find(field) else { return None };
+    let index = object.spellings.find(field).position()?;
     Some((list(object.fields[index].shape)?, Some((object, index))))
 }
 

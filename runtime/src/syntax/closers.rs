@@ -155,9 +155,8 @@ impl Reader {
         if self.is_balanced || self.top.holds != Holds::Members {
             return Ok(false);
         }
-        let mut closers = [b'}'].into_iter().chain(self.frames().map(|frame| frame.closer));
-        let end = closers.try_fold(self.at, |from, closer| unopened(c, from, closer).map(|at| at + 1));
-        drop(closers);
+        let end = unopened(c, self.at, b'}')
+            .and_then(|spare| self.frames().try_fold(spare, |last, frame| unopened(c, last + 1, frame.closer)));
         self.settled(c)?;
         self.is_balanced = end.is_none();
         Ok(end.is_some())

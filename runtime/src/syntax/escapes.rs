@@ -153,13 +153,14 @@ pub(crate) fn decode(written: &str, node: Node, out: &mut String) {
 /// Appends what the escape that goes on with `after` means, and gives the bytes of `after` that it took.
 #[inline]
 fn json_escape(before: &str, after: &str, out: &mut String) -> usize {
+    if let Some((c, taken)) = innocent(after.as_bytes()) {
+        out.push(c);
+        return taken;
+    }
     let c = match after.as_bytes().first() {
-        Some(b'n') => '\n',
-        Some(b't') => '\t',
-        Some(b'r') => '\r',
         Some(b'b') => '\u{8}',
         Some(b'f') => '\u{c}',
-        Some(byte @ (b'"' | b'\\' | b'/' | b'\'' | b'`')) => char::from(*byte),
+        Some(byte @ (b'\'' | b'`')) => char::from(*byte),
         Some(b'\n' | b'\r') => {
             // The line goes on, as in Python, unless that would glue two words together.
             let taken = if after.starts_with("\r\n") { 2 } else { 1 };

@@ -71,18 +71,14 @@ impl Reader {
 
     fn quoted_key(&mut self, c: &Cursor<'_>, quote: Quote) -> Step {
         let start = self.at + quote.opening;
-        let colon_after = |end: usize| {
-            let sign = c.gap(end).end;
-            c.colon(sign).map(|after| (sign, after))
-        };
         let closer = c.closer(quote, start, usize::MAX);
         let (end, after) = closer.unwrap_or((c.bytes.len(), c.bytes.len()));
-        if let Some(colon) = closer.and_then(|_| colon_after(after)) {
+        let next = c.gap(after).end;
+        if let Some(colon) = closer.and_then(|_| c.colon(next)) {
             self.settled(c)?;
             self.push_string(c, Span::new(start, end), quote, 0);
-            return self.take_colon(c, after, Some(colon));
+            return self.take_colon(c, after, Some((next, colon)));
         }
-        let next = c.gap(after).end;
         let colon = if c.starts(next, ",:") { Some(next + 2) } else { c.precedes_value(next).then_some(next + 1) };
         if let Some(colon) = colon.filter(|_| closer.is_some() && !self.is_empty()) {
             self.settled(c)?;

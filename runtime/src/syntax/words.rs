@@ -87,15 +87,6 @@ pub(super) fn is_ellipsis(word: &str) -> bool {
         || matches!(word, ".." | "etc." | "etc")
 }
 
-/// Whether prose says that the model has no answer to give.
-pub(crate) fn declines(text: &str) -> bool {
-    const INABILITIES: [&str; 5] = ["i can't ", "i cannot ", "i don't ", "i do not ", "unable to "];
-    const VERBS: [&str; 9] = ["answer", "determine", "tell", "know", "say", "decide", "help", "provide", "extract"];
-    let text = text.to_lowercase().replace('’', "'");
-    let mut rests = INABILITIES.iter().flat_map(|words| text.split(words).skip(1));
-    rests.any(|rest| VERBS.iter().any(|verb| rest.starts_with(verb)))
-}
-
 const TYPE_WORDS: &[&str] = &["string", "integer", "number", "boolean", "any", "str", "int", "float", "bool", "String"];
 
 /// Whether text without quotes is a template's `string`, `[integer]`, `number | null` or `<name>`.

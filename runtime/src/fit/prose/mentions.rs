@@ -5,6 +5,7 @@ use crate::fit::{numerals, units};
 use crate::report::Span;
 use crate::schema::shape::Literals;
 use crate::schema::spelling::{Match, fold};
+use crate::slices::offset_in;
 
 const NUMBER_WORDS: &str = "zero two three four five six seven eight nine ten eleven twelve twenty hundred half";
 /// What makes one expression of two numbers.
@@ -12,9 +13,7 @@ const OPERATORS: &[&str] = &["+", "-", "−", "*", "x", "×", "·", "/", "÷", "
 
 /// The runs of word characters in `text`, by their start.
 fn words(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
-    text.split(|c| !is_word(c))
-        .filter(|word| !word.is_empty())
-        .map(move |word| (word.as_ptr() as usize - text.as_ptr() as usize, word))
+    text.split(|c| !is_word(c)).filter(|word| !word.is_empty()).map(move |word| (offset_in(text, word), word))
 }
 
 /// The end of the number at `start` with what clings to it, so that `50%`, `3-5` and `2\pi` are seen whole.
@@ -34,7 +33,7 @@ fn joined(text: &str, end: usize, joints: &[&str]) -> Option<usize> {
     let rest = text[end..text.floor_char_boundary(end + 32)].trim_start_matches(' ');
     let digit = rest.find(|c: char| c.is_ascii_digit())?;
     let joint = rest[..digit].trim_end_matches([' ', '(', '$']);
-    let digit = rest.as_ptr().addr() - text.as_ptr().addr() + digit;
+    let digit = offset_in(text, rest) + digit;
     match joint.strip_suffix(" -").filter(|joint| joints.contains(joint)) {
         Some(_) => Some(digit - 1),
         None => (joints.contains(&joint) || (joints.len() > 1 && units::is_measure(joint.trim_end_matches(" and"))))
@@ -138,10 +137,8 @@ pub(super) fn variants(text: &str, literals: &[&Literals], found: &mut dyn FnMut
     let names = || literals.iter().flat_map(|literals| literals.spellings.names());
     // A variant and its aliases are one value.
     let value = |written: &str| {
-        let known = |literals: &&Literals| match literals.spellings.find(written) {
-            Match::Exact(index) | Match::Respelled(index) => Some(literals.values[index].to_string()),
-            _ => None,
-        };
+        let known =
+            |literals: &&Literals| Some(literals.values[literals.spellings.find(written).position()?].to_string());
         literals.iter().find_map(known).unwrap_or_else(|| fold(written))
     };
     let longest = names().map(|name| 1 + name.matches(|c: char| !c.is_lowercase()).count()).max().unwrap_or(1).min(6);

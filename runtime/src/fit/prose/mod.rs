@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use crate::report::Span;
 use crate::schema::shape::{Kind, Shapes};
-use crate::syntax::words;
+pub(crate) use standing::declines;
 
 /// Words with which a model takes back what it has said.
 const CORRECTIONS: &[&str] = &["actually", "i mean", "wait", "correction", "sorry", "on second thought"];
@@ -103,7 +103,7 @@ pub(crate) fn find(text: &str, shapes: &Shapes) -> Said {
     if let Some((second, _)) = found.get(1).or(last.as_ref().filter(corrects)) {
         return Said::Several(*second);
     }
-    if standing < Standing::Named && words::declines(text) {
+    if standing < Standing::Named && declines(text) {
         return Said::Nothing;
     }
     let (before, after) = standing::around(text, *span);

@@ -2,6 +2,7 @@
 
 use super::{Standing, is_word};
 use crate::report::Span;
+use crate::slices::{offset_in, tail};
 
 /// Words that keep a candidate from being asserted, and how many words ahead they reach within a clause.
 const NEGATIONS: &[(usize, &str)] = &[
@@ -51,8 +52,7 @@ const LONGEST_CONTEXT: usize = 160;
 
 pub(super) fn around(text: &str, span: Span) -> (&str, &str) {
     let (start, end) = (span.start as usize, span.end as usize);
-    let before = &text[text.ceil_char_boundary(start.saturating_sub(LONGEST_CONTEXT))..start];
-    (before, &text[end..text.floor_char_boundary(end + LONGEST_CONTEXT)])
+    (tail(&text[..start], LONGEST_CONTEXT), &text[end..text.floor_char_boundary(end + LONGEST_CONTEXT)])
 }
 
 /// The name of the opening tag that `before` ends in.
@@ -92,6 +92,15 @@ pub(super) fn is_negated(before: &str, after: &str, is_number: bool) -> bool {
         || (is_number && clause.ends_with(['<', '>', '≤', '≥']))
         || clause.ends_with("不是")
         || before.ends_with("non-")
+}
+
+/// Whether prose says that the model has no answer to give.
+pub(crate) fn declines(text: &str) -> bool {
+    const INABILITIES: [&str; 5] = ["i can't ", "i cannot ", "i don't ", "i do not ", "unable to "];
+    const VERBS: [&str; 9] = ["answer", "determine", "tell", "know", "say", "decide", "help", "provide", "extract"];
+    let text = text.to_lowercase().replace('’', "'");
+    let mut rests = INABILITIES.iter().flat_map(|words| text.split(words).skip(1));
+    rests.any(|rest| VERBS.iter().any(|verb| rest.starts_with(verb)))
 }
 
 /// Whether the candidate's clause asks for something, or tells why there is no answer.
@@ -152,7 +161,7 @@ pub(super) fn labelled(text: &str) -> impl Iterator<Item = Span> {
         let (label, value) = line.split_once(':').filter(|_| line.len() < LONGEST_CONTEXT)?;
         let (label, value) = (label.trim_end_matches('*').to_lowercase(), value.trim_matches([' ', '*']));
         let is_label = ANSWER_WORDS.iter().chain(LABEL_WORDS).any(|word| label.ends_with(word));
-        let start = value.as_ptr().addr() - text.as_ptr().addr();
+        let start = offset_in(text, value);
         (is_label && (1..=3).contains(&value.split_whitespace().count())).then(|| Span::new(start, start + value.len()))
     })
 }
