@@ -1,0 +1,1 @@
+//! The words of human languages, one table a language.

@@ -1,0 +1,1 @@
+//! How model families mark reasoning, turns and tool calls.
