@@ -10,7 +10,7 @@ mod fitted;
 mod growing;
 mod lists;
 mod numbers;
-mod numerals;
+pub(crate) mod numerals;
 mod objects;
 mod paths;
 pub(crate) mod prose;
@@ -18,7 +18,7 @@ mod root;
 mod scalars;
 mod straight;
 mod unions;
-mod units;
+pub(crate) mod units;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
