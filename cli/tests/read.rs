@@ -25,7 +25,7 @@ fn a_wrong_call_file_or_schema_exits_with_two() {
     assert_eq!(run(&["parse"], "").code, 2);
     let out = run(&["repair", "no-such-file"], "");
     assert!(out.code == 2 && out.stderr.contains("no-such-file"), "{}", out.stderr);
-    let out = run(&["prompt", "--schema", &file(r#"{"contains": {"type": "string"}}"#)], "");
+    let out = run(&["prompt", "--schema", &file(r#"{"contains": "string"}"#)], "");
     assert!(out.code == 2 && out.stderr.contains("`contains`"), "{}", out.stderr);
     let out = run(&["repair"], b"[1,\n\"caf\xe9\"]");
     assert!(out.code == 2 && out.stderr.contains("line 2"), "{}", out.stderr);

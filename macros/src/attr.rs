@@ -5,6 +5,9 @@ use syn::meta::ParseNestedMeta;
 use syn::spanned::Spanned;
 use syn::{Attribute, Error, Expr, ExprPath, Lit, LitStr, Meta, Path, Result, Token, Type};
 
+use crate::example::Example;
+use crate::number::number;
+
 /// Where an attribute stands.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Place {
@@ -32,8 +35,8 @@ pub struct Attrs {
     pub range: Option<Ends>,
     pub length: Option<Ends>,
     pub pattern: Option<(Span, String)>,
-    /// As JSON text.
-    pub examples: Vec<String>,
+    pub quoted: Option<Span>,
+    pub examples: Vec<Example>,
     pub validators: Vec<ExprPath>,
     pub schema_as: Option<Type>,
     pub own_schema: Option<Span>,
@@ -47,6 +50,7 @@ const ON_TYPE: &[&str] = &[
     "range",
     "length",
     "pattern",
+    "quoted",
     "description",
     "example",
     "validate",
@@ -55,7 +59,7 @@ const ON_TYPE: &[&str] = &[
     "own_schema",
     "crate",
 ];
-const ON_FIELD: &[&str] = &["range", "length", "pattern", "description", "example", "validate", "schema_as"];
+const ON_FIELD: &[&str] = &["range", "length", "pattern", "quoted", "description", "example", "validate", "schema_as"];
 const ON_VARIANT: &[&str] = &["description", "schema_as"];
 
 impl Attrs {
@@ -66,7 +70,27 @@ impl Attrs {
         }
         attrs.description =
             attrs.description.or_else(|| doc_comment(attributes)).filter(|text| !text.trim().is_empty());
-        Ok(attrs)
+        attrs.examples.iter().try_for_each(|example| attrs.admit(example)).map(|()| attrs)
+    }
+
+    /// Fails if a constraint beside the example refuses it.
+    fn admit(&self, example: &Example) -> Result<()> {
+        let is_outside = |ends: &Option<Ends>, value: Option<f64>| {
+            let end = |end: &Option<String>| end.as_ref().and_then(|text| text.parse::<f64>().ok());
+            ends.as_ref().zip(value).is_some_and(|(ends, value)| {
+                end(&ends.min).is_some_and(|min| value < min) || end(&ends.max).is_some_and(|max| value > max)
+            })
+        };
+        let broken = if is_outside(&self.range, example.number()) {
+            "range"
+        } else if is_outside(&self.length, example.length.map(|length| length as f64)) {
+            "length"
+        } else if self.pattern.as_ref().is_some_and(|(_, pattern)| !example.may_match(pattern)) {
+            "pattern"
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(example.span, format!("this example does not fit the `{broken}` beside it")))
     }
 
     fn read_one(&mut self, meta: &ParseNestedMeta<'_>, place: Place) -> Result<()> {
@@ -93,12 +117,13 @@ impl Attrs {
             "schema_as" => self.schema_as.replace(bare_or_quoted(meta)?).is_some(),
             "partial" => self.twin.replace(twin(meta)?).is_some(),
             "crate" => self.krate.replace(bare_or_quoted(meta)?).is_some(),
+            "quoted" if meta.input.is_empty() || meta.input.peek(Token![,]) => self.quoted.replace(span).is_some(),
             "own_schema" if meta.input.is_empty() || meta.input.peek(Token![,]) => {
                 self.own_schema.replace(span).is_some()
             }
-            "own_schema" => return Err(Error::new(span, "`own_schema` takes no value")),
+            "own_schema" | "quoted" => return Err(Error::new(span, format!("`{name}` takes no value"))),
             "validate" => return bare_or_quoted(meta).map(|path| self.validators.push(path)),
-            _ => return example(&meta.value()?.parse()?).map(|text| self.examples.push(text)),
+            _ => return Example::read(&meta.value()?.parse()?).map(|example| self.examples.push(example)),
         };
         if repeated { Err(Error::new(span, format!("`{name}` is given twice"))) } else { Ok(()) }
     }
@@ -112,7 +137,8 @@ impl Attrs {
     pub fn constraints(&self) -> impl Iterator<Item = (&'static str, Span)> {
         let range = self.range.as_ref().map(|ends| ("Range", ends.span));
         let length = self.length.as_ref().map(|ends| ("Length", ends.span));
-        [range, length, self.pattern.as_ref().map(|(span, _)| ("Pattern", *span))].into_iter().flatten()
+        let pattern = self.pattern.as_ref().map(|(span, _)| ("Pattern", *span));
+        [range, length, pattern, self.quoted.map(|span| ("Quoted", span))].into_iter().flatten()
     }
 }
 
@@ -144,21 +170,6 @@ fn doc_comment(attributes: &[Attribute]) -> Option<String> {
     };
     let lines: Vec<String> = attributes.iter().filter_map(line).collect();
     (!lines.is_empty()).then(|| lines.join("\n").trim().to_owned())
-}
-
-/// A number literal, in the spelling that the run time gives the same number.
-fn number(expr: &Expr) -> Option<String> {
-    match expr {
-        Expr::Lit(syn::ExprLit { lit: Lit::Int(int), .. }) => Some(int.base10_digits().to_owned()),
-        Expr::Lit(syn::ExprLit { lit: Lit::Float(float), .. }) => {
-            float.base10_parse::<f64>().ok().filter(|value| value.is_finite()).map(|value| value.to_string())
-        }
-        Expr::Unary(syn::ExprUnary { op: syn::UnOp::Neg(_), expr, .. }) => number(expr)
-            .filter(|text| !text.starts_with('-'))
-            .map(|text| if text == "0" { text } else { format!("-{text}") }),
-        Expr::Group(group) => number(&group.expr),
-        _ => None,
-    }
 }
 
 fn ends(meta: &ParseNestedMeta<'_>, name: &str) -> Result<Ends> {
@@ -197,25 +208,4 @@ fn pattern(text: &LitStr) -> Result<String> {
         Err(other) => other.to_string(),
     };
     Err(Error::new(text.span(), format!("this is no regular expression: {why}")))
-}
-
-fn example(expr: &Expr) -> Result<String> {
-    let escape = |c: char| match c {
-        '"' | '\\' => format!("\\{c}"),
-        '\n' | '\r' | '\t' => c.escape_default().to_string(),
-        '\u{8}' => "\\b".to_owned(),
-        '\u{c}' => "\\f".to_owned(),
-        '\0'..' ' => format!("\\u{:04x}", u32::from(c)),
-        _ => c.to_string(),
-    };
-    let all = |items: &syn::ExprArray| items.elems.iter().map(example).collect::<Result<Vec<_>>>();
-    match expr {
-        Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => {
-            Ok(format!("\"{}\"", text.value().chars().map(escape).collect::<String>()))
-        }
-        Expr::Lit(syn::ExprLit { lit: Lit::Bool(value), .. }) => Ok(value.value.to_string()),
-        Expr::Array(items) => Ok(format!("[{}]", all(items)?.join(","))),
-        _ => number(expr)
-            .ok_or_else(|| Error::new_spanned(expr, "expected a string, number or boolean literal, or a list of them")),
-    }
 }

@@ -5,10 +5,11 @@ use quote::{quote, quote_spanned};
 use serde_derive_internals::ast::Container;
 use serde_derive_internals::{Ctxt, Derive};
 use syn::spanned::Spanned;
-use syn::{DeriveInput, Error, Generics, Result, Type, WherePredicate, parse_quote};
+use syn::{DeriveInput, Error, Result, Type, WherePredicate, parse_quote};
 
 use crate::attr::{Attrs, Place};
-use crate::lower::{Lowered, lower};
+use crate::lower::{Direction, Lowered, lower};
+use crate::scope::{bounded, scope};
 use crate::slot;
 
 pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
@@ -27,7 +28,8 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
 
     let (ident, (_, arguments, _)) = (&input.ident, input.generics.split_for_impl());
     let this: Type = parse_quote!(#ident #arguments);
-    let (body, lowered) = lower(&container, &attrs, &this)?;
+    let (body, lowered) = lower(&container, &attrs, &this, Direction::Read)?;
+    let written = lower(&container, &attrs, &this, Direction::Write).ok();
     let holds = |name: &Ident| lowered.slots.iter().any(|slot| slot::holds(&slot.ty, name));
     let parts = Parts {
         input,
@@ -38,7 +40,7 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
         this,
         lowered: &lowered,
     };
-    let (schema, declared, assertions) = (parts.json_schema(), parts.declared(), &lowered.assertions);
+    let (schema, declared, assertions) = (parts.json_schema(written), parts.declared(), &lowered.assertions);
     let twin = attrs.twin.as_ref().map(|twin| crate::twin::expand(input, &container, &attrs, twin)).transpose()?;
     let scoped = scope(
         &attrs,
@@ -50,25 +52,6 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
         },
     );
     Ok(quote!(#scoped #twin))
-}
-
-/// Puts `items` where they can name the runtime crate as `__llm`, and leak no name.
-pub fn scope(attrs: &Attrs, items: &TokenStream) -> TokenStream {
-    let krate = attrs.krate();
-    quote! {
-        const _: () = {
-            use #krate::__private as __llm;
-            #[allow(unused_imports)]
-            use __llm::Fallback as _;
-            #items
-        };
-    }
-}
-
-pub fn bounded(generics: &Generics, bounds: impl IntoIterator<Item = WherePredicate>) -> Generics {
-    let mut generics = generics.clone();
-    generics.make_where_clause().predicates.extend(bounds);
-    generics
 }
 
 struct Parts<'a> {
@@ -107,7 +90,7 @@ impl Parts<'_> {
         })
     }
 
-    fn json_schema(&self) -> TokenStream {
+    fn json_schema(&self, written: Option<(TokenStream, Lowered<'_>)>) -> TokenStream {
         if self.own_schema {
             return TokenStream::new();
         }
@@ -120,6 +103,19 @@ impl Parts<'_> {
             false => quote_spanned!(ty.span()=> __llm::reference::<#ty>),
         });
         let (amends, checks, shown) = (self.amends(), self.checks(), if *inline { "" } else { name });
+        // A type that is only written need not have a schema.
+        let written = written.map(|(body, lowered)| {
+            let slots = lowered.slots.iter().map(|slot::Slot { ty, flattened }| match flattened {
+                true => quote!(__llm::Written::<#ty>::FLATTENED),
+                false => quote!(__llm::Written::<#ty>::FIELD),
+            });
+            quote! {
+                if generator.contract().is_serialize() {
+                    const WRITTEN: &__llm::Form<'static> = &#body;
+                    return __llm::describe(generator, #shown, WRITTEN, &[#(#slots),*], &[]);
+                }
+            }
+        });
         let inline = inline.then(|| {
             quote!(
                 fn inline_schema() -> bool {
@@ -138,6 +134,7 @@ impl Parts<'_> {
                     ::std::borrow::Cow::Borrowed(::core::any::type_name::<Self>())
                 }
                 fn json_schema(generator: &mut __llm::schemars::SchemaGenerator) -> __llm::schemars::Schema {
+                    #written
                     __llm::describe(generator, #shown, __BODY, &[#(__llm::Slot(#makers, #amends)),*], #checks)
                 }
             }

@@ -5,7 +5,7 @@ use quote::quote;
 use syn::{DeriveInput, Error, parse_quote};
 
 use crate::attr::{Attrs, Place};
-use crate::expand::{bounded, scope};
+use crate::scope::{bounded, scope};
 
 pub fn expand(input: &DeriveInput, error: &Error) -> TokenStream {
     let (error, stub) = (error.to_compile_error(), stub(input));

@@ -1,9 +1,12 @@
 //! The derive macro of `llm-output`. Depend on that crate, which re-exports it.
 
 mod attr;
+mod example;
 mod expand;
 mod fallback;
 mod lower;
+mod number;
+mod scope;
 mod slot;
 mod twin;
 

@@ -4,15 +4,23 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use serde_derive_internals::ast::{Container, Data, Field, Style, Variant};
 use serde_derive_internals::attr::TagType;
-use serde_derive_internals::name::Name;
+use serde_derive_internals::name::{MultiName, Name};
 use syn::spanned::Spanned;
 use syn::{Error, ExprPath, Result, Type, parse_quote};
 
 use crate::attr::{Attrs, Place};
 use crate::slot::{self, Slot};
 
+/// serde's attributes may give a type one layout when it is read, and another when it is written.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Direction {
+    Read,
+    Write,
+}
+
 pub struct Lowered<'a> {
     container: &'a Container<'a>,
+    direction: Direction,
     own_schema: bool,
     pub slots: Vec<Slot>,
     /// Closures that run the validators, with the type that each one reads through `Deserialize`.
@@ -34,15 +42,6 @@ fn object(members: &[TokenStream], closed: bool) -> TokenStream {
     quote!(__llm::Form::Object(&[#(#members),*], #closed))
 }
 
-fn aliases<'n>(name: &str, all: impl IntoIterator<Item = &'n Name>) -> TokenStream {
-    let others = all.into_iter().map(|alias| &alias.value).filter(|alias| *alias != name);
-    quote!(&[#(#others),*])
-}
-
-fn is_read(field: &&Field<'_>) -> bool {
-    !field.attrs.skip_deserializing()
-}
-
 /// Attributes on what serde never reads would do nothing.
 fn forbid_on_skipped(attributes: &[syn::Attribute], place: Place) -> Result<()> {
     let span = Attrs::read(attributes, place)?.first;
@@ -51,17 +50,25 @@ fn forbid_on_skipped(attributes: &[syn::Attribute], place: Place) -> Result<()> 
     })
 }
 
-pub fn lower<'a>(container: &'a Container<'a>, attrs: &Attrs, this: &Type) -> Result<(TokenStream, Lowered<'a>)> {
-    let own_schema = attrs.own_schema.is_some();
+pub fn lower<'a>(
+    container: &'a Container<'a>,
+    attrs: &Attrs,
+    this: &Type,
+    direction: Direction,
+) -> Result<(TokenStream, Lowered<'a>)> {
     let mut lowered = Lowered {
         container,
-        own_schema,
+        direction,
+        own_schema: attrs.own_schema.is_some(),
         slots: Vec::new(),
         checks: Vec::new(),
         assertions: Vec::new(),
         variants: Vec::new(),
     };
-    let stand_in = attrs.schema_as.as_ref().or(container.attrs.type_from()).or(container.attrs.type_try_from());
+    let stand_in = match direction {
+        Direction::Read => attrs.schema_as.as_ref().or(container.attrs.type_from()).or(container.attrs.type_try_from()),
+        Direction::Write => container.attrs.type_into().or(attrs.schema_as.as_ref()),
+    };
     let (body, single) = match (stand_in, &container.data) {
         (Some(ty), _) => {
             let inner = container.data.all_fields().map(|field| Attrs::read(&field.original.attrs, Place::Field));
@@ -74,16 +81,21 @@ pub fn lower<'a>(container: &'a Container<'a>, attrs: &Attrs, this: &Type) -> Re
             let field = fields.iter().find(|field| field.attrs.transparent());
             (field.map_or(Ok(quote!(__llm::Form::Word("null"))), |field| lowered.field(field, false))?, true)
         }
-        (None, Data::Struct(style, fields)) => (lowered.fields(*style, fields, None)?, matches!(style, Style::Newtype)),
+        (None, Data::Struct(style, fields)) => {
+            let tag = lowered.struct_tag();
+            (lowered.fields(*style, fields, tag)?, matches!(style, Style::Newtype))
+        }
         (None, Data::Enum(variants)) => (lowered.variants(variants)?, false),
     };
     match (lowered.slots.first().map(|slot| slot.ty.clone()), attrs.constraints().next()) {
         (Some(ty), _) if single => lowered.assert_suited(attrs, &ty),
+        (_, Some(_)) if direction == Direction::Write => return Ok((lowered.described(attrs, body), lowered)),
         (_, Some((_, span))) => {
             return Err(Error::new(span, "a constraint stands on a field, or on a type that wraps one value"));
         }
         _ => {}
     }
+    lowered.assert_examples(attrs, this);
     Ok((lowered.noted(attrs, body, Some((this, None))), lowered))
 }
 
@@ -97,21 +109,73 @@ impl Lowered<'_> {
         quote!(__llm::Form::Slot(#index))
     }
 
-    fn assert_suited(&mut self, attrs: &Attrs, ty: &Type) {
-        if slot::is_generic(ty, self.container.generics) {
-            return;
+    fn name<'n>(&self, name: &'n MultiName) -> &'n String {
+        &if self.direction == Direction::Read { name.deserialize_name() } else { name.serialize_name() }.value
+    }
+
+    fn aliases<'n>(&self, name: &str, all: impl IntoIterator<Item = &'n Name>) -> TokenStream {
+        let is_other = |alias: &&String| *alias != name && self.direction == Direction::Read;
+        let others = all.into_iter().map(|alias| &alias.value).filter(is_other);
+        quote!(&[#(#others),*])
+    }
+
+    /// What holds in this direction, of a thing that is told once for reading and once for writing.
+    fn either<T>(&self, read: T, written: T) -> T {
+        if self.direction == Direction::Read { read } else { written }
+    }
+
+    fn has(&self, field: &Field<'_>) -> bool {
+        !self.either(field.attrs.skip_deserializing(), field.attrs.skip_serializing())
+    }
+
+    /// A struct with a `tag` writes its name, and does not ask for it.
+    fn struct_tag(&self) -> Option<TokenStream> {
+        let (TagType::Internal { tag }, Direction::Write) = (self.container.attrs.tag(), self.direction) else {
+            return None;
+        };
+        let name = self.name(self.container.attrs.name());
+        Some(member(tag, &quote!(&[]), "Required", &quote!(__llm::Form::Tag(#name, &[]))))
+    }
+
+    /// Makes the program fail to compile, at `span`, unless `test` holds for the form of `ty`.
+    fn assert(&mut self, ty: &Type, span: Span, message: &str, test: impl FnOnce(TokenStream) -> TokenStream) {
+        if !slot::is_generic(ty, self.container.generics) {
+            let (test, failure) =
+                (test(slot::form(ty, &quote!(__llm::Shallow))), quote_spanned!(span=> ::core::panic!(#message)));
+            self.assertions.push(quote!(const _: () = if !(#test) { #failure };));
         }
+    }
+
+    fn assert_suited(&mut self, attrs: &Attrs, ty: &Type) {
         for (name, span) in attrs.constraints() {
             let message = match name {
                 "Range" => "`range` needs a number",
                 "Length" => "`length` needs a string, a list or a map",
+                "Quoted" => "`quoted` needs a string, a number, or a list of them",
                 _ => "`pattern` needs a string; for the items of a list, put it on a newtype",
             };
-            let (name, form) = (Ident::new(name, Span::call_site()), slot::form(ty, &quote!(__llm::Shallow)));
-            let failure = quote_spanned!(span=> ::core::panic!(#message));
-            self.assertions
-                .push(quote!(const _: () = if !__llm::applies(__llm::Constraint::#name, &#form) { #failure };));
+            let name = Ident::new(name, Span::call_site());
+            self.assert(ty, span, message, |form| quote!(__llm::applies(__llm::Constraint::#name, &#form)));
         }
+        if let Some(range) = &attrs.range {
+            let ends = range.min.iter().chain(&range.max);
+            let test = |form: TokenStream| quote!(true #(&& __llm::holds_number(&#form, #ends))*);
+            self.assert(ty, range.span, "this `range` is wider than its integer type", test);
+        }
+    }
+
+    fn assert_examples(&mut self, attrs: &Attrs, ty: &Type) {
+        for example in &attrs.examples {
+            let parts = example.parts.iter().map(|(depth, json)| quote!(#depth, #json));
+            let test = |form: TokenStream| quote!(true #(&& __llm::takes_example(&#form, #parts))*);
+            self.assert(ty, example.span, "this example is no value of the type", test);
+        }
+    }
+
+    /// A form that is not the one that the attributes were written for keeps only its description.
+    fn described(&self, attrs: &Attrs, form: TokenStream) -> TokenStream {
+        let description = attrs.description.iter();
+        quote!(__llm::Form::Noted(&[#(__llm::Note::Description(#description)),*], &#form))
     }
 
     fn noted(&mut self, attrs: &Attrs, form: TokenStream, subject: Option<Subject<'_>>) -> TokenStream {
@@ -124,17 +188,20 @@ impl Lowered<'_> {
             ("MaxLength", length.and_then(|ends| ends.max.as_ref())),
             ("Pattern", attrs.pattern.as_ref().map(|(_, text)| text)),
         ];
-        let all = single.into_iter().chain(attrs.examples.iter().map(|text| ("Example", Some(text))));
+        let all = single.into_iter().chain(attrs.examples.iter().map(|example| ("Example", Some(&example.json))));
         let note = |(name, text): (&str, Option<&String>)| {
             let name = Ident::new(name, Span::call_site());
             text.map(|text| quote!(__llm::Note::#name(#text)))
         };
         let mut notes: Vec<TokenStream> = all.filter_map(note).collect();
+        notes.extend(attrs.quoted.map(|_| quote!(__llm::Note::Quoted)));
+        let subject = subject.filter(|_| self.direction == Direction::Read);
         for (validator, (ty, reader)) in attrs.validators.iter().zip(subject.into_iter().cycle()) {
             let index = self.checks.len();
             let read = reader
                 .map_or_else(|| quote!(<#ty as __llm::serde::Deserialize>::deserialize), |reader| quote!(#reader));
-            let call = quote_spanned!(validator.span()=> |value: &#ty| #validator(value).map_err(|why| ::std::string::ToString::to_string(&why)));
+            let call =
+                quote_spanned!(validator.span()=> |value: &#ty| #validator(value).map_err(|why| why.__objection()));
             self.checks.push((quote!(|node| __llm::check(#read(node), #call)), reader.is_none().then(|| ty.clone())));
             notes.push(quote!(__llm::Note::Check(#index)));
         }
@@ -153,6 +220,12 @@ impl Lowered<'_> {
     fn field(&mut self, field: &Field<'_>, flattened: bool) -> Result<TokenStream> {
         let attrs = self.attrs(&field.original.attrs, Place::Field)?;
         let (reader, opaque): (_, Type) = (field.attrs.deserialize_with(), parse_quote!(__llm::Opaque));
+        let writer = field.attrs.serialize_with();
+        let is_written_otherwise = if writer.is_some() { attrs.schema_as.is_none() } else { reader.is_some() };
+        if self.direction == Direction::Write && is_written_otherwise {
+            let slot = self.slot(if writer.is_some() { &opaque } else { field.ty }, flattened);
+            return Ok(self.described(&attrs, slot));
+        }
         let ty = attrs.schema_as.as_ref().unwrap_or(if reader.is_some() { &opaque } else { field.ty });
         match attrs.constraints().next() {
             Some((_, span)) if flattened => return Err(Error::new(span, "a flattened value takes no constraint")),
@@ -164,16 +237,17 @@ impl Lowered<'_> {
             }
             _ => self.assert_suited(&attrs, ty),
         }
+        self.assert_examples(&attrs, ty);
         let slot = self.slot(ty, flattened);
         Ok(self.noted(&attrs, slot, Some((field.ty, reader))))
     }
 
     /// The form of a struct's or a variant's fields. `tag` is a member that goes before named ones.
     fn fields(&mut self, style: Style, fields: &[Field<'_>], tag: Option<TokenStream>) -> Result<TokenStream> {
-        for skipped in fields.iter().filter(|field| !is_read(field)) {
+        for skipped in fields.iter().filter(|field| self.direction == Direction::Read && !self.has(field)) {
             forbid_on_skipped(&skipped.original.attrs, Place::Field)?;
         }
-        let read: Vec<&Field<'_>> = fields.iter().filter(is_read).collect();
+        let read: Vec<&Field<'_>> = fields.iter().filter(|field| self.has(field)).collect();
         let mut members: Vec<TokenStream> = tag.iter().cloned().collect();
         match (style, read.as_slice()) {
             (Style::Newtype, [field]) if tag.is_some() => {
@@ -197,6 +271,8 @@ impl Lowered<'_> {
     fn member(&mut self, field: &Field<'_>) -> Result<TokenStream> {
         let role = if field.attrs.flatten() {
             "Flattened"
+        } else if self.direction == Direction::Write {
+            if field.attrs.skip_serializing_if().is_some() { "Optional" } else { "Required" }
         } else if !field.attrs.default().is_none() || !self.container.attrs.default().is_none() {
             "Optional"
         } else if field.attrs.deserialize_with().is_some() {
@@ -206,30 +282,32 @@ impl Lowered<'_> {
         } else {
             "Plain"
         };
-        let key = &field.attrs.name().deserialize_name().value;
-        Ok(member(key, &aliases(key, field.attrs.aliases()), role, &self.field(field, field.attrs.flatten())?))
+        let key = self.name(field.attrs.name());
+        Ok(member(key, &self.aliases(key, field.attrs.aliases()), role, &self.field(field, field.attrs.flatten())?))
     }
 
     fn variants(&mut self, variants: &[Variant<'_>]) -> Result<TokenStream> {
         let (mut arms, mut nullable, mut exclusive) = (Vec::new(), false, true);
         let closed = self.container.attrs.deny_unknown_fields();
         for variant in variants {
-            if variant.attrs.skip_deserializing() {
-                forbid_on_skipped(&variant.original.attrs, Place::Variant)?;
+            if self.either(variant.attrs.skip_deserializing(), variant.attrs.skip_serializing()) {
+                self.either(forbid_on_skipped(&variant.original.attrs, Place::Variant), Ok(()))?;
                 continue;
             }
             let attrs = self.attrs(&variant.original.attrs, Place::Variant)?;
-            let name = &variant.attrs.name().deserialize_name().value;
-            let (others, none) = (aliases(name, variant.attrs.aliases()), quote!(&[]));
+            let name = self.name(variant.attrs.name());
+            let (others, none) = (self.aliases(name, variant.attrs.aliases()), quote!(&[]));
             let tagging = if variant.attrs.untagged() { &TagType::None } else { self.container.attrs.tag() };
-            let opaque: Option<Type> = variant.attrs.deserialize_with().map(|_| parse_quote!(__llm::Opaque));
+            let function = self.either(variant.attrs.deserialize_with(), variant.attrs.serialize_with());
+            let is_other = self.either(variant.attrs.other(), false);
+            let opaque: Option<Type> = function.map(|_| parse_quote!(__llm::Opaque));
             let stand_in = attrs.schema_as.as_ref().or(opaque.as_ref());
             let is_unit = stand_in.is_none() && matches!(variant.style, Style::Unit);
             self.variants.push(name.clone());
-            exclusive &= !variant.attrs.other() && !matches!(tagging, TagType::None);
+            exclusive &= !is_other && !matches!(tagging, TagType::None);
 
             let mut tag = quote!(__llm::Form::Tag(#name, #others));
-            if variant.attrs.other() {
+            if is_other {
                 tag = quote!(__llm::Form::Union(&[#tag, __llm::Form::Other], false));
             }
             let mut content = |tag: Option<TokenStream>| match (stand_in, tag) {
@@ -242,7 +320,10 @@ impl Lowered<'_> {
                     nullable = true;
                     continue;
                 }
-                TagType::None => content(None)?,
+                TagType::None => {
+                    let content = content(None)?;
+                    quote!(__llm::Form::Noted(&[__llm::Note::Variant(#name)], &#content))
+                }
                 TagType::External if is_unit => tag,
                 TagType::External => object(&[member(name, &others, "Required", &content(None)?)], true),
                 TagType::Internal { tag: key } => content(Some(member(key, &none, "Required", &tag)))?,

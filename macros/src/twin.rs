@@ -7,7 +7,7 @@ use serde_derive_internals::attr::TagType;
 use syn::{DeriveInput, Error, Result, Type, parse_quote};
 
 use crate::attr::{Attrs, Twin};
-use crate::expand::bounded;
+use crate::scope::bounded;
 use crate::slot;
 
 /// A type, and an expression that reads an `Option` of it from `piece`.

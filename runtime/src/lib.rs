@@ -32,6 +32,7 @@ pub mod ask;
 pub mod experience;
 mod fit;
 mod language;
+mod lenient;
 mod locate;
 mod markup;
 mod message;
@@ -47,10 +48,13 @@ mod syntax;
 #[cfg(feature = "ask")]
 #[doc(no_inline)]
 pub use ask::{AskError, Client};
+pub use fit::Quote;
+pub use lenient::Lenient;
 pub use llm_output_macros::LlmOutput;
 pub use message::{Attachment, IntoMessages, Message, Role};
 pub use output::LlmOutput;
 pub use parser::{Ending, Parsed, Parser, Pick};
+pub use report::error::{Objection, Segment};
 pub use report::{Error, ErrorKind, Grade, Problem, Repair, RepairKind};
 pub use schema::{Schema, SchemaError};
 pub use stream::{Partial, Stream, StreamEvent};

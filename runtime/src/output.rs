@@ -17,9 +17,10 @@ use crate::{Error, Parser, Schema};
 /// | `range(min = 0, max = 5)` | a number | inclusive bounds, as literals |
 /// | `length(min = 1, max = 9)` | a string, list or map | characters, items or keys |
 /// | `pattern = "^INV-"` | a string | a regular expression that must match |
+/// | `quoted` | a string, a number or a list of them | it must stand in the [source](Parser::source) |
 /// | `description = "…"` | anything | in place of the doc comment |
 /// | `example = "INV-7"` | a field or type | shown in the schema and the prompt; may repeat |
-/// | `validate = path` | a field or type | `fn(&T) -> Result<(), impl Display>`, run at any depth; may repeat |
+/// | `validate = path` | a field or type | `fn(&T) -> Result<(), impl Display>`, run at any depth; may repeat. See [`Objection`](crate::Objection) |
 /// | `schema_as = Type` | anything | what the JSON looks like, where serde reads it with a function |
 /// | `partial` | a type | makes a twin with optional fields for streaming; see [`Partial`](crate::Partial) |
 /// | `own_schema` | a type | the type implements `JsonSchema` itself |
@@ -66,6 +67,12 @@ pub trait LlmOutput: Declared + JsonSchema + DeserializeOwned {
     }
 
     /// Finds, repairs, checks and deserializes the answer in `reply`, with the default options of [`Parser`].
+    ///
+    /// There is no source here, so quoted fields are not checked.
+    ///
+    /// # Errors
+    ///
+    /// If the reply holds no value of the type, or more than one, or is cut off.
     fn from_llm_text(reply: &str) -> Result<Self, Error> {
         Parser::new().value_only(Self::llm_schema(), reply)
     }

@@ -10,6 +10,13 @@ struct Crate {
     width_cm: u8,
 }
 
+#[derive(Deserialize, LlmOutput)]
+#[allow(dead_code)]
+struct Trip {
+    #[llm(quoted)]
+    city: Option<String>,
+}
+
 fn schema(name: &str) -> &'static Schema {
     match name {
         "V<u8>" => One::<u8>::llm_schema(),
@@ -23,6 +30,7 @@ fn schema(name: &str) -> &'static Schema {
         "Vec<V<u8>>" => Vec::<One<u8>>::llm_schema(),
         "Mood" => Mood::llm_schema(),
         "Crate" => Crate::llm_schema(),
+        "Trip" => Trip::llm_schema(),
         other => panic!("no type is named {other}"),
     }
 }
@@ -35,7 +43,7 @@ fn every_repair_is_listed_with_an_example_that_holds() {
         let ["", name, grade, type_name, reply, value, ""] = cells[..] else { panic!("{row}") };
         let kind = *RepairKind::ALL.iter().find(|kind| kind.name() == name).unwrap();
         let reply = reply.replace('⏎', "\n").replace('⍽', "\u{a0}");
-        let read = |parser: Parser| parser.parse_json(schema(type_name), &reply);
+        let read = |parser: Parser| parser.source("Any city").drop_unquoted(true).parse_json(schema(type_name), &reply);
         let parsed = read(Parser::new().max_grade(kind.grade().max(Grade::Coercion)))
             .unwrap_or_else(|error| panic!("{row}: {error}"));
         assert_eq!((grade, parsed.value().as_str()), (kind.grade().to_string().as_str(), value), "{row}");

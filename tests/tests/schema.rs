@@ -1,7 +1,9 @@
 //! JSON Schema as other tools write it.
 
 use llm_output::{Parser, Schema};
+use llm_output_tests::cases;
 use llm_output_tests::table::check;
+use serde_json::{Value, json};
 
 fn reads(schema: &str, rows: &[(&str, &str)]) {
     let schema: Schema = schema.parse().unwrap();
@@ -59,13 +61,13 @@ fn as_zod_and_openapi_write_it() {
 #[test]
 fn what_is_not_enforced_is_named() {
     let error = |text: &str| text.parse::<Schema>().unwrap_err().to_string();
-    assert_eq!(error(r#"{"properties": {"a": {"if": {}}}}"#), "the keyword `if` is not enforced, at #/properties/a");
+    assert_eq!(error(r#"{"properties": {"a": {"if": 1}}}"#), "`if` must be a schema, at #/properties/a");
     for (schema, named) in [
         (r#"{"$ref": "https://example.org/a.json"}"#, "https://example.org/a.json"),
         (r##"{"$ref": "#/$defs/Gone"}"##, "leads nowhere"),
         (r##"{"anyOf": [{"$ref": "#"}, {"type": "string"}]}"##, "back to itself"),
-        (r#"{"not": {"type": "string"}}"#, "`not`"),
-        (r#"{"type": "array", "contains": {}}"#, "`contains`"),
+        (r#"{"not": {"$ref": "other.json"}}"#, "is remote"),
+        (r#"{"$schema": "http://json-schema.org/draft-03/schema#", "disallow": "null"}"#, "`disallow`"),
         (r#"{"type": "text"}"#, "`type`"),
         (r#"{"minimum": "1"}"#, "`minimum`"),
         (r#"{"pattern": "(a)\\1"}"#, "`pattern`"),
@@ -123,4 +125,117 @@ fn an_example_of_the_answer_is_no_schema() {
             .iter()
             .all(|text| text.parse::<Schema>().is_ok())
     );
+}
+
+#[test]
+fn every_labelled_schema_gives_its_label() {
+    for case in cases::of_file(include_str!("../cases/schemas.jsonl")) {
+        match case.read() {
+            Ok(json) => assert!(case.is_right(&json), "{}: {json}", case.id),
+            Err(error) => assert_eq!(case.reject.as_deref(), Some(error.kind().name()), "{}: {error}", case.id),
+        }
+    }
+}
+
+#[test]
+fn no_coercion_gets_past_a_constraint() {
+    let under = |arms: &str| format!(r#"{{"properties": {{"v": {{"anyOf": [{arms}]}}}}, "required": ["v"]}}"#);
+    reads(
+        &under(r#"{"type": "number", "minimum": 0}, {"type": "string"}"#),
+        &[
+            ("{v: -1}", "!invalid"),
+            ("v: -1", "!invalid"),
+            ("{v: '-1'}", r#"{"v":"-1"}"#),
+            ("{v: true}", r#"{"v":"true"}"#),
+        ],
+    );
+    reads(
+        &under(r#"{"type": "string", "maxLength": 2}, {"type": "integer"}, {"items": {"type": "string"}}"#),
+        &[("{v: '123'}", "!invalid"), ("{v: 'abc'}", "!invalid"), ("{v: 123}", r#"{"v":123}"#)],
+    );
+    reads(&under(r#"{"enum": [1, 2]}, {"type": "string"}"#), &[("{v: 3}", "!invalid")]);
+    reads(&under(r#"{"minItems": 2}, {"type": "integer"}"#), &[("{v: [3]}", "!invalid")]);
+    reads(
+        &under(r#"{"type": "number"}, {"type": "string", "pattern": "^(?!^[-+.]*$)[+-]?0*\\d*\\.?\\d*$"}"#),
+        &[("{v: '$12.50'}", r#"{"v":12.5}"#)],
+    );
+}
+
+#[test]
+fn conditions_are_checked_on_the_repaired_value() {
+    let schema = r#"{"properties": {"kind": {"enum": ["post", "fetch"]}, "to": {"properties": {"town": {"type": "string"}}},
+            "tags": {"items": {"type": "integer"}, "contains": {"const": 0}, "maxContains": 1}},
+        "if": {"properties": {"kind": {"const": "post"}}, "required": ["kind"]},
+        "then": {"properties": {"to": {"required": ["zip"]}}, "required": ["to", "stamp"]},
+        "not": {"required": ["secret"]}, "dependentSchemas": {"tags": {"required": ["kind"]}}}"#;
+    reads(
+        schema,
+        &[
+            ("{Kind: Fetch, tags: ['0', 1]}", r#"{"kind":"fetch","tags":[0,1]}"#),
+            ("{kind: POST, to: {town: a, Zip: 1}, stamp: 2}", r#"{"kind":"post","to":{"town":"a","zip":1},"stamp":2}"#),
+            ("{kind: POST, to: {town: a}, stamp: 2}", "!invalid"),
+            ("{kind: fetch, secret: 1}", "!invalid"),
+            ("{kind: fetch, tags: [0, '0']}", "!invalid"),
+            ("{tags: [0]}", "!invalid"),
+        ],
+    );
+    let schema: Schema = schema.parse().unwrap();
+    let error = Parser::new().parse_json(&schema, "{kind: post, to: {}, stamp: 1}").unwrap_err();
+    assert_eq!(error.problems()[0].path(), "to.zip");
+    insta::assert_snapshot!("conditions_prompt", schema.prompt());
+}
+
+#[test]
+fn references_by_id_and_anchor() {
+    reads(
+        r##"{"$id": "https://example.org/a/root.json", "properties": {"a": {"$ref": "#count"}, "b": {"$ref": "flag.json"},
+            "c": {"$ref": "https://example.org/a/root.json#/$defs/n"}},
+            "$defs": {"n": {"$anchor": "count", "type": "integer"}, "f": {"$id": "flag.json", "type": "boolean"}}}"##,
+        &[("{a: '1', b: yes, c: '2'}", r#"{"a":1,"b":true,"c":2}"#)],
+    );
+    reads(r##"{"properties": {"a": {"not": {"$ref": "#/properties/a"}}}}"##, &[("{a: 1}", "!limit")]);
+}
+
+#[test]
+fn an_object_keeps_the_fields_of_every_arm_that_it_fits() {
+    reads(
+        r#"{"anyOf": [{"properties": {"name": {"type": "string"}}, "required": ["name"]},
+            {"properties": {"age": {"type": "integer"}}, "required": ["age"]}]}"#,
+        &[("{name: Bo, Age: '7', zzz: 1}", r#"{"name":"Bo","age":7}"#)],
+    );
+}
+
+#[test]
+fn many_arms_are_looked_up() {
+    let internal = |n: usize| json!({"properties": {"op": {"const": format!("op{n}")}, "n": {"type": "integer"}}});
+    let external =
+        |n: usize| json!({"properties": {format!("op{n}"): {"type": "integer"}}, "required": [format!("op{n}")]});
+    let constant = |n: usize| json!({"const": format!("op{n}"), "description": "d"});
+    type Row<'a> = (&'a dyn Fn(usize) -> Value, fn(usize) -> String);
+    let rows: [Row; 3] = [
+        (&internal, |n| format!("{{n: '1', op: OP{n}}}")),
+        (&external, |n| format!("{{OP{n}: '1'}}")),
+        (&constant, |n| format!("\"OP{n}\"")),
+    ];
+    for (arm, item) in rows {
+        let schema = json!({"items": {"oneOf": (0..1000).map(arm).collect::<Vec<_>>()}});
+        let reply = format!("[{}]", (0..1000).map(item).collect::<Vec<_>>().join(", "));
+        let read = Parser::new().parse_with::<Vec<Value>>(&schema.to_string().parse().unwrap(), &reply);
+        assert!(jsonschema::is_valid(&schema, &read.unwrap().into_value().into()));
+    }
+}
+
+#[test]
+fn a_prompt_is_never_much_longer_than_its_schema() {
+    let described = |n: usize| (format!("field{n}"), json!({"type": "string", "description": "Words. ".repeat(40)}));
+    let arms = |key: &str| (0..40).map(|n| json!({"properties": {key: {"const": n}}})).collect::<Vec<_>>();
+    let properties: serde_json::Map<_, _> = (0..30).map(described).collect();
+    let unions = ["a", "b", "c", "d", "e"].map(|key| json!({"anyOf": arms(key)}));
+    let text = json!({"properties": properties, "allOf": unions}).to_string();
+    let schema: Schema = text.parse().unwrap();
+    assert!(schema.prompt().len() < text.len() + 1100);
+    check(&Parser::new(), Some(&schema), &[("{a: '1', e: 2}", r#"{"a":1,"e":2}"#), ("{a: 1, e: 40}", "!invalid")]);
+
+    let schema: Schema = r#"{"format": "email", "pattern": "^[a-z@.]+$"}"#.parse().unwrap();
+    assert_eq!(schema.prompt(), "Answer with only the text // an email address");
 }

@@ -3,14 +3,13 @@
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
 
-use super::describe::{Describer, Keywords, add_aliases, append, keywords, mark};
-use super::notes::definition_name;
-use super::{Check, Form, Member, Note, Slot};
+use super::declared::Amend;
+use super::keywords::{Keywords, add_aliases, append, definition_name, keywords, mark};
+use super::notes;
+use crate::fit::Check;
+use crate::prompt::form::{Form, Member, Note, Role};
 use crate::schema::generate::is_ours;
 use crate::schema::keywords::private;
-
-/// Amends every `own_schema` type in a type. It is given the type's own schema where the caller holds that.
-pub type Amend = fn(&mut SchemaGenerator, Option<&mut Schema>);
 
 /// The [`Amend`] of an `own_schema` type, whose `$ref` is made by `reference`.
 pub fn amend_own(
@@ -26,7 +25,7 @@ pub fn amend_own(
     }
     let amend = |generator: &mut SchemaGenerator, schema: &mut Keywords| {
         mark(schema, private::NAME, name.into());
-        Describer { generator, slots: &[] as &[Slot], checks }.overlay(body, schema);
+        overlay(generator, checks, body, schema);
     };
     match own.filter(|own| own.get("$ref").is_none()) {
         Some(own) => amend(generator, own.ensure_object()),
@@ -43,28 +42,29 @@ pub fn amend_own(
     inner.iter().for_each(|amend| amend(generator, None));
 }
 
-impl Describer<'_> {
-    fn overlay(&self, form: &Form<'_>, schema: &mut Keywords) {
-        match *form {
-            Form::Noted(notes, inner) => {
-                self.overlay(inner, schema);
-                if notes.iter().any(|note| matches!(note, Note::Description(_))) {
-                    schema.remove("description");
-                }
-                self.apply(notes, schema);
+fn overlay(generator: &SchemaGenerator, checks: &[Check], form: &Form<'_>, schema: &mut Keywords) {
+    match *form {
+        Form::Noted(notes, inner) => {
+            overlay(generator, checks, inner, schema);
+            if notes.iter().any(|note| matches!(note, Note::Description(_))) {
+                schema.remove("description");
             }
-            Form::Object(members, _) => {
-                append(schema, private::ORDER, members.iter().map(|member| json!(member.0)));
-                for Member(key, aliases, _, form) in members {
-                    if let Some(property) = schema.get_mut("properties").and_then(|all| all.get_mut(*key)) {
-                        let mut amended = keywords(property.take());
-                        self.overlay(form, &mut amended);
-                        add_aliases(&mut amended, aliases);
-                        *property = amended.into();
-                    }
-                }
-            }
-            _ => {}
+            notes::apply(generator, checks, notes, schema);
         }
+        Form::Object(members, _) => {
+            append(schema, private::ORDER, members.iter().map(|member| json!(member.0)));
+            if members.iter().all(|member| !matches!(member.2, Role::Flattened | Role::Content)) {
+                mark(schema, private::DERIVED, true.into());
+            }
+            for Member(key, aliases, _, form) in members {
+                if let Some(property) = schema.get_mut("properties").and_then(|all| all.get_mut(*key)) {
+                    let mut amended = keywords(property.take());
+                    overlay(generator, checks, form, &mut amended);
+                    add_aliases(&mut amended, aliases);
+                    *property = amended.into();
+                }
+            }
+        }
+        _ => {}
     }
 }

@@ -5,15 +5,12 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use schemars::{JsonSchema, SchemaGenerator};
 
-use super::Declared;
+use super::declared::{Declared, SchemaCell};
 use crate::Schema;
-
-/// The home of one type's compiled schema.
-pub type SchemaCell = OnceLock<Schema>;
 
 type Cells = BTreeMap<TypeId, &'static SchemaCell>;
 

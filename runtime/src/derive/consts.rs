@@ -118,24 +118,3 @@ pub const fn id_of(place: &str) -> u64 {
 pub const fn mix(id: u64, argument: u64) -> u64 {
     (id.rotate_left(23) ^ argument).wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(1)
 }
-
-/// An attribute that suits some types only.
-#[derive(Clone, Copy)]
-#[allow(missing_docs, reason = "each variant is named for its attribute")]
-pub enum Constraint {
-    Range,
-    Length,
-    Pattern,
-}
-
-/// False where a constraint could never be enforced on a form.
-pub const fn applies(constraint: Constraint, form: &Form<'_>) -> bool {
-    let at = At::root(form).core();
-    match (*at.form, constraint) {
-        (Form::Foreign(_) | Form::TooDeep(_), _) | (Form::Integer(..), Constraint::Range) => true,
-        (Form::List(_) | Form::Map(..), Constraint::Length) => true,
-        (Form::Word(word), Constraint::Range) => same(word, "number"),
-        (Form::Word(word), _) => same(word, "string"),
-        _ => false,
-    }
-}

@@ -4,10 +4,17 @@
 //! over a depth that counts down, and at zero only the type's id is left.
 
 use std::marker::PhantomData;
+use std::sync::OnceLock;
 
 use schemars::{Schema, SchemaGenerator};
 
-use super::{Amend, Form, SchemaCell};
+use crate::prompt::form::Form;
+
+/// Amends every `own_schema` type in a type. It is given the type's own schema where the caller holds that.
+pub type Amend = fn(&mut SchemaGenerator, Option<&mut Schema>);
+
+/// The home of one type's compiled schema.
+pub type SchemaCell = OnceLock<crate::Schema>;
 
 /// The hidden supertrait of `LlmOutput`.
 #[diagnostic::on_unimplemented(message = "`{Self}` is no `LlmOutput`", note = "add `#[derive(LlmOutput)]` to `{Self}`")]

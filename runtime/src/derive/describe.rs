@@ -1,15 +1,18 @@
 //! Makes a derived type's JSON Schema from its form. schemars describes the types in its slots.
 
 use std::borrow::Cow;
+use std::marker::PhantomData;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
-use super::{Amend, Check, Form, Member, Role};
+use super::declared::Amend;
+use super::keywords::{Keywords, add_aliases, append, is_null, keywords, mark};
+use super::{flatten, notes};
+use crate::fit::Check;
+use crate::prompt::form::{Form, Member, Role};
 use crate::schema::generate::is_ours;
 use crate::schema::keywords::{ALIASES, private};
-
-pub(super) type Keywords = Map<String, Value>;
 
 /// How to get the schema of one field's type.
 pub struct Slot(pub fn(&mut SchemaGenerator) -> Schema, pub Amend);
@@ -18,6 +21,26 @@ pub struct Slot(pub fn(&mut SchemaGenerator) -> Schema, pub Amend);
 pub fn reference<T: JsonSchema + ?Sized>(generator: &mut SchemaGenerator) -> Schema {
     generator.subschema_for::<T>()
 }
+
+/// Reaches the schema of a type that is only written. Where it has one, the inherent consts shadow [`Unknown`]'s.
+pub struct Written<T: ?Sized>(PhantomData<T>);
+
+impl<T: JsonSchema + ?Sized> Written<T> {
+    /// As a field has it.
+    pub const FIELD: Slot = Slot(reference::<T>, |_, _| {});
+    /// In place.
+    pub const FLATTENED: Slot = Slot(T::json_schema, |_, _| {});
+}
+
+/// What [`Written`] gives for a type with no schema: any value.
+pub trait Unknown {
+    /// As a field has it.
+    const FIELD: Slot = Slot(|_| true.into(), |_, _| {});
+    /// In place.
+    const FLATTENED: Slot = Self::FIELD;
+}
+
+impl<T: ?Sized> Unknown for Written<T> {}
 
 /// A name such as `Page_of_Item`.
 pub fn generic_name(name: &'static str, arguments: &[Cow<'static, str>]) -> Cow<'static, str> {
@@ -39,53 +62,16 @@ pub fn describe(
     schema.into()
 }
 
-pub(super) struct Describer<'a> {
-    pub generator: &'a mut SchemaGenerator,
-    pub slots: &'a [Slot],
-    pub checks: &'a [Check],
-}
-
-pub(super) fn keywords(schema: Value) -> Keywords {
-    match schema {
-        Value::Object(keywords) => keywords,
-        Value::Bool(true) => Keywords::new(),
-        _ => keywords(json!({"not": {}})),
-    }
-}
-
-/// Sets a private key, unless the schema is for someone else's use of schemars.
-pub(super) fn mark(schema: &mut Keywords, key: &str, value: Value) {
-    if is_ours() {
-        schema.insert(key.to_owned(), value);
-    }
-}
-
-/// Adds to the list under `key`.
-pub(super) fn append(schema: &mut Keywords, key: &str, values: impl IntoIterator<Item = Value>) {
-    let mut values = values.into_iter().peekable();
-    if values.peek().is_some()
-        && let Value::Array(list) = schema.entry(key).or_insert_with(|| json!([]))
-    {
-        list.extend(values);
-    }
-}
-
-pub(super) fn is_null(schema: &Value) -> bool {
-    schema["type"] == "null"
+struct Describer<'a> {
+    generator: &'a mut SchemaGenerator,
+    slots: &'a [Slot],
+    checks: &'a [Check],
 }
 
 /// Whether a field's schema is that of an `Option`, which serde lets be absent.
 fn is_option(schema: &Keywords) -> bool {
     let list = |key: &str| schema.get(key).and_then(Value::as_array).into_iter().flatten();
     list("type").any(|name| name == "null") || list("anyOf").any(is_null)
-}
-
-/// Lists a field's aliases. Where the keyword already maps variants to theirs, that map moves one level in.
-pub(super) fn add_aliases(schema: &mut Keywords, aliases: &[&str]) {
-    if !aliases.is_empty() && schema.contains_key(ALIASES) {
-        *schema = keywords(json!({"allOf": [std::mem::take(schema)]}));
-    }
-    append(schema, ALIASES, aliases.iter().map(|alias| json!(alias)));
 }
 
 fn tags(tags: &[Form<'_>]) -> Option<Keywords> {
@@ -103,7 +89,7 @@ fn tags(tags: &[Form<'_>]) -> Option<Keywords> {
 }
 
 impl Describer<'_> {
-    pub fn schema(&mut self, form: &Form<'_>) -> Keywords {
+    fn schema(&mut self, form: &Form<'_>) -> Keywords {
         match *form {
             Form::Slot(index) => {
                 let Slot(make, amend) = self.slots[index];
@@ -113,7 +99,7 @@ impl Describer<'_> {
             }
             Form::Noted(notes, inner) => {
                 let mut schema = self.schema(inner);
-                self.apply(notes, &mut schema);
+                notes::apply(self.generator, self.checks, notes, &mut schema);
                 schema
             }
             Form::Word(name) => keywords(json!({"type": name})),
@@ -143,6 +129,7 @@ impl Describer<'_> {
 
     fn object(&mut self, members: &[Member<'_>], closed: bool) -> Keywords {
         let mut start = keywords(json!({"type": "object", "properties": {}}));
+        mark(&mut start, private::DERIVED, true.into());
         if closed {
             start.insert("additionalProperties".to_owned(), false.into());
         }
@@ -150,7 +137,7 @@ impl Describer<'_> {
         for Member(key, aliases, role, form) in members {
             let mut schema = self.schema(form);
             if matches!(role, Role::Flattened | Role::Content) {
-                alternatives = self.flatten(alternatives, schema, matches!(role, Role::Content));
+                alternatives = flatten::flatten(self.generator, alternatives, schema, matches!(role, Role::Content));
                 continue;
             }
             let required = matches!(role, Role::Required) || (matches!(role, Role::Plain) && !is_option(&schema));
@@ -161,7 +148,7 @@ impl Describer<'_> {
                 append(object, private::ORDER, is_ours().then(|| json!(key)));
             }
         }
-        alternatives.iter_mut().for_each(super::flatten::hide_other_keys);
+        alternatives.iter_mut().for_each(flatten::hide_other_keys);
         if alternatives.len() == 1 { alternatives.swap_remove(0) } else { union(alternatives, false) }
     }
 }

@@ -1,9 +1,9 @@
 //! Merges the schema of a flattened value into its object. A flattened enum makes one object for each variant.
 
+use schemars::SchemaGenerator;
 use serde_json::{Value, json};
 
-use super::describe::{Describer, Keywords, append, is_null, keywords};
-use super::notes::join_descriptions;
+use super::keywords::{Keywords, append, definition, is_null, join_descriptions, keywords};
 use crate::schema::generate::is_ours;
 use crate::schema::keywords::private;
 
@@ -15,49 +15,49 @@ fn property_names(schema: &Keywords) -> Vec<Value> {
     schema.get("properties").and_then(Value::as_object).into_iter().flatten().map(|(name, _)| json!(name)).collect()
 }
 
-impl Describer<'_> {
-    pub(super) fn flatten(&self, objects: Vec<Keywords>, flattened: Keywords, may_close: bool) -> Vec<Keywords> {
-        let parts = self.alternatives(flattened);
-        parts
-            .iter()
-            .flat_map(|part| objects.iter().map(|object| merge(object.clone(), part.clone(), may_close)))
-            .collect()
-    }
+pub(super) fn flatten(
+    generator: &SchemaGenerator,
+    objects: Vec<Keywords>,
+    flattened: Keywords,
+    may_close: bool,
+) -> Vec<Keywords> {
+    let parts = alternatives(generator, flattened);
+    parts.iter().flat_map(|part| objects.iter().map(|object| merge(object.clone(), part.clone(), may_close))).collect()
+}
 
-    /// The objects that `schema` may put into its parent.
-    fn alternatives(&self, mut schema: Keywords) -> Vec<Keywords> {
-        let mut arms = take_list(&mut schema, "oneOf");
-        arms.extend(take_list(&mut schema, "anyOf"));
-        arms.extend(self.definition(&schema).cloned().map(Value::Object));
-        let nullable = arms.iter().any(is_null) || schema.get("type").is_some_and(Value::is_array);
-        let mut found: Vec<Keywords> = Vec::new();
-        if arms.is_empty() {
-            let variants = take_list(&mut schema, "enum").into_iter().chain(schema.remove("const"));
-            let variant = |name: Value| json!({"properties": {name.as_str().unwrap_or_default(): {"type": "null"}}, "required": [name]});
-            found.extend(variants.map(variant).map(keywords));
-        }
-        found.extend(arms.into_iter().filter(|arm| !is_null(arm)).flat_map(|arm| self.alternatives(keywords(arm))));
-        if found.is_empty() {
-            // A flattened `serde_json::Value` takes every other key.
-            if !["type", "$ref", "allOf"].iter().any(|keyword| schema.contains_key(*keyword)) {
-                schema.entry("additionalProperties").or_insert(true.into());
-            }
-            found.push(schema);
-        } else {
-            let description = schema.get("description").and_then(Value::as_str).filter(|_| found.len() == 1);
-            let checks = schema.get(private::CHECKS).and_then(Value::as_array);
-            for alternative in &mut found {
-                join_descriptions(alternative, description, None);
-                append(alternative, private::CHECKS, checks.into_iter().flatten().cloned());
-            }
-        }
-        match found.as_mut_slice() {
-            [only] if nullable => make_optional(only),
-            _ if nullable => found.push(Keywords::new()),
-            _ => {}
-        }
-        found
+/// The objects that `schema` may put into its parent.
+fn alternatives(generator: &SchemaGenerator, mut schema: Keywords) -> Vec<Keywords> {
+    let mut arms = take_list(&mut schema, "oneOf");
+    arms.extend(take_list(&mut schema, "anyOf"));
+    arms.extend(definition(generator, &schema).cloned().map(Value::Object));
+    let nullable = arms.iter().any(is_null) || schema.get("type").is_some_and(Value::is_array);
+    let mut found: Vec<Keywords> = Vec::new();
+    if arms.is_empty() {
+        let variants = take_list(&mut schema, "enum").into_iter().chain(schema.remove("const"));
+        let variant = |name: Value| json!({"properties": {name.as_str().unwrap_or_default(): {"type": "null"}}, "required": [name]});
+        found.extend(variants.map(variant).map(keywords));
     }
+    found.extend(arms.into_iter().filter(|arm| !is_null(arm)).flat_map(|arm| alternatives(generator, keywords(arm))));
+    if found.is_empty() {
+        // A flattened `serde_json::Value` takes every other key.
+        if !["type", "$ref", "allOf"].iter().any(|keyword| schema.contains_key(*keyword)) {
+            schema.entry("additionalProperties").or_insert(true.into());
+        }
+        found.push(schema);
+    } else {
+        let description = schema.get("description").and_then(Value::as_str).filter(|_| found.len() == 1);
+        let checks = schema.get(private::CHECKS).and_then(Value::as_array);
+        for alternative in &mut found {
+            join_descriptions(alternative, description, None);
+            append(alternative, private::CHECKS, checks.into_iter().flatten().cloned());
+        }
+    }
+    match found.as_mut_slice() {
+        [only] if nullable => make_optional(only),
+        _ if nullable => found.push(Keywords::new()),
+        _ => {}
+    }
+    found
 }
 
 /// serde reads a flattened `Option` as `None` when a field is missing, and the others vanish. So: all, or none.
@@ -82,6 +82,9 @@ fn make_optional(schema: &mut Keywords) {
 
 fn merge(mut object: Keywords, mut part: Keywords, may_close: bool) -> Keywords {
     let (own, required) = (property_names(&part), take_list(&mut part, "required"));
+    if !own.is_empty() && !part.contains_key(private::DERIVED) {
+        object.remove(private::DERIVED);
+    }
     let order = take_list(&mut part, private::ORDER).into_iter().chain(required.clone()).chain(own.clone());
     append(&mut object, private::ORDER, order.filter(|_| is_ours()));
     append(&mut object, "required", required);

@@ -1,9 +1,12 @@
 //! The forms of other crates' types, each behind its feature.
 
-#![cfg(any(feature = "chrono", feature = "url", feature = "uuid"))]
+#![cfg(any(feature = "chrono", feature = "decimal", feature = "jiff", feature = "url", feature = "uuid"))]
+#![allow(unused_imports, reason = "each feature needs some of them")]
 
+use super::consts::id_of;
+use super::declared::{Declaration, Declared, Depth, SchemaCell};
 use super::std_types::{Outside, formatted, leaves};
-use super::{Declaration, Declared, Depth, Form, Note, SchemaCell, id_of};
+use crate::prompt::form::{Form, Named, Note};
 use crate::schema::Format;
 
 #[cfg(feature = "chrono")]
@@ -13,6 +16,23 @@ leaves! {
     chrono::NaiveDateTime => formatted!(LocalDateTime),
     chrono::DateTime<chrono::Utc> => formatted!(DateTime),
     chrono::DateTime<chrono::FixedOffset> => formatted!(DateTime),
+}
+
+#[cfg(feature = "decimal")]
+leaves! {
+    rust_decimal::Decimal =>
+        Form::Named(&Named { name: "", id: super::suits::DECIMAL, body: &Form::Word("number"), slots: &[], variants: &[] }),
+}
+
+#[cfg(feature = "jiff")]
+leaves! {
+    jiff::civil::Date => formatted!(Date),
+    jiff::civil::Time => formatted!(LocalTime),
+    jiff::civil::DateTime => formatted!(LocalDateTime),
+    jiff::Timestamp => formatted!(DateTime),
+    jiff::Zoned => formatted!(ZonedDateTime),
+    jiff::Span => formatted!(Duration),
+    jiff::SignedDuration => formatted!(Duration),
 }
 
 #[cfg(feature = "url")]

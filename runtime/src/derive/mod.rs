@@ -7,20 +7,23 @@ mod declared;
 mod describe;
 mod flatten;
 mod foreign;
+mod keywords;
 mod notes;
 mod std_types;
+mod suits;
 
-pub use amend::{Amend, amend_own};
-pub use cache::SchemaCell;
+pub use amend::amend_own;
 pub(crate) use cache::schema_of;
-pub use consts::{Constraint, applies, id_of, mix};
-pub use declared::{Declaration, Declared, Depth, Fallback, Probe, Shallow};
-pub use describe::{Slot, describe, generic_name, reference};
+pub use consts::{id_of, mix};
+pub use declared::{Amend, Declaration, Declared, Depth, Fallback, Probe, SchemaCell, Shallow};
+pub use describe::{Slot, Unknown, Written, describe, generic_name, reference};
 pub use schemars;
 pub use serde;
 pub use serde_json::Value as Opaque;
 pub use std_types::Length;
+pub use suits::{Constraint, applies, holds_number, takes_example};
 
 pub use crate::fit::{Check, Node, check};
 pub use crate::prompt::form::{Form, Member, Named, Note, Role};
+pub use crate::report::error::Objects;
 pub use crate::stream::partial::{NoTwin, Piece, TwinOr, TwinProbe};

@@ -9,7 +9,9 @@ use std::sync::Arc;
 
 use schemars::{Schema, SchemaGenerator};
 
-use super::{Declaration, Declared, Depth, Form, Note, SchemaCell, id_of, mix};
+use super::consts::{id_of, mix};
+use super::declared::{Declaration, Declared, Depth, SchemaCell};
+use crate::prompt::form::{Form, Member, Named, Note, Role};
 use crate::schema::Format;
 
 /// The declaration of the type `T` of another crate.
@@ -79,10 +81,10 @@ leaves! {
     std::net::SocketAddr => Form::Word("string"),
     std::net::Ipv4Addr => formatted!(Ipv4),
     std::net::Ipv6Addr => formatted!(Ipv6),
-    std::time::Duration => Form::Named(&super::Named {
+    std::time::Duration => Form::Named(&Named {
         name: "Duration",
         id: id_of("Duration"),
-        body: &Form::Object(&[super::Member("secs", &[], super::Role::Plain, U64), super::Member("nanos", &[], super::Role::Plain, U32)], false),
+        body: &Form::Object(&[Member("secs", &[], Role::Plain, U64), Member("nanos", &[], Role::Plain, U32)], false),
         slots: &[],
         variants: &[],
     }),
@@ -172,3 +174,9 @@ macro_rules! pointers {
 }
 
 pointers!(Box Rc Arc);
+
+#[cfg(feature = "indexmap")]
+holders! {
+    [S: 'static] T: indexmap::IndexSet<T, S> => Form::Noted(Form::NO_REPEATS, &Form::List(&form!(T))),
+    [S: 'static] K V: indexmap::IndexMap<K, V, S> => Form::Map(&form!(K), &form!(V)),
+}

@@ -4,8 +4,9 @@ use std::fmt;
 
 use serde::de::{self, DeserializeSeed, IntoDeserializer, Visitor};
 
-use super::fitted::{Value, View};
-use crate::report::{ErrorKind, Fault, Span, Step, excerpt};
+use super::fitted::{Home, Stray, Value, View};
+use crate::report::error::Objection;
+use crate::report::{ErrorKind, Fault, Span};
 
 /// One place in a fitted value, as a serde `Deserializer`.
 #[derive(Clone, Copy)]
@@ -28,11 +29,11 @@ impl<'a> Within<'a> {
 }
 
 /// A user's validator, behind the reading of its value.
-pub type Check = fn(Node<'_>) -> Result<(), String>;
+pub type Check = fn(Node<'_>) -> Result<(), Objection>;
 
 /// Runs a validator on the value, if that could be read.
-pub fn check<T>(value: Result<T, Misfit>, validate: impl FnOnce(&T) -> Result<(), String>) -> Result<(), String> {
-    validate(&value.map_err(|misfit| misfit.to_string())?)
+pub fn check<T>(value: Result<T, Misfit>, validate: impl FnOnce(&T) -> Result<(), Objection>) -> Result<(), Objection> {
+    validate(&value.map_err(Objection::new)?)
 }
 
 /// What a `Deserialize` impl refused, and the position of the innermost value that it was reading.
@@ -46,27 +47,16 @@ impl Misfit {
         self
     }
 
+    /// For a value that has no position of its own.
+    #[cold]
+    fn instead_at(mut self, at: usize) -> Misfit {
+        self.0.1 = Some(at);
+        self
+    }
+
     pub(crate) fn into_fault(self, view: View<'_>) -> Fault {
         let (message, target) = (self.0.0, self.0.1.unwrap_or(0));
-        let (mut at, mut steps) = (0, Vec::new());
-        while let Some((index, child)) =
-            view.fitted.children(at).enumerate().take_while(|(_, child)| *child <= target).last()
-        {
-            let is_map = matches!(view.fitted.items[at].value, Value::Map(..));
-            steps.insert(
-                0,
-                if is_map { Step::Key(view.text(child - index % 2).to_owned()) } else { Step::Index(index) },
-            );
-            at = child;
-        }
-        let start = view.fitted.items[at].at;
-        let end = match view.fitted.items[at].value {
-            Value::List(_, end) | Value::Map(_, end) => end,
-            Value::Text(true, span) | Value::Number(true, span) => span.end,
-            _ => start + 1,
-        };
-        let expected = format!("a value that the type takes ({message})");
-        Fault { steps, ..Fault::new(ErrorKind::Invalid, Span { start, end }, expected, excerpt(&view.json(at))) }
+        view.fault(0, target, ErrorKind::Invalid, format!("a value that the type takes ({message})"))
     }
 }
 
@@ -83,6 +73,14 @@ impl de::Error for Misfit {
     fn custom<T: fmt::Display>(message: T) -> Misfit {
         Misfit(Box::new((message.to_string(), None)))
     }
+}
+
+/// Whether the type of this name is a map, which would keep an unknown key that a struct ignores.
+#[cold]
+fn takes_any_key(type_name: &str) -> bool {
+    ["serde_json::", "alloc::collections::", "std::collections::", "indexmap::"]
+        .iter()
+        .any(|path| type_name.starts_with(path))
 }
 
 /// Correctly rounded. With up to 15 digits and no exponent, one exact division does it.
@@ -124,13 +122,22 @@ impl<'a> Node<'a> {
     }
 
     #[inline(always)]
-    fn piece(self, in_reply: bool, span: Span) -> &'a str {
-        self.within.view.piece(in_reply, span)
+    fn piece(self, home: Home, span: Span) -> &'a str {
+        self.within.view.piece(home, span)
     }
 
     #[inline(always)]
     fn inside(self, size: u32) -> Children<'a> {
         Children { next: Node { at: self.at + 1, ..self }, end: self.at + size as usize }
+    }
+
+    #[inline(always)]
+    fn members(self, size: u32, taker: &str) -> Members<'a> {
+        let strays = self.within.view.fitted.strays(self.at);
+        Members {
+            own: self.inside(size),
+            strays: if !strays.is_empty() && !takes_any_key(taker) { strays } else { &[] },
+        }
     }
 
     /// A number too long for 64 bits stays an integer, so that a type which cannot hold it says so.
@@ -185,29 +192,27 @@ impl<'de> de::Deserializer<'de> for Node<'_> {
             Value::Bool(value) => visitor.visit_bool(value),
             Value::Unsigned(bytes) => visitor.visit_u64(u64::from_ne_bytes(bytes)),
             Value::Negative(bytes) => visitor.visit_i64(i64::from_ne_bytes(bytes)),
-            Value::Number(in_reply, span) if span.range().len() > 18 => {
-                Node::long_number(self.piece(in_reply, span), visitor)
-            }
-            Value::Number(in_reply, span) => visitor.visit_f64(float(self.piece(in_reply, span))),
-            Value::Text(in_reply, span) => visitor.visit_str(self.piece(in_reply, span)),
+            Value::Number(home, span) if span.range().len() > 18 => Node::long_number(self.piece(home, span), visitor),
+            Value::Number(home, span) => visitor.visit_f64(float(self.piece(home, span))),
+            Value::Text(home, span) => visitor.visit_str(self.piece(home, span)),
             Value::List(size, _) => {
                 let mut items = self.inside(size);
                 let value = visitor.visit_seq(&mut items)?;
                 if items.next.at < items.end { Err(de::Error::custom("a shorter list")) } else { Ok(value) }
             }
             Value::Map(..) if self.within.hidden.0 == self.at => self.seen_without(visitor),
-            Value::Map(size, _) => visitor.visit_map(self.inside(size)),
+            Value::Map(size, _) => visitor.visit_map(self.members(size, std::any::type_name::<V::Value>())),
         }
     }
 
     expecting! {
         deserialize_str deserialize_string deserialize_identifier (node, visitor):
-            Value::Text(in_reply, span) => visitor.visit_str(node.piece(in_reply, span));
+            Value::Text(home, span) => visitor.visit_str(node.piece(home, span));
         deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_i32 deserialize_i64 (_node, visitor):
             Value::Unsigned(bytes) => visitor.visit_u64(u64::from_ne_bytes(bytes));
         deserialize_bool (_node, visitor): Value::Bool(value) => visitor.visit_bool(value);
-        deserialize_f64 (node, visitor): Value::Number(in_reply, span) => visitor.visit_f64(float(node.piece(in_reply, span)));
-        deserialize_f32 (node, visitor): Value::Number(in_reply, span) => visitor.visit_f32(node.piece(in_reply, span).parse().unwrap_or(f32::NAN));
+        deserialize_f64 (node, visitor): Value::Number(home, span) => visitor.visit_f64(float(node.piece(home, span)));
+        deserialize_f32 (node, visitor): Value::Number(home, span) => visitor.visit_f32(node.piece(home, span).parse().unwrap_or(f32::NAN));
     }
 
     #[inline]
@@ -231,22 +236,38 @@ impl<'de> de::Deserializer<'de> for Node<'_> {
         visitor: V,
     ) -> Result<V::Value, Misfit> {
         match self.value() {
-            Value::Text(in_reply, span) => visitor.visit_enum(self.piece(in_reply, span).into_deserializer()),
+            Value::Text(home, span) => visitor.visit_enum(self.piece(home, span).into_deserializer()),
             Value::Map(..) => {
                 let Within { view, hidden } = self.within;
                 let is_hidden =
                     |key: &usize| hidden.0 == self.at && hidden.1.iter().any(|name| name == view.text(*key));
                 let key = view.fitted.children(self.at).step_by(2).find(|key| !is_hidden(key));
                 let at = key.ok_or_else(|| de::Error::custom("an object whose key names a variant"))?;
-                let member = Children { next: Node { at, ..self }, end: at + 1 + view.fitted.size(at + 1) };
+                let own = Children { next: Node { at, ..self }, end: at + 1 + view.fitted.size(at + 1) };
+                let member = Members { own, strays: &[] };
                 visitor.visit_enum(de::value::MapAccessDeserializer::new(member))
             }
             _ => self.deserialize_any(visitor),
         }
     }
 
+    /// `fields` has the aliases too, which is the one place where a type that has only `JsonSchema` tells them.
+    #[inline]
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Misfit> {
+        let strays = self.within.view.fitted.strays(self.at);
+        match strays.iter().find(|stray| stray.is_suspect && fields.contains(&stray.key.as_str())) {
+            Some(stray) => Err(de::Error::custom(format_args!("`{}` must be within its field's limits", stray.key))),
+            None => self.deserialize_any(visitor),
+        }
+    }
+
     serde::forward_to_deserialize_any! {
-        i8 i16 i128 u128 char bytes byte_buf unit unit_struct seq tuple tuple_struct map struct
+        i8 i16 i128 u128 char bytes byte_buf unit unit_struct seq tuple tuple_struct map
     }
 }
 
@@ -280,22 +301,38 @@ impl<'de> de::SeqAccess<'de> for Children<'_> {
     }
 }
 
-impl<'de> de::MapAccess<'de> for Children<'_> {
+/// An object's members, and after them those that serde may know under an alias.
+struct Members<'a> {
+    own: Children<'a>,
+    strays: &'a [Stray],
+}
+
+impl<'de> de::MapAccess<'de> for Members<'_> {
     type Error = Misfit;
 
     #[inline]
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Misfit> {
-        let at = self.next.at;
-        if at >= self.end {
-            return Ok(None);
-        }
-        self.next.at += 1;
-        seed.deserialize(Key(self.next.within.view.text(at))).map(Some).map_err(|misfit| misfit.at(at))
+        let at = self.own.next.at;
+        let (key, at) = match self.strays.first() {
+            _ if at < self.own.end => {
+                self.own.next.at += 1;
+                (self.own.next.within.view.text(at), at)
+            }
+            Some(stray) => (stray.key.as_str(), stray.map),
+            None => return Ok(None),
+        };
+        seed.deserialize(Key(key)).map(Some).map_err(|misfit| misfit.at(at))
     }
 
     #[inline]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Misfit> {
-        if self.next.at < self.end { self.take(seed) } else { Err(de::Error::custom("a key before its value")) }
+        if self.own.next.at < self.own.end {
+            return self.own.take(seed);
+        }
+        let stray = self.strays.split_off_first().ok_or_else(|| de::Error::custom("a key before its value"))?;
+        let view = View { fitted: &stray.value, reply: self.own.next.within.view.reply };
+        seed.deserialize(Within { view, hidden: (usize::MAX, &[]) }.node(0))
+            .map_err(|misfit| misfit.instead_at(stray.map))
     }
 }
 

@@ -1,9 +1,19 @@
 //! A value after fitting: flat, in the type's own spelling, and still pointing into the reply where it can.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
-use crate::report::Span;
+use super::quoted::quote::Mark;
+use super::quoted::source::SourceText;
+use crate::report::{ErrorKind, Fault, Span, Step, excerpt};
 use crate::syntax::write::push_quoted;
+
+/// The text that a value's span points into.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Home {
+    Rewritten,
+    Reply,
+}
 
 /// Integers are kept as bytes so that an item takes 16 bytes and not 24.
 #[derive(Clone, Copy, Debug)]
@@ -12,9 +22,9 @@ pub(crate) enum Value {
     Bool(bool),
     Unsigned([u8; 8]),
     Negative([u8; 8]),
-    /// A number as JSON text: in the reply, or else among the rewritten text.
-    Number(bool, Span),
-    Text(bool, Span),
+    /// A number as JSON text.
+    Number(Home, Span),
+    Text(Home, Span),
     /// How many items it spans, and where it ends in the reply.
     List(u32, u32),
     Map(u32, u32),
@@ -31,6 +41,27 @@ pub(crate) struct Item {
 pub(crate) struct Fitted {
     pub items: Vec<Item>,
     pub rewritten: String,
+    aside: Option<Box<Aside>>,
+}
+
+/// What only few values have, each list in the order in which it was fitted.
+#[derive(Clone, Debug, Default)]
+struct Aside {
+    source: Option<Arc<SourceText>>,
+    quoted: Vec<Mark>,
+    strays: Vec<Stray>,
+}
+
+/// A member that the schema does not know and serde may, under an alias.
+#[derive(Clone, Debug)]
+pub(super) struct Stray {
+    /// The position of its object.
+    pub map: usize,
+    pub key: String,
+    /// As it is written.
+    pub value: Fitted,
+    /// It breaks a constraint of a field that it may stand for.
+    pub is_suspect: bool,
 }
 
 /// A fitted value with the reply that it points into.
@@ -41,6 +72,48 @@ pub(crate) struct View<'a> {
 }
 
 impl Fitted {
+    #[inline]
+    pub fn with_capacity(items: usize) -> Fitted {
+        Fitted { items: Vec::with_capacity(items), rewritten: String::new(), aside: None }
+    }
+
+    /// Goes back to when it had this many items and this much rewritten text.
+    #[inline]
+    pub(super) fn truncate(&mut self, items: usize, rewritten: usize) {
+        self.items.truncate(items);
+        self.rewritten.truncate(rewritten);
+        if let Some(aside) = &mut self.aside {
+            while aside.quoted.pop_if(|mark| mark.at >= items).is_some() {}
+            while aside.strays.pop_if(|stray| stray.map >= items).is_some() {}
+        }
+    }
+
+    pub(super) fn mark_quoted(&mut self, source: &Arc<SourceText>, mark: Mark) {
+        let aside = self.aside.get_or_insert_default();
+        aside.source.get_or_insert_with(|| source.clone());
+        aside.quoted.push(mark);
+    }
+
+    #[inline]
+    pub fn quoted(&self) -> Option<(&SourceText, &[Mark])> {
+        let aside = self.aside.as_ref()?;
+        Some((aside.source.as_deref()?, &aside.quoted))
+    }
+
+    /// Keeps the strays of an object that has just been closed.
+    pub(super) fn keep_strays(&mut self, strays: Vec<Stray>) {
+        self.aside.get_or_insert_default().strays.extend(strays);
+    }
+
+    /// Objects are closed in the order of their ends and, of those that end together, from the inside out.
+    #[inline]
+    pub(super) fn strays(&self, map: usize) -> &[Stray] {
+        let Some(aside) = &self.aside else { return &[] };
+        let order = |at: usize| (at + self.size(at), usize::MAX - at);
+        let later = &aside.strays[aside.strays.partition_point(|stray| order(stray.map) < order(map))..];
+        &later[..later.partition_point(|stray| stray.map == map)]
+    }
+
     #[inline(always)]
     pub fn push(&mut self, at: u32, value: Value) {
         self.items.push(Item { at, value });
@@ -53,7 +126,7 @@ impl Fitted {
 
     pub fn push_text(&mut self, at: u32, text: &str) {
         let span = self.keep(text);
-        self.push(at, Value::Text(false, span));
+        self.push(at, Value::Text(Home::Rewritten, span));
     }
 
     /// Starts a list or a map, and gives what [`Fitted::close`] needs.
@@ -85,13 +158,49 @@ impl Fitted {
 
 impl<'a> View<'a> {
     #[inline(always)]
-    pub fn piece(self, in_reply: bool, span: Span) -> &'a str {
-        &(if in_reply { self.reply } else { &self.fitted.rewritten })[span.range()]
+    pub fn piece(self, home: Home, span: Span) -> &'a str {
+        &(if home == Home::Reply { self.reply } else { &self.fitted.rewritten })[span.range()]
     }
 
     #[inline(always)]
     pub fn text(self, at: usize) -> &'a str {
-        if let Value::Text(in_reply, span) = self.fitted.items[at].value { self.piece(in_reply, span) } else { "" }
+        if let Value::Text(home, span) = self.fitted.items[at].value { self.piece(home, span) } else { "" }
+    }
+
+    /// The JSON text of the value at `at`, if that is a number.
+    pub fn digits(self, at: usize) -> Option<String> {
+        matches!(self.fitted.items[at].value, Value::Unsigned(_) | Value::Negative(_) | Value::Number(..))
+            .then(|| self.json(at))
+    }
+
+    pub fn member(self, at: usize, key: &str) -> Option<usize> {
+        let is_map = matches!(self.fitted.items[at].value, Value::Map(..));
+        self.fitted.children(at).step_by(2).find(|name| is_map && self.text(*name) == key).map(|name| name + 1)
+    }
+
+    /// Where the value at `at` stands in the reply, as far as that is known.
+    pub fn span(self, at: usize) -> Span {
+        let start = self.fitted.items[at].at;
+        let end = match self.fitted.items[at].value {
+            Value::List(_, end) | Value::Map(_, end) => end,
+            Value::Text(Home::Reply, span) | Value::Number(Home::Reply, span) => span.end,
+            _ => start + 1,
+        };
+        Span { start, end }
+    }
+
+    /// A fault of the value at `target`, with its path from the one at `from`.
+    pub fn fault(self, from: usize, target: usize, kind: ErrorKind, expected: String) -> Fault {
+        let (mut at, mut steps) = (from, Vec::new());
+        while let Some((index, child)) =
+            self.fitted.children(at).enumerate().take_while(|(_, child)| *child <= target).last()
+        {
+            let is_map = matches!(self.fitted.items[at].value, Value::Map(..));
+            let step = if is_map { Step::Key(self.text(child - index % 2).to_owned()) } else { Step::Index(index) };
+            steps.insert(0, step);
+            at = child;
+        }
+        Fault { steps, ..Fault::new(kind, self.span(at), expected, excerpt(&self.json(at))) }
     }
 
     pub fn json(self, at: usize) -> String {
@@ -113,8 +222,8 @@ impl<'a> View<'a> {
             Value::Bool(value) => write!(out, "{value}"),
             Value::Unsigned(bytes) => write!(out, "{}", u64::from_ne_bytes(bytes)),
             Value::Negative(bytes) => write!(out, "{}", i64::from_ne_bytes(bytes)),
-            Value::Number(in_reply, span) => {
-                let digits = self.piece(in_reply, span);
+            Value::Number(home, span) => {
+                let digits = self.piece(home, span);
                 match digits.parse::<f64>() {
                     Ok(value) if canonical && digits.contains(['.', 'e', 'E']) && value.abs() < 1e21 => {
                         write!(out, "{}", value + 0.0)
@@ -122,7 +231,7 @@ impl<'a> View<'a> {
                     _ => write!(out, "{digits}"),
                 }
             }
-            Value::Text(in_reply, span) => return push_quoted(out, self.piece(in_reply, span)),
+            Value::Text(home, span) => return push_quoted(out, self.piece(home, span)),
             Value::List(..) => {
                 out.push('[');
                 for item in self.fitted.children(at) {

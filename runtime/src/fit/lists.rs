@@ -25,6 +25,7 @@ impl<'a> Fitter<'a> {
         let lenient = self.mode == Mode::Partial || (self.allows(RepairKind::SkippedItem) && list.prefix.is_empty());
         let (start, end) = (self.out.open(span.start), at + node.size());
         let (mut item, mut index, mut kept, mut fits) = (at + 1, 0, 0, true);
+        let mut quoted = false;
         while item < end && (fits || !self.quiet) {
             let (shape, listed) = (list.prefix.get(index).copied().unwrap_or(list.item), self.faults.list.len());
             if lenient {
@@ -33,6 +34,12 @@ impl<'a> Fitter<'a> {
                     Err(_) if self.mode == Mode::Partial => {}
                     Err(_) => fits &= self.repair(RepairKind::SkippedItem, s, item),
                 }
+            } else if self.tries_quotes() && list.prefix.is_empty() {
+                let read = self.unless_unquoted(s.span(s.node(item)), &|fitter| fitter.item(s, item, shape));
+                if read == Some(false) {
+                    self.under(listed, || Step::Index(index));
+                }
+                (fits, kept, quoted) = (fits && read != Some(false), kept + usize::from(read.is_some()), true);
             } else if if self.depth == 1 { self.item(s, item, shape) } else { self.value(s, item, shape) } {
                 kept += 1;
             } else {
@@ -43,7 +50,7 @@ impl<'a> Fitter<'a> {
         }
         self.setting.budget.spend(index);
         self.out.close(start, Value::List, span.end);
-        if kept == 0 && index > 0 && self.mode != Mode::Partial && !s.node(at + 1).is_container() {
+        if kept == 0 && index > 0 && !quoted && self.mode != Mode::Partial && !s.node(at + 1).is_container() {
             return self.mismatch(s, at + 1, list.item);
         }
         let counts = self.checks_constraints() || (self.mode == Mode::Serde && !list.prefix.is_empty());
@@ -108,7 +115,9 @@ impl<'a> Fitter<'a> {
         self.repair(RepairKind::ValueAsList, s, at);
         let start = self.out.open(span.start);
         self.wrapping.push((node.start, id));
-        let fits = self.deeper(s, at, |fitter| fitter.item(s, at, shape));
+        let reading = |fitter: &mut Self| fitter.deeper(s, at, |fitter| fitter.item(s, at, shape));
+        let may_be_dropped = self.tries_quotes() && list.count.allows(0);
+        let fits = if may_be_dropped { self.unless_unquoted(span, &reading) != Some(false) } else { reading(self) };
         self.wrapping.pop();
         self.out.close(start, Value::List, span.end);
         if !fits {

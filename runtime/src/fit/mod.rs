@@ -1,6 +1,7 @@
 //! A tape against a shape: keys, coercions, untyped text, unions and constraints.
 
 mod calls;
+mod checks;
 mod coerce;
 mod dates;
 mod deserialize;
@@ -14,9 +15,12 @@ pub(crate) mod numerals;
 mod objects;
 mod paths;
 pub(crate) mod prose;
+mod quoted;
 mod root;
+mod rules;
 mod scalars;
 mod straight;
+mod strays;
 mod unions;
 pub(crate) mod units;
 
@@ -27,14 +31,17 @@ pub(crate) use calls::{call_parts, calls_in};
 pub(crate) use deserialize::Within;
 pub use deserialize::{Check, Misfit, Node, check};
 pub(crate) use echo::is_echo;
-pub(crate) use fitted::{Fitted, Value, View};
+pub(crate) use fitted::{Fitted, Home, Value, View};
+pub(crate) use quoted::Quoting;
+pub use quoted::quote::Quote;
+pub(crate) use quoted::source::SourceText;
 pub(crate) use straight::straight;
 
 use crate::Schema;
 use crate::report::{
     Budget, ErrorKind, Fault, Faults, Grade, Kinds, Mark, Note, Notes, RepairKind, Span, Step, excerpt,
 };
-use crate::schema::shape::{CheckUse, Field, Kind, Shape, ShapeId, Shapes};
+use crate::schema::shape::{CheckUse, Field, Kind, Object, Shape, ShapeId, Shapes};
 use crate::schema::wording;
 use crate::syntax::{self, Flags, Rules, Sort, Tape};
 
@@ -88,6 +95,15 @@ impl<'s> Source<'s> {
         (node.sort() == Sort::List && node.size() > 1 && self.node(at + 1).size() + 1 == node.size()).then_some(at + 1)
     }
 
+    /// The span of the node at `at`, with its quotes if it has any.
+    fn quoted_span(&self, at: usize) -> Span {
+        let span = self.span(self.node(at));
+        let is_quoted = self.node(at).sort() == Sort::Str
+            && self.origin.is_none()
+            && self.text.as_bytes().get(span.end as usize).is_some_and(|byte| b"\"'".contains(byte));
+        if is_quoted { Span { start: span.start.saturating_sub(1), end: span.end + 1 } } else { span }
+    }
+
     /// A node as the words after "found" in an error.
     fn found(&self, at: usize) -> String {
         match self.node(at).sort() {
@@ -118,8 +134,6 @@ pub(crate) enum Mode {
     Partial,
     /// As serde reads: it knows no constraint and runs no validator.
     Serde,
-    /// As a JSON Schema validator reads.
-    Strict,
 }
 
 /// What a fitter needs besides the tape.
@@ -131,6 +145,7 @@ pub(crate) struct Setting<'a> {
     pub allowed: Kinds,
     pub budget: &'a Budget,
     pub asked: Asked,
+    pub quoting: Option<Quoting<'a>>,
 }
 
 /// How a provider's dialect made the model write the value. Undoing that is no repair.
@@ -165,7 +180,11 @@ pub(crate) struct Fitter<'a> {
     /// For each field of each open object, the position of its value in `out`, or 0.
     seen: Vec<u32>,
     /// The arm, or the lack of one, that a union was found to have for the container that starts at a place.
-    arms: BTreeMap<(u32, ShapeId), Option<ShapeId>>,
+    arms: BTreeMap<(u32, ShapeId), Option<unions::Choice<'a>>>,
+    /// The object that starts here fits these further arms of its `anyOf`, and keeps their fields too.
+    companions: (u32, Vec<&'a Object>),
+    /// Set when a value fails for not being in the source.
+    unquoted: Option<quoted::Unquoted>,
     has_decimal_commas: Option<bool>,
     /// The values that are being read as a list of one, by their start, each with the shape of that list.
     wrapping: Vec<(u32, ShapeId)>,
@@ -185,7 +204,7 @@ impl<'a> Fitter<'a> {
     #[inline]
     pub fn new(setting: Setting<'a>, nodes: usize, notes: Notes) -> Fitter<'a> {
         Fitter {
-            out: Fitted { items: Vec::with_capacity(nodes + 2), rewritten: String::new() },
+            out: Fitted::with_capacity(nodes + 2),
             notes,
             faults: Faults::default(),
             cost: Cost::default(),
@@ -198,6 +217,8 @@ impl<'a> Fitter<'a> {
             field: None,
             seen: Vec::new(),
             arms: BTreeMap::new(),
+            companions: (0, Vec::new()),
+            unquoted: None,
             has_decimal_commas: None,
             wrapping: Vec::new(),
         }
@@ -210,7 +231,7 @@ impl<'a> Fitter<'a> {
         if shape.checks.is_empty() && s.origin.is_none() {
             let value = match (&shape.kind, node.sort()) {
                 (Kind::Text(textual), Sort::Str) if textual.free && !node.has(Flags::DECODED) => {
-                    Some(Value::Text(true, node.span()))
+                    Some(Value::Text(Home::Reply, node.span()))
                 }
                 (Kind::Integer(numeric) | Kind::Number(numeric), Sort::Int) => {
                     numbers::small(&s.text.as_bytes()[node.span().range()], numeric)
@@ -218,7 +239,7 @@ impl<'a> Fitter<'a> {
                 (Kind::Number(numeric), Sort::Float)
                     if numbers::is_tame(&s.text.as_bytes()[node.span().range()], numeric) =>
                 {
-                    Some(Value::Number(true, node.span()))
+                    Some(Value::Number(Home::Reply, node.span()))
                 }
                 (Kind::Bool, sort @ (Sort::True | Sort::False)) => Some(Value::Bool(sort == Sort::True)),
                 _ => None,
@@ -258,15 +279,22 @@ impl<'a> Fitter<'a> {
     }
 
     fn validate(&mut self, s: &Source<'_>, at: usize, shape: &Shape, start: usize) -> bool {
-        let failures = if self.mode == Mode::Whole {
-            failed_checks(self.setting.schema, self.view(), shape, start)
-        } else {
-            Vec::new()
-        };
-        for why in &failures {
-            self.fault(ErrorKind::Invalid, s, at, || format!("a value that passes its check ({why})"));
+        let mut fits = true;
+        for check in if self.checks_constraints() { &shape.checks[..] } else { &[] } {
+            if matches!(check, CheckUse::Quoted) && !self.quote(s, at, shape, start) {
+                return false;
+            }
+            let Some(mut fault) = checks::fault_of(self.setting.schema, self.view(), check, start) else { continue };
+            if fault.steps.is_empty() {
+                (fault.span, fault.found) = (s.quoted_span(at), s.found(at));
+            }
+            // A validator that could not do its work must be heard, even on trial.
+            if self.quiet && fault.failure.is_some() {
+                self.faults.push(fault.clone());
+            }
+            fits = self.fault_at(fault.kind, || fault);
         }
-        failures.is_empty()
+        fits
     }
 
     fn view(&self) -> View<'_> {
@@ -280,29 +308,29 @@ impl<'a> Fitter<'a> {
     }
 
     fn checks_constraints(&self) -> bool {
-        matches!(self.mode, Mode::Whole | Mode::Strict)
+        self.mode == Mode::Whole
     }
 
     /// Records a fault, and gives false for the caller to return.
     #[cold]
     fn fault_at(&mut self, kind: ErrorKind, word: impl FnOnce() -> Fault) -> bool {
-        if !self.quiet {
-            self.faults.add(kind, word);
-        } else if self.doubt.is_none_or(|old| kind.precedes(old)) {
+        if self.quiet {
+            return self.doubts(kind);
+        }
+        self.faults.add(kind, word);
+        false
+    }
+
+    /// Keeps the kind of a fault on trial, and gives false for the caller to return.
+    fn doubts(&mut self, kind: ErrorKind) -> bool {
+        if self.doubt.is_none_or(|old| kind.precedes(old)) {
             self.doubt = Some(kind);
         }
         false
     }
 
     fn fault(&mut self, kind: ErrorKind, s: &Source<'_>, at: usize, expected: impl FnOnce() -> String) -> bool {
-        let mut span = s.span(s.node(at));
-        if s.node(at).sort() == Sort::Str
-            && s.origin.is_none()
-            && s.text.as_bytes().get(span.end as usize).is_some_and(|byte| b"\"'".contains(byte))
-        {
-            span = Span { start: span.start.saturating_sub(1), end: span.end + 1 };
-        }
-        self.fault_at(kind, || Fault::new(kind, span, expected(), s.found(at)))
+        self.fault_at(kind, || Fault::new(kind, s.quoted_span(at), expected(), s.found(at)))
     }
 
     fn mismatch(&mut self, s: &Source<'_>, at: usize, id: ShapeId) -> bool {
@@ -371,8 +399,7 @@ impl<'a> Fitter<'a> {
     }
 
     fn rewind(&mut self, before: Before) {
-        self.out.items.truncate(before.items);
-        self.out.rewritten.truncate(before.rewritten);
+        self.out.truncate(before.items, before.rewritten);
         self.notes.rewind(before.notes);
         self.cost = before.cost;
     }
@@ -398,16 +425,4 @@ impl<'a> Fitter<'a> {
         self.rewind(before);
         Ok(value)
     }
-}
-
-/// What the validators of `shape` say against the value at `start`.
-fn failed_checks(schema: &Schema, view: View<'_>, shape: &Shape, start: usize) -> Vec<String> {
-    let failure = |used: &CheckUse| {
-        let check = schema.checks().get(used.index)?.downcast_ref::<Check>()?;
-        let is_hidden = |key: usize| used.hidden.iter().any(|name| name == view.text(key));
-        let is_absent = used.optional && view.fitted.children(start).step_by(2).all(is_hidden);
-        let within = Within { view, hidden: (if used.hidden.is_empty() { usize::MAX } else { start }, &used.hidden) };
-        if is_absent { None } else { check(within.node(start)).err() }
-    };
-    shape.checks.iter().filter_map(failure).collect()
 }

@@ -2,7 +2,7 @@
 
 use super::numerals::{self, Doubt};
 use super::scalars::undecorated;
-use super::{Fitter, Source, Value, units};
+use super::{Fitter, Home, Source, Value, units};
 use crate::report::{ErrorKind, RepairKind};
 use crate::schema::shape::{Num, Numeric, ShapeId};
 use crate::schema::wording;
@@ -35,12 +35,44 @@ fn whole(number: &str) -> Option<(String, bool)> {
     Some((format!("{}{value}", if value == 0 { "" } else { sign }), dropped.contains(|digit| digit != '0')))
 }
 
+/// A JSON number with its exponent worked in, and every digit kept.
+fn without_exponent(number: &str) -> Option<String> {
+    let Some((mantissa, exponent)) = number.split_once(['e', 'E']) else { return Some(number.to_owned()) };
+    let (sign, mantissa) = mantissa.strip_prefix('-').map_or(("", mantissa), |rest| ("-", rest));
+    let (integer, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let exponent = exponent.parse::<isize>().ok().filter(|exponent| exponent.unsigned_abs() < 400)?;
+    let before = "0".repeat(exponent.min(0).unsigned_abs());
+    let after = "0".repeat((exponent.max(0) as usize).saturating_sub(fraction.len()));
+    let padded = format!("{before}{integer}{fraction}{after}");
+    let (integer, fraction) = padded.split_at(integer.len() + exponent.max(0) as usize);
+    let integer = Some(integer.trim_start_matches('0')).filter(|digits| !digits.is_empty()).unwrap_or("0");
+    Some(format!("{sign}{integer}{}{fraction}", if fraction.is_empty() { "" } else { "." }))
+}
+
 impl Fitter<'_> {
+    /// A decimal type gets its digits in a string, which is the only way through serde that loses none.
+    fn decimal(&mut self, s: &Source<'_>, at: usize, id: ShapeId, numeric: &Numeric) -> bool {
+        let is_string = s.node(at).sort() == Sort::Str && words::is_json_number(&s.text(at));
+        let Some(digits) = (if is_string { Some(s.text(at).into_owned()) } else { self.digits(s, at, id) }) else {
+            return false;
+        };
+        let allowed =
+            without_exponent(&digits).filter(|plain| !self.checks_constraints() || numeric.allows_digits(plain));
+        match allowed {
+            Some(plain) if is_string || self.shapes.of_rust_type => {
+                self.out.push_text(s.span(s.node(at)).start, &plain)
+            }
+            Some(_) => self.push_number(s.span(s.node(at)).start, &digits),
+            None => return self.mismatch(s, at, id),
+        }
+        true
+    }
+
     pub(super) fn push_number(&mut self, at: u32, digits: &str) {
         let value = match (digits.parse::<u64>(), digits.parse::<i64>()) {
             (Ok(value), _) => Value::Unsigned(value.to_ne_bytes()),
             (_, Ok(value)) if value != 0 => Value::Negative(value.to_ne_bytes()),
-            _ => Value::Number(false, self.out.keep(digits)),
+            _ => Value::Number(Home::Rewritten, self.out.keep(digits)),
         };
         self.out.push(at, value);
     }
@@ -53,6 +85,9 @@ impl Fitter<'_> {
         numeric: &Numeric,
         is_integer: bool,
     ) -> bool {
+        if numeric.decimal {
+            return self.decimal(s, at, id, numeric);
+        }
         let Some(mut digits) = self.digits(s, at, id) else { return false };
         if is_integer && (digits.contains(['.', 'e', 'E']) || digits == "-0") {
             let read = whole(&digits)
@@ -62,12 +97,11 @@ impl Fitter<'_> {
                 None => return self.mismatch(s, at, id),
             }
         }
-        let value =
-            digits.parse().map(Num::Whole).or_else(|_| digits.parse().map(Num::real)).unwrap_or(Num::Real(f64::NAN));
+        let value = Num::of_digits(&digits);
         let is_held = value.as_f64().is_finite()
             && (!is_integer || digits.parse::<i128>().is_ok() || digits.parse::<u128>().is_ok());
         let in_width = || Numeric { width: numeric.width, ..Numeric::default() }.allows(value);
-        if !is_held || !if self.checks_constraints() { numeric.allows(value) } else { in_width() } {
+        if !is_held || !if self.checks_constraints() { numeric.allows_digits(&digits) } else { in_width() } {
             let noun = if is_integer { "an integer" } else { "a number" };
             let bounds = wording::bounds(
                 numeric,
@@ -146,5 +180,15 @@ impl Fitter<'_> {
                 numerals::read(undecorated(&s.text[node.span().range()])).is_some_and(|numeral| numeral.decimal_comma)
             })
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_exponent_moves_the_point() {
+        for (written, plain) in [("1.10", "1.10"), ("1.5e3", "1500"), ("-1.250E+1", "-12.50"), ("15e-3", "0.015")] {
+            assert_eq!(super::without_exponent(written).as_deref(), Some(plain));
+        }
     }
 }

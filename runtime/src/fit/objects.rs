@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::collections::HashMap;
 
-use super::{Fitter, Mode, Source, Value, echo};
+use super::{Fitter, Home, Mode, Source, Value, echo};
 use crate::report::{ErrorKind, Fault, RepairKind, Step};
 use crate::schema::Doc;
 use crate::schema::shape::{Count, Field, Kind, Object, Rest, Shape, ShapeId};
@@ -73,7 +73,7 @@ impl<'a> Fitter<'a> {
                         && s.origin.is_none()
                         && self.mode != Mode::Partial =>
                 {
-                    self.out.push(s.node(key).start, Value::Text(true, s.node(key).span()));
+                    self.out.push(s.node(key).start, Value::Text(Home::Reply, s.node(key).span()));
                     let index = open.next;
                     self.field_value(s, key + 1, &mut open, index)
                 }
@@ -95,6 +95,9 @@ impl<'a> Fitter<'a> {
             && self.mode != Mode::Partial
         {
             fits &= self.check_absent(s, at, &open, start);
+        }
+        if object.may_hide_aliases && fits && open.filled < object.fields.len() && self.cost.dropped > 0 {
+            self.keep_strays(s, at, object, start);
         }
         self.seen.truncate(open.base);
         self.field = outer_field;
@@ -118,11 +121,44 @@ impl<'a> Fitter<'a> {
         }
         self.seen[open.base + index] = self.out.items.len() as u32;
         open.filled += 1;
-        let fits = self.value(s, at, field.shape);
+        let fits =
+            if self.tries_quotes() { self.quoted_field(s, at, open, index) } else { self.value(s, at, field.shape) };
         if !fits {
             self.seen[open.base + index] = LEFT_OUT;
         }
         fits
+    }
+
+    /// As [`Fitter::value`], for a field that is null or left out if it may be and the source does not hold it.
+    #[inline(never)]
+    fn quoted_field(&mut self, s: &Source<'_>, at: usize, open: &mut Open<'a, '_>, index: usize) -> bool {
+        let (field, reading) =
+            (&open.object.fields[index], |fitter: &mut Self| fitter.value(s, at, open.object.fields[index].shape));
+        let is_nullable = self.shapes.allows_null(field.shape);
+        if field.required && !is_nullable {
+            return reading(self);
+        }
+        // The note stands on the key, from which the path of a member that is gone is worked out.
+        if let Some(fits) = self.unless_unquoted(s.span(s.node(at - 1)), &reading) {
+            return fits;
+        }
+        if is_nullable {
+            self.out.push(s.span(s.node(at)).start, Value::Null);
+        } else {
+            self.out.items.pop();
+            (self.seen[open.base + index], open.filled) = (LEFT_OUT, open.filled - 1);
+        }
+        true
+    }
+
+    /// The field that `key` names in another arm which the object at `at` fits too, and whether it is respelled.
+    fn companion_field(&self, s: &Source<'_>, at: usize, key: &str) -> Option<(&'a Field, bool)> {
+        let companions = self.companions.1.iter().filter(|_| self.companions.0 == s.node(at).start);
+        { companions }.find_map(|other| match other.spellings.find(key) {
+            Match::Exact(index) => Some((&other.fields[index], false)),
+            Match::Respelled(index) => Some((&other.fields[index], true)),
+            _ => None,
+        })
     }
 
     fn other_member<'s>(&mut self, s: &Source<'s>, key: usize, open: &mut Open<'a, 's>) -> bool {
@@ -141,9 +177,7 @@ impl<'a> Fitter<'a> {
         };
         let (index, respelled) = match object.spellings.find(&written) {
             Match::Exact(index) => (index, false),
-            Match::Respelled(index) if self.mode != Mode::Serde && self.mode != Mode::Strict && !is_data(index) => {
-                (index, true)
-            }
+            Match::Respelled(index) if self.mode != Mode::Serde && !is_data(index) => (index, true),
             Match::Several if !object.is_map() && self.allows(RepairKind::KeySpelling) => {
                 return self.fault(ErrorKind::Ambiguous, s, key, || "a key spelled exactly as in the type".to_owned());
             }
@@ -183,18 +217,30 @@ impl<'a> Fitter<'a> {
         self.fault_at(ErrorKind::Ambiguous, fault)
     }
 
-    fn other_key<'s>(&mut self, s: &Source<'s>, key: usize, written: Cow<'s, str>, open: &mut Open<'a, 's>) -> bool {
-        let object = open.object;
+    fn other_key<'s>(
+        &mut self,
+        s: &Source<'s>,
+        key: usize,
+        mut written: Cow<'s, str>,
+        open: &mut Open<'a, 's>,
+    ) -> bool {
+        let (object, mut rest) = (open.object, open.object.rest);
+        if let Some((field, respelled)) = self.companion_field(s, open.at, &written).filter(|_| rest == Rest::Dropped) {
+            (rest, written) = (Rest::Kept(field.shape), Cow::Owned(field.name.clone()));
+            if respelled && !self.repair(RepairKind::KeySpelling, s, key) {
+                return false;
+            }
+        }
         let mut by_pattern =
             object.patterns.iter().filter(|(pattern, _)| pattern.matches(&written)).map(|(_, shape)| *shape);
-        let shape = match (by_pattern.next(), object.rest) {
+        let shape = match (by_pattern.next(), rest) {
             (Some(shape), _) | (None, Rest::Kept(shape)) => shape,
             (None, Rest::Dropped) if s.node(key).has(Flags::SUSPECT) || self.may_be_astray(s, &written) => {
                 return self.repair(RepairKind::Guess, s, key) && self.repair(RepairKind::UnknownKey, s, key);
             }
             (None, Rest::Dropped) => return self.repair(RepairKind::UnknownKey, s, key),
             (None, Rest::Forbidden) => {
-                let fields = object.fields.iter().map(|field| quoted(&field.name));
+                let fields = object.fields.iter().filter(|field| !field.denied).map(|field| quoted(&field.name));
                 let keys = || {
                     listing(fields.chain(
                         object.patterns.iter().map(|(pattern, _)| format!("those that match {}", pattern.source)),

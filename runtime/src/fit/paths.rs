@@ -34,14 +34,18 @@ impl View<'_> {
             let end = value.map_or(0, |(_, _, value)| {
                 if let Value::List(_, end) | Value::Map(_, end) = items[value].value { end } else { 0 }
             });
-            let is_between = matches!(
-                note.kind,
-                RepairKind::UnknownKey
-                    | RepairKind::SkippedItem
-                    | RepairKind::RepeatedKey
-                    | RepairKind::Comma
-                    | RepairKind::Closers
-            );
+            // A value that was dropped has left a null behind, or nothing.
+            let is_gone = note.kind == RepairKind::Unquoted
+                && current.is_none_or(|(_, member)| items[member].at < note.span.start);
+            let is_between = is_gone
+                || matches!(
+                    note.kind,
+                    RepairKind::UnknownKey
+                        | RepairKind::SkippedItem
+                        | RepairKind::RepeatedKey
+                        | RepairKind::Comma
+                        | RepairKind::Closers
+                );
             let is_whole = note.span.start <= items[at].at
                 && note.kind != RepairKind::KeySpelling
                 && (note.span.end > items[at].at + 1 || !is_map);
@@ -52,7 +56,7 @@ impl View<'_> {
             match inside {
                 Some((_, key, _)) if is_map => push_key(path, self.text(key)),
                 Some((index, ..)) => push_index(path, index),
-                None if note.kind == RepairKind::UnknownKey && !is_whole => {
+                None if (note.kind == RepairKind::UnknownKey || (is_gone && is_map)) && !is_whole => {
                     push_key(path, &self.reply[note.span.range_in(self.reply)])
                 }
                 None => {}

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Fitter, Mode, Source, Value, dates};
+use super::{Fitter, Home, Mode, Source, Value, dates};
 use crate::report::{ErrorKind, RepairKind, Span};
 use crate::schema::Doc;
 use crate::schema::shape::{Kind, Literals, Num, ShapeId, Textual};
@@ -116,7 +116,7 @@ impl Fitter<'_> {
     pub(super) fn push_string(&mut self, s: &Source<'_>, at: usize, text: &str) {
         let node = s.node(at);
         if s.origin.is_none() && std::ptr::eq(text, &s.text[node.span().range()]) {
-            self.out.push(node.start, Value::Text(true, node.span()));
+            self.out.push(node.start, Value::Text(Home::Reply, node.span()));
         } else {
             self.out.push_text(s.span(node).start, text);
         }
@@ -137,7 +137,7 @@ impl Fitter<'_> {
             let start = self.out.rewritten.len();
             self.out.rewritten.reserve(if start == 0 { s.text.len().min(1 << 16) } else { 0 });
             escapes::decode(&s.text[node.span().range()], node, &mut self.out.rewritten);
-            self.out.push(s.span(node).start, Value::Text(false, Span::new(start, self.out.rewritten.len())));
+            self.out.push(s.span(node).start, Value::Text(Home::Rewritten, Span::new(start, self.out.rewritten.len())));
             return true;
         }
         if textual.fallback && node.has(Flags::GROWING) {
@@ -176,9 +176,9 @@ impl Fitter<'_> {
             _ => drop(self.repair(RepairKind::TextFromScalar, s, at)),
         }
         self.cost.coerced += 2 * u32::from(textual.fallback);
-        if let Some(format) = textual.format.filter(|format| self.mode != Mode::Serde && !format.allows(&text)) {
+        if let Some(format) = textual.format.filter(|_| self.mode != Mode::Serde && !textual.has_format(&text)) {
             match dates::rewrite(undecorated(&text), format).filter(|_| !node.has(Flags::GROWING)) {
-                Some(Ok((rewritten, kind))) if self.allows(kind) && format.allows(&rewritten) => {
+                Some(Ok((rewritten, kind))) if self.allows(kind) && textual.has_format(&rewritten) => {
                     self.repair(kind, s, at);
                     text = Cow::Owned(rewritten);
                 }

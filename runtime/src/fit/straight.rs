@@ -3,10 +3,10 @@
 //! It gives up at anything that the reader or the fitter would have to think about, and they then take the candidate
 //! from its start. What it accepts, they would have read as the same value.
 
-use super::{Fitted, Value, View, failed_checks, numbers};
+use super::{Fitted, Home, Value, View, checks, numbers};
 use crate::Schema;
 use crate::report::Span;
-use crate::schema::shape::{Kind, List, Literals, Num, Numeric, Object, ShapeId, Shapes, Textual, Union};
+use crate::schema::shape::{CheckUse, Kind, List, Literals, Numeric, Object, ShapeId, Shapes, Textual, Union};
 use crate::syntax::scan::{next_special, next_token};
 use crate::syntax::{Sort, escapes, words};
 
@@ -27,8 +27,7 @@ pub(crate) fn straight(schema: &Schema, text: &str, at: usize, max_depth: usize)
     if bytes[at] == b'{' && next_token(bytes, at + 1).0 != b'"' {
         return None;
     }
-    let items = Vec::with_capacity(((bytes.len() - at) / 12 + 16).min(1 << 10));
-    let out = Fitted { items, rewritten: String::new() };
+    let out = Fitted::with_capacity(((bytes.len() - at) / 12 + 16).min(1 << 10));
     let mut way = Straight { schema, shapes: schema.shapes(), text, bytes, levels_left: max_depth, out };
     let end = way.any_value(at, Shapes::ROOT)?;
     Some((way.out, end))
@@ -43,7 +42,7 @@ impl<'a> Straight<'a> {
             _ if !shape.checks.is_empty() => self.any_value(at, id),
             Kind::Text(textual) if textual.free && !textual.fallback && byte == b'"' => self.string(at),
             Kind::Integer(numeric) => self.number(at, numeric, true),
-            Kind::Number(numeric) => self.number(at, numeric, false),
+            Kind::Number(numeric) if !numeric.decimal => self.number(at, numeric, false),
             Kind::Bool => self.boolean(at),
             _ => self.any_value(at, id),
         }
@@ -59,12 +58,31 @@ impl<'a> Straight<'a> {
             (Kind::Text(textual), b'"') => self.constrained(at, textual),
             (Kind::Literals(literals), b'"') => self.literal(at, literals),
             (Kind::Integer(numeric), _) => self.number(at, numeric, true),
+            (Kind::Number(numeric), _) if numeric.decimal => self.decimal(at, numeric),
             (Kind::Number(numeric), _) => self.number(at, numeric, false),
             (Kind::Bool, _) => self.boolean(at),
             (Kind::Union(union), b'{') => self.any_value(at, self.named_arm(at, union)?),
+            (Kind::Union(union), b'"') => self.any_value(at, union.only_scalar?),
             _ => None,
         }?;
-        (shape.checks.is_empty() || failed_checks(self.schema, self.view(), shape, start).is_empty()).then_some(end)
+        (shape.checks.is_empty() || self.passes(&shape.checks, start)).then_some(end)
+    }
+
+    /// A quote is left to the fitter, which has the source.
+    #[inline(never)]
+    fn passes(&self, checks: &[CheckUse], start: usize) -> bool {
+        let fails = |check| checks::fault_of(self.schema, self.view(), check, start).is_some();
+        !checks.iter().any(|check| matches!(check, CheckUse::Quoted) || fails(check))
+    }
+
+    #[inline(never)]
+    fn decimal(&mut self, at: usize, numeric: &Numeric) -> Option<usize> {
+        let quotes = usize::from(self.bytes[at] == b'"');
+        let (start, (end, _)) = (at + quotes, words::json_number(self.bytes, at + quotes)?);
+        let is_text = if quotes == 1 { self.bytes.get(end) == Some(&b'"') } else { self.shapes.of_rust_type };
+        let digits = &self.text[start..end];
+        self.out.push(start as u32, Value::Text(Home::Reply, Span::new(start, end)));
+        (is_text && !digits.contains(['e', 'E']) && numeric.allows_digits(digits)).then_some(end + quotes)
     }
 
     fn view(&self) -> View<'_> {
@@ -89,14 +107,10 @@ impl<'a> Straight<'a> {
     fn number(&mut self, at: usize, numeric: &Numeric, is_integer: bool) -> Option<usize> {
         let (end, sort) = words::json_number(self.bytes, at)?;
         let written = &self.bytes[at..end];
-        let is_allowed = || {
-            let value = self.text[at..end].parse().ok().filter(|value: &f64| value.is_finite());
-            value.is_some_and(|value| numeric.allows(Num::real(value)))
-        };
         let value = match sort {
             Sort::Int => numbers::small(written, numeric)?,
-            _ if !is_integer && (numbers::is_tame(written, numeric) || is_allowed()) => {
-                Value::Number(true, Span::new(at, end))
+            _ if !is_integer && (numbers::is_tame(written, numeric) || numeric.allows_digits(&self.text[at..end])) => {
+                Value::Number(Home::Reply, Span::new(at, end))
             }
             _ => return None,
         };
@@ -110,7 +124,7 @@ impl<'a> Straight<'a> {
         if *self.bytes.get(end)? != b'"' {
             return self.escaped(at + 1, end);
         }
-        self.out.push(at as u32 + 1, Value::Text(true, Span::new(at + 1, end)));
+        self.out.push(at as u32 + 1, Value::Text(Home::Reply, Span::new(at + 1, end)));
         Some(end + 1)
     }
 
@@ -133,16 +147,14 @@ impl<'a> Straight<'a> {
             from = at + 1 + length;
             at = next_special(self.bytes, from, b'"');
         }
-        let value = Value::Text(false, Span::new(kept, out.len()));
+        let value = Value::Text(Home::Rewritten, Span::new(kept, out.len()));
         self.out.push(start as u32, value);
         Some(at + 1)
     }
 
     fn constrained(&mut self, at: usize, textual: &Textual) -> Option<usize> {
         let end = self.string(at).filter(|_| !textual.fallback)?;
-        let text = || self.view().text(self.out.items.len() - 1);
-        let is_allowed = |text: &str| textual.format.is_none_or(|format| format.allows(text)) && textual.bounds(text);
-        (textual.free || is_allowed(text())).then_some(end)
+        (textual.free || textual.allows(self.view().text(self.out.items.len() - 1))).then_some(end)
     }
 
     /// The content of the string at `at`, if it has no escape.
@@ -154,7 +166,7 @@ impl<'a> Straight<'a> {
 
     fn literal(&mut self, at: usize, literals: &Literals) -> Option<usize> {
         let name = self.plain(at).filter(|name| literals.has(name))?;
-        self.out.push(at as u32 + 1, Value::Text(true, Span::new(at + 1, at + 1 + name.len())));
+        self.out.push(at as u32 + 1, Value::Text(Home::Reply, Span::new(at + 1, at + 1 + name.len())));
         Some(at + name.len() + 2)
     }
 
@@ -210,7 +222,7 @@ impl<'a> Straight<'a> {
                 }
             };
             seen = (seen >> index & 1 == 0).then_some(seen | 1 << index)?;
-            self.out.push(key as u32 + 1, Value::Text(true, Span::new(key + 1, colon - 2)));
+            self.out.push(key as u32 + 1, Value::Text(Home::Reply, Span::new(key + 1, colon - 2)));
             let end = self.value(next_token(self.bytes, colon), object.fields[index].shape)?;
             (token, index) = (next_token(self.bytes, end), index + 1);
             if token.0 != b',' {

@@ -8,13 +8,15 @@ mod rows;
 mod text;
 mod untyped;
 
+use std::sync::Arc;
+
 use serde::de::DeserializeOwned;
 
 pub(crate) use checked::Checked;
 pub(crate) use choice::{Found, Search};
 pub use parsed::Parsed;
 
-use crate::fit::{Asked, Fitted, Misfit, Setting, View, Within};
+use crate::fit::{Asked, Fitted, Misfit, Quoting, Setting, SourceText, View, Within};
 use crate::locate::markup::Added;
 use crate::report::{Budget, Fault, Kinds, Span};
 use crate::syntax::{Cursor, Rules};
@@ -70,6 +72,8 @@ pub struct Parser {
     max_size: usize,
     max_depth: usize,
     added: Added,
+    source: Option<Arc<SourceText>>,
+    drops_unquoted: bool,
     pub(crate) asked: Asked,
 }
 
@@ -99,6 +103,8 @@ impl Parser {
             max_size: 16 << 20,
             max_depth: 128,
             added: Added::default(),
+            source: None,
+            drops_unquoted: false,
             asked: Asked::default(),
         }
     }
@@ -159,18 +165,84 @@ impl Parser {
         self
     }
 
+    /// The text that quoted values must stand in. Without one, they are not checked.
+    ///
+    /// ```
+    /// use llm_output::{LlmOutput, Parser};
+    ///
+    /// #[derive(Debug, serde::Deserialize, LlmOutput)]
+    /// struct Trip {
+    ///     #[llm(quoted)]
+    ///     city: String,
+    /// }
+    ///
+    /// let parser = Parser::new().source("Two nights in New York, please.");
+    /// let trip = parser.parse::<Trip>(r#"{"city": "new york"}"#)?;
+    /// assert_eq!((trip.value().city.as_str(), trip.quotes()[0].span()), ("New York", 14..22));
+    /// assert!(parser.parse::<Trip>(r#"{"city": "Boston"}"#).is_err());
+    /// # Ok::<(), llm_output::Error>(())
+    /// ```
+    pub fn source(mut self, text: impl Into<String>) -> Parser {
+        self.source = Some(Arc::new(SourceText::new(text.into())));
+        self
+    }
+
+    /// Whether an optional field or a list item that the [`source`](Parser::source) does not hold is dropped, and
+    /// reported as [`RepairKind::Unquoted`]. By default the reply is refused.
+    pub fn drop_unquoted(mut self, drops: bool) -> Parser {
+        self.drops_unquoted = drops;
+        self
+    }
+
+    /// Reads the `T` in JSON that another library has parsed already, such as a tool's arguments.
+    ///
+    /// The spans of repairs and problems point into `value.to_string()`, or into the string if `value` is one that
+    /// holds the answer.
+    ///
+    /// ```
+    /// use llm_output::{Parser, serde_json::json};
+    ///
+    /// let parsed = Parser::new().parse_value::<Vec<u8>>(&json!({"sizes": [1, "2"]}))?;
+    /// assert_eq!(parsed.into_value(), [1, 2]);
+    /// # Ok::<(), llm_output::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If no repair makes the value a `T`.
+    pub fn parse_value<T: LlmOutput>(&self, value: &serde_json::Value) -> Result<Parsed<T>, Error> {
+        self.parse_whole(&value.to_string(), value.as_str())
+    }
+
+    /// Reads valid JSON, or else the text in it if it is a string.
+    pub(crate) fn parse_whole<T: LlmOutput>(&self, json: &str, text: Option<&str>) -> Result<Parsed<T>, Error> {
+        self.parse(json).or_else(|error| text.map_or(Err(error), |text| self.parse(text)))
+    }
+
     /// Reads the `T` in `reply`.
+    ///
+    /// # Errors
+    ///
+    /// If the reply holds no `T`, or more than one, or needs a repair that is not allowed.
     pub fn parse<T: LlmOutput>(&self, reply: &str) -> Result<Parsed<T>, Error> {
         self.parse_with(T::llm_schema(), reply)
     }
 
     /// Reads the value of `schema` in `reply`, as any type that serde can make of it.
+    ///
+    /// # Errors
+    ///
+    /// As for [`parse`](Parser::parse).
     pub fn parse_with<T: DeserializeOwned>(&self, schema: &Schema, reply: &str) -> Result<Parsed<T>, Error> {
         let (value, found) = self.read(schema, reply)?;
         Ok(Parsed::new(value, found.fitted, found.notes, reply))
     }
 
     /// Reads the value of `schema` in `reply` as JSON text, which keeps the order of keys and every digit.
+    ///
+    /// # Errors
+    ///
+    /// As for [`parse`](Parser::parse).
     pub fn parse_json(&self, schema: &Schema, reply: &str) -> Result<Parsed<String>, Error> {
         let found = self.search(Some(schema), reply, |_| Ok(()))?;
         Ok(Parsed::new(View { fitted: &found.fitted, reply }.json(0), found.fitted, found.notes, reply))
@@ -183,6 +255,10 @@ impl Parser {
     /// assert_eq!(repaired.into_value(), r#"{"name": "Bo", "tags": [1, 2]}"#);
     /// # Ok::<(), llm_output::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the reply holds no JSON, is past a limit, or needs a repair that is not allowed.
     pub fn repair(&self, reply: &str) -> Result<Parsed<String>, Error> {
         let found = self.search(None, reply, |_| Ok(()))?;
         let json = untyped::or_whole(found.json, reply, found.span);
@@ -234,12 +310,15 @@ impl Parser {
             Grade::Coercion => const { Kinds::up_to(Grade::Coercion) },
             Grade::Lossy => const { Kinds::up_to(Grade::Lossy) },
         };
-        by_grade.without(self.forbidden)
+        if self.drops_unquoted { by_grade.with(RepairKind::Unquoted) } else { by_grade }.without(self.forbidden)
     }
 
     #[inline]
     pub(crate) fn setting<'a>(&'a self, schema: &'a Schema, reply: &'a str, budget: &'a Budget) -> Setting<'a> {
-        Setting { schema, reply, rules: self.rules(true), allowed: self.allowed(true), budget, asked: self.asked }
+        let allowed = self.allowed(true);
+        let drops = self.drops_unquoted && allowed.has(RepairKind::Unquoted);
+        let quoting = self.source.as_ref().filter(|_| schema.has_quotes()).map(|source| Quoting { source, drops });
+        Setting { schema, reply, rules: self.rules(true), allowed, budget, asked: self.asked, quoting }
     }
 
     fn search(&self, schema: Option<&Schema>, reply: &str, verify: Verify) -> Result<Found, Error> {

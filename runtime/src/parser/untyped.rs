@@ -2,7 +2,7 @@
 
 use super::candidates::Place;
 use super::choice::{Found, Search};
-use crate::fit::{Cost, Fitted, Source, Value, call_parts, calls_in};
+use crate::fit::{Cost, Fitted, Home, Source, Value, call_parts, calls_in};
 use crate::report::{Faults, Kinds, Notes, Span};
 use crate::syntax::{Cursor, Flags, Halt, Reader, Sort, Tape, write};
 use crate::{ErrorKind, RepairKind};
@@ -41,7 +41,7 @@ fn outline(tape: &Tape, text: &str) -> Fitted {
             _ if node.has(Flags::DECODED) && node.span().range().len() < 100 => {
                 fitted.push_text(node.start, &tape.text(*node, text))
             }
-            _ => fitted.push(node.start, Value::Text(true, node.span())),
+            _ => fitted.push(node.start, Value::Text(Home::Reply, node.span())),
         }
     }
     fitted

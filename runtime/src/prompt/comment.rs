@@ -8,6 +8,7 @@ enum Part {
     Description,
     Pattern,
     Rule,
+    Quoted,
     Example,
 }
 
@@ -39,13 +40,32 @@ impl<'a> Layout<'a, '_> {
     pub(super) const fn has_notes(&self, mut at: At<'a>) -> bool {
         while let Some(inner) = at.inner() {
             if let Form::Noted(notes, _) = *at.form {
-                each!(note in notes => if !matches!(note, Note::Check(_)) {
+                each!(note in notes => if !matches!(note, Note::Check(_) | Note::Variant(_)) {
                     return true;
                 });
             }
             at = inner;
         }
         false
+    }
+
+    /// About how many bytes a scalar or a row of them takes, with its comment.
+    pub(super) const fn weight(&self, mut at: At<'a>) -> usize {
+        let mut weight = 0;
+        while let Some(inner) = if let Form::Nullable(form) = *at.form { Some(at.with(form)) } else { at.inner() } {
+            if let Form::Noted(notes, _) = *at.form {
+                each!(note in notes => if let Note::Description(text) | Note::Pattern(text) | Note::Example(text) = note {
+                    weight += text.len();
+                });
+            }
+            at = inner;
+        }
+        match *at.form {
+            Form::Union(arms, _) => each!(arm in arms => weight += self.weight(at.with(arm))),
+            Form::Tag(text, _) | Form::Word(text) => weight += text.len() + 5,
+            _ => {}
+        }
+        weight
     }
 
     const fn say(&mut self, text: &str) {
@@ -96,7 +116,7 @@ impl<'a> Layout<'a, '_> {
             _ => " character",
         };
         self.write_range(length, lead, unit);
-        each!(part in &[Part::Pattern, Part::Rule, Part::Example] as &[Part] => self.write_part(start, *part, lead));
+        each!(part in &[Part::Pattern, Part::Rule, Part::Quoted, Part::Example] as &[Part] => self.write_part(start, *part, lead));
         at
     }
 
@@ -107,6 +127,7 @@ impl<'a> Layout<'a, '_> {
                     let (words, text) = match (part, *note) {
                         (Part::Description, Note::Description(text)) | (Part::Rule, Note::Rule(text)) => ("", text),
                         (Part::Pattern, Note::Pattern(text)) => ("matches ", text),
+                        (Part::Quoted, Note::Quoted) => ("", "copied from the text"),
                         (Part::Example, Note::Example(text)) => ("such as ", text),
                         _ => continue,
                     };

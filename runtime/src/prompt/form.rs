@@ -79,11 +79,14 @@ pub enum Note<'a> {
     MinLength(&'a str),
     MaxLength(&'a str),
     Pattern(&'a str),
+    Quoted,
     /// Any other constraint, in words.
     Rule(&'a str),
     Example(&'a str),
     /// The position of a validator among those of the type.
     Check(usize),
+    /// The name of an untagged variant.
+    Variant(&'a str),
 }
 
 /// A form, with what its slots stand for.

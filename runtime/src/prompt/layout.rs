@@ -9,6 +9,9 @@ use super::pen::Pen;
 /// Below this many levels a named type is declared apart, which also bounds the recursion here.
 const DEEPEST: usize = 20;
 
+/// A scalar or an enum is written in each of its places, until its repeats take this many bytes.
+const MOST_REPEATED: usize = 400;
+
 /// A named type that was met.
 #[derive(Clone, Copy)]
 pub(crate) struct Entry<'a> {
@@ -71,7 +74,9 @@ pub(crate) const fn lay_out<'a>(root: At<'a>, entries: &mut [Entry<'a>], buffer:
     }
     while index > 0 {
         index -= 1;
-        layout.entries[index].apart = layout.entries[index].uses > 1 && !layout.is_short(layout.entries[index].body);
+        let Entry { uses, body, .. } = layout.entries[index];
+        layout.entries[index].apart =
+            uses > 1 && (!layout.is_short(body) || layout.weight(body) * (uses - 1) > MOST_REPEATED);
     }
     (layout.counting, layout.pen.length, layout.comment) = (false, 0, None);
     if layout.opening(root) {

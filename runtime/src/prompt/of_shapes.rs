@@ -18,11 +18,12 @@ struct Words {
     values: Vec<String>,
 }
 
-fn words(shape: &Shape) -> Words {
+fn words(shape: &Shape, of_rust_type: bool) -> Words {
     let mut words = Words::default();
     let notes = &mut words.notes;
     notes.extend(shape.description.iter().map(|text| -> Worded { (|text| Note::Description(text), text.clone()) }));
     let mut rule = |text: String| notes.push((|text| Note::Rule(text), text));
+    shape.conditions.iter().cloned().for_each(&mut rule);
     let mut count = Count::ANY;
     match &shape.kind {
         Kind::Integer(numeric) | Kind::Number(numeric) => {
@@ -40,12 +41,9 @@ fn words(shape: &Shape) -> Words {
         }
         Kind::Text(textual) => {
             textual.format.iter().for_each(|format| rule(format.wording().to_owned()));
-            notes.extend(
-                textual
-                    .patterns
-                    .iter()
-                    .map(|pattern| -> Worded { (|text| Note::Pattern(text), pattern.source.clone()) }),
-            );
+            // Beside a format, a generated pattern says the same at far greater length.
+            let patterns = textual.patterns.iter().filter(|_| textual.format.is_none() || of_rust_type);
+            notes.extend(patterns.map(|pattern| -> Worded { (|text| Note::Pattern(text), pattern.source.clone()) }));
             count = textual.length;
         }
         Kind::Literals(literals) => words.values = literals.values.iter().map(Doc::to_string).collect(),
@@ -65,6 +63,7 @@ fn words(shape: &Shape) -> Words {
     notes.push((|text| Note::MinLength(text), count.min.to_string()));
     notes.push((|text| Note::MaxLength(text), count.max.to_string()));
     notes.truncate(notes.len() - usize::from(count.max == usize::MAX) - usize::from(count == Count::ANY));
+    notes.extend(shape.quoted.then(|| -> Worded { (|_| Note::Quoted, String::new()) }));
     notes.extend(shape.examples.iter().map(|text| -> Worded { (|text| Note::Example(text), text.clone()) }));
     words
 }
@@ -108,8 +107,11 @@ fn parts<'a>(shape: &'a Shape, words: &'a Words) -> Vec<Form<'a>> {
 fn members<'a>(shape: &'a Shape, parts: &'a [Form<'a>]) -> Vec<Member<'a>> {
     let Kind::Object(object) = &shape.kind else { return Vec::new() };
     let role = |required: bool| if required { Role::Plain } else { Role::Optional };
-    let fields =
-        object.fields.iter().map(|field| Member(&field.name, &[], role(field.required), Form::Slot(field.shape)));
+    let fields = object
+        .fields
+        .iter()
+        .filter(|field| !field.denied)
+        .map(|field| Member(&field.name, &[], role(field.required), Form::Slot(field.shape)));
     let free = parts.first_chunk().map(|[key, value]| Member("", &[], Role::Flattened, Form::Map(key, value)));
     fields.chain(free).collect()
 }
@@ -134,16 +136,42 @@ fn body<'a>(shape: &Shape, words: &'a Words, parts: &'a [Form<'a>], members: &'a
     }
 }
 
-pub(crate) fn of_shapes(shapes: &Shapes) -> String {
+/// The name of each shape that has one. One that unions have multiplied takes that of its key, to be written once.
+fn names(shapes: &Shapes) -> Vec<Option<&str>> {
+    let mut names: Vec<Option<&str>> = shapes.list.iter().map(|shape| shape.name.as_deref()).collect();
+    let mut is_used = vec![false; names.len()];
+    let mut uses = |id: ShapeId, name| {
+        if std::mem::replace(&mut is_used[id], true) && !shapes.of_rust_type {
+            names[id].get_or_insert(name);
+        }
+    };
+    for shape in &shapes.list {
+        match &shape.kind {
+            Kind::Object(object) => {
+                object.fields.iter().for_each(|field| uses(field.shape, field.name.as_str()));
+                if let Some([_, Form::Slot(value)]) = free_entry(object) {
+                    uses(value, "Value");
+                }
+            }
+            Kind::List(list) => list.prefix.iter().chain([&list.item]).for_each(|item| uses(*item, "Item")),
+            _ => {}
+        }
+    }
+    names
+}
+
+/// `None` if the prompt would be longer than `longest`.
+pub(super) fn of_shapes(shapes: &Shapes, longest: usize) -> Option<String> {
     let (list, ids) = (&shapes.list, || 0..shapes.list.len());
-    let words: Vec<Words> = list.iter().map(words).collect();
+    let words: Vec<Words> = list.iter().map(|shape| words(shape, shapes.of_rust_type)).collect();
     let notes: Vec<Vec<Note>> =
         words.iter().map(|words| words.notes.iter().map(|(note, text)| note(text)).collect()).collect();
     let parts: Vec<Vec<Form>> = ids().map(|id| parts(&list[id], &words[id])).collect();
     let members: Vec<Vec<Member>> = ids().map(|id| members(&list[id], &parts[id])).collect();
     let bodies: Vec<Form> = ids().map(|id| body(&list[id], &words[id], &parts[id], &members[id])).collect();
     let noted: Vec<Form> = ids().map(|id| Form::Noted(&notes[id], &bodies[id])).collect();
-    let name = |id: ShapeId| list[id].name.as_deref().map(|name| if name.is_empty() { "Type" } else { name });
+    let names = names(shapes);
+    let name = |id: ShapeId| names[id].map(|name| if name.is_empty() { "Type" } else { name });
     let named =
         |id: ShapeId| Some(Named { name: name(id)?, id: id as u64, body: &noted[id], slots: &[], variants: &[] });
     let named: Vec<Option<Named>> = ids().map(named).collect();
@@ -151,7 +179,7 @@ pub(crate) fn of_shapes(shapes: &Shapes) -> String {
 
     let root = At { form: &slots[Shapes::ROOT], slots: &slots };
     let mut entries = vec![Entry::UNUSED; list.len()];
-    let mut text = vec![0; lay_out(root, &mut entries, &mut [])];
+    let mut text = vec![0; Some(lay_out(root, &mut entries, &mut [])).filter(|length| *length <= longest)?];
     lay_out(root, &mut entries, &mut text);
-    String::from_utf8_lossy(&text).into_owned()
+    Some(String::from_utf8_lossy(&text).into_owned())
 }

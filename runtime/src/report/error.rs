@@ -1,7 +1,16 @@
 //! Why a reply was refused: for a program, for a person, and for the model.
 
+mod objection;
+mod segments;
+
 use std::fmt::{self, Write};
 use std::ops::Range;
+
+use objection::Failure;
+pub use objection::{Objection, Objects};
+pub use segments::Segment;
+pub(crate) use segments::{Hop, hops_of};
+use serde::ser::{Serialize, SerializeStruct, Serializer};
 
 use super::{Note, RepairKind, Span, Step, push_index, push_key};
 
@@ -44,6 +53,13 @@ impl fmt::Display for ErrorKind {
     }
 }
 
+/// It is written as its [`name`](ErrorKind::name).
+impl Serialize for ErrorKind {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
 /// A problem before its line and column are worked out.
 #[derive(Clone, Debug)]
 pub(crate) struct Fault {
@@ -53,11 +69,13 @@ pub(crate) struct Fault {
     pub steps: Vec<Step>,
     pub expected: String,
     pub found: String,
+    /// A validator could not do its work.
+    pub failure: Option<Failure>,
 }
 
 impl Fault {
     pub fn new(kind: ErrorKind, span: Span, expected: impl Into<String>, found: impl Into<String>) -> Fault {
-        Fault { kind, span, steps: Vec::new(), expected: expected.into(), found: found.into() }
+        Fault { kind, span, steps: Vec::new(), expected: expected.into(), found: found.into(), failure: None }
     }
 
     pub fn kind_of_refusing(repair: RepairKind) -> ErrorKind {
@@ -160,7 +178,9 @@ impl Position {
 /// One thing that is wrong with a reply.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {
+    kind: ErrorKind,
     path: String,
+    segments: Vec<Segment>,
     span: Range<usize>,
     line: usize,
     column: usize,
@@ -169,6 +189,16 @@ pub struct Problem {
 }
 
 impl Problem {
+    /// What sort of problem it is. That of the [`Error`] is the gravest of them.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The steps of [`path`](Problem::path), from the outside in.
+    pub fn segments(&self) -> &[Segment] {
+        &self.segments
+    }
+
     /// The value at fault, such as `lines[2].sku`. Empty for the answer as a whole.
     pub fn path(&self) -> &str {
         &self.path
@@ -214,6 +244,21 @@ impl fmt::Display for Problem {
     }
 }
 
+impl Serialize for Problem {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut out = serializer.serialize_struct("Problem", 8)?;
+        out.serialize_field("kind", &self.kind)?;
+        out.serialize_field("path", &self.path)?;
+        out.serialize_field("segments", &self.segments)?;
+        out.serialize_field("span", &self.span)?;
+        out.serialize_field("line", &self.line)?;
+        out.serialize_field("column", &self.column)?;
+        out.serialize_field("expected", &self.expected)?;
+        out.serialize_field("found", &self.found)?;
+        out.end()
+    }
+}
+
 /// A refused reply, with all its problems.
 ///
 /// ```
@@ -229,6 +274,7 @@ pub struct Error {
     kind: ErrorKind,
     problems: Vec<Problem>,
     omitted: usize,
+    failure: Option<Failure>,
 }
 
 impl Error {
@@ -241,19 +287,32 @@ impl Error {
     pub(crate) fn after(position: &mut Position, mut faults: Faults, reply: &str) -> Error {
         let (kind, omitted) = (faults.kind(), faults.count - faults.list.len());
         faults.list.sort_by_key(|fault| fault.span.start);
+        let failure = faults.list.iter().find_map(|fault| fault.failure.clone());
         let place = |fault: Fault| {
             let span = fault.span.range_in(reply);
             let Position { line, column, .. } = position.find(span.start, reply);
             let mut path = String::new();
-            for step in fault.steps.iter().rev() {
-                match step {
-                    Step::Key(key) => push_key(&mut path, key),
-                    Step::Index(index) => push_index(&mut path, *index),
+            let segment = |step: Step| match step {
+                Step::Key(key) => {
+                    push_key(&mut path, &key);
+                    Segment::Key(key)
                 }
-            }
-            Problem { path, span, line, column, expected: fault.expected, found: fault.found }
+                Step::Index(index) => {
+                    push_index(&mut path, index);
+                    Segment::Index(index)
+                }
+            };
+            let Fault { kind, steps, expected, found, .. } = fault;
+            let segments = steps.into_iter().rev().map(segment).collect();
+            Problem { kind, path, segments, span, line, column, expected, found }
         };
-        Error { kind, problems: faults.list.into_iter().map(place).collect(), omitted }
+        Error { kind, problems: faults.list.into_iter().map(place).collect(), omitted, failure }
+    }
+
+    /// Whether a validator could not do its work, and said so with [`Objection::fatal`]. Asking again cannot help, and
+    /// the validator's error is this one's [`source`](std::error::Error::source).
+    pub fn is_fatal(&self) -> bool {
+        self.failure.is_some()
     }
 
     /// Why the reply was refused.
@@ -269,6 +328,16 @@ impl Error {
     /// How many more problems there were than [`problems`](Error::problems) lists.
     pub fn omitted_problems(&self) -> usize {
         self.omitted
+    }
+
+    /// The problems in one line, each by its path alone.
+    pub(crate) fn without_places(&self) -> String {
+        let mut text = String::new();
+        for problem in &self.problems {
+            text.push_str(if text.is_empty() { "" } else { "; " });
+            let _ = problem.write_sentence(&mut text);
+        }
+        text
     }
 
     /// A message for the model that names every problem by its path and asks for the answer again.
@@ -314,4 +383,19 @@ impl fmt::Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.failure.as_ref().map(Failure::error)
+    }
+}
+
+impl Serialize for Error {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut out = serializer.serialize_struct("Error", 4)?;
+        out.serialize_field("kind", &self.kind)?;
+        out.serialize_field("message", &self.to_string())?;
+        out.serialize_field("problems", &self.problems)?;
+        out.serialize_field("omitted_problems", &self.omitted)?;
+        out.end()
+    }
+}

@@ -1,6 +1,6 @@
 //! What a caller is told: repairs, errors, and where in the reply they stand.
 
-mod error;
+pub(crate) mod error;
 mod notes;
 mod path;
 mod repair;

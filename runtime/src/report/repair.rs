@@ -115,6 +115,7 @@ repair_kinds! {
     SkippedItem, "skipped_item", Lossy, "a list item that does not fit";
     HalfCharacter, "half_character", Lossy, "half of a surrogate pair";
     Guess, "guess", Lossy, "text that can be read in more than one way";
+    Unquoted, "unquoted", Lossy, "a value that the source does not hold";
 }
 
 const _: () = assert!(RepairKind::ALL.len() <= 64, "`Kinds` has one bit for each kind");

@@ -45,6 +45,38 @@ impl Doc {
     pub fn is_true(&self, key: &str) -> bool {
         self.get(key) == Some(&Doc::Bool(true))
     }
+
+    pub fn is_container(&self) -> bool {
+        matches!(self, Doc::List(_) | Doc::Object(_))
+    }
+
+    /// Sets a member of an object, in its old place if it has one.
+    pub fn set(&mut self, key: &str, value: Doc) {
+        let Doc::Object(members) = self else { return };
+        match members.iter_mut().find(|(name, _)| name == key) {
+            Some(member) => member.1 = value,
+            None => members.push((key.to_owned(), value)),
+        }
+    }
+
+    pub fn remove(&mut self, key: &str) {
+        if let Doc::Object(members) = self {
+            members.retain(|(name, _)| name != key);
+        }
+    }
+
+    /// Text that is equal for equal values: keys are sorted, and `1.0` is `1`.
+    pub fn identity(&self) -> String {
+        match self {
+            Doc::Number(number) if number.is_f64() => (number.as_f64().unwrap_or(0.0) + 0.0).to_string(),
+            Doc::List(items) => format!("[{}]", items.iter().map(Doc::identity).collect::<Vec<_>>().join(",")),
+            Doc::Object(members) => {
+                let members = members.iter().map(|(key, value)| format!("{key:?}:{}", value.identity()));
+                format!("{{{}}}", Vec::from_iter(std::collections::BTreeSet::from_iter(members)).join(","))
+            }
+            _ => self.to_string(),
+        }
+    }
 }
 
 impl From<&str> for Doc {
@@ -90,6 +122,14 @@ impl<'de> Visitor<'de> for DocVisitor {
 
     fn visit_unit<E>(self) -> Result<Doc, E> {
         Ok(Doc::Null)
+    }
+
+    fn visit_none<E>(self) -> Result<Doc, E> {
+        Ok(Doc::Null)
+    }
+
+    fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<Doc, D::Error> {
+        Doc::deserialize(deserializer)
     }
 
     fn visit_bool<E>(self, value: bool) -> Result<Doc, E> {

@@ -18,6 +18,7 @@ pub(crate) enum Format {
     Ipv6,
     Uri,
     Uuid,
+    ZonedDateTime,
 }
 
 /// Each format with its name in a schema and its wording in prompts and errors.
@@ -34,6 +35,7 @@ const FORMATS: &[(Format, &str, &str)] = &[
     (Format::Ipv6, "ipv6", "an IPv6 address"),
     (Format::Uri, "uri", "an absolute URL"),
     (Format::Uuid, "uuid", "a UUID"),
+    (Format::ZonedDateTime, "zoned-date-time", "a date and time with its zone, as YYYY-MM-DDThh:mm:ss[Europe/Paris]"),
 ];
 
 impl Format {
@@ -75,6 +77,19 @@ impl Format {
             Format::Ipv6 => text.parse::<Ipv6Addr>().is_ok(),
             Format::Uri => is_uri(text),
             Format::Uuid => has_layout(text, "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"),
+            Format::ZonedDateTime => text
+                .strip_suffix(']')
+                .and_then(|rest| rest.split_once('['))
+                .is_some_and(|(time, _)| Format::DateTime.allows(time) || Format::LocalDateTime.allows(time)),
+        }
+    }
+
+    /// The same format with no offset, if it has one.
+    pub fn without_offset(self) -> Option<Format> {
+        match self {
+            Format::DateTime => Some(Format::LocalDateTime),
+            Format::Time => Some(Format::LocalTime),
+            _ => None,
         }
     }
 }
@@ -105,7 +120,16 @@ fn is_label(label: &str) -> bool {
         && !label.ends_with('-')
 }
 
+/// As pydantic, jiff and chrono write one, it may have a sign and a fraction of a second.
 fn is_duration(text: &str) -> bool {
+    let text = text.strip_prefix('-').unwrap_or(text);
+    let text = &match text.split_once('.') {
+        Some((whole, fraction)) if whole.ends_with(|c: char| c.is_ascii_digit()) => {
+            let is_of_seconds = fraction.len() > 1 && fraction.trim_start_matches(|c: char| c.is_ascii_digit()) == "S";
+            if is_of_seconds { format!("{whole}S") } else { return false }
+        }
+        _ => text.to_owned(),
+    };
     let in_order = |part: &str, mut units: &str| {
         part.split_inclusive(|c: char| !c.is_ascii_digit()).all(|amount| {
             let place = amount.chars().next_back().and_then(|unit| units.find(unit));

@@ -6,8 +6,8 @@ use std::cell::RefCell;
 use schemars::SchemaGenerator;
 use serde_json::Value;
 
-use super::Doc;
-use super::keywords::{HOLD_SCHEMAS, holds_names, private};
+use super::doc::Doc;
+use super::keywords::{holds_names, holds_schemas, private};
 
 /// A validator. Its type is known to the module that runs it.
 pub(crate) type Check = Box<dyn Any + Send + Sync>;
@@ -37,6 +37,26 @@ pub(super) fn generate(make: &dyn Fn(&mut SchemaGenerator) -> schemars::Schema) 
     let schema = make(&mut schemars::generate::SchemaSettings::draft2020_12().into_generator());
     let checks = CHECKS.replace(outer).unwrap_or_default();
     (ordered(schema.as_value()), checks)
+}
+
+/// Makes a schema for someone else's use of schemars, with all that the derive adds to one of ours.
+pub(crate) fn published(
+    generator: &mut SchemaGenerator,
+    make: &dyn Fn(&mut SchemaGenerator) -> schemars::Schema,
+) -> schemars::Schema {
+    if is_ours() {
+        return make(generator);
+    }
+    CHECKS.set(Some(Vec::new()));
+    let made = make(generator);
+    CHECKS.set(None);
+    let public = |schema: &Value| {
+        let mut doc = serde::Deserialize::deserialize(schema).unwrap_or(Doc::Bool(true));
+        remove_private(&mut doc);
+        serde_json::to_value(doc).unwrap_or(Value::Bool(true))
+    };
+    generator.definitions_mut().values_mut().for_each(|schema| *schema = public(schema));
+    public(made.as_value()).try_into().unwrap_or(made)
 }
 
 /// Keywords in the order in which a reader wants them. Others follow, and definitions come last.
@@ -81,7 +101,7 @@ pub(super) fn remove_private(schema: &mut Doc) {
                     Doc::Object(named) if holds_names(keyword) => {
                         named.iter_mut().for_each(|(_, schema)| remove_private(schema))
                     }
-                    _ if HOLD_SCHEMAS.contains(&keyword.as_str()) => remove_private(value),
+                    _ if holds_schemas(keyword) => remove_private(value),
                     _ => {}
                 }
             }

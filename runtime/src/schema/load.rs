@@ -1,95 +1,59 @@
 //! Follows `$ref`, `allOf`, `anyOf` and `oneOf` until each shape is a list of plain schemas that must all hold.
-//!
-//! Equal lists share a shape, which is what closes a recursive schema. Lists wait in a queue, so a long chain of
-//! references costs no stack.
 
-use std::collections::HashMap;
-
-use super::keywords::{self, TYPES, private};
-use super::shape::{CheckUse, Kind, Shape, ShapeId, Shapes, Union};
-use super::{Doc, SchemaError, unions};
+use super::doc::Doc;
+use super::error::SchemaError;
+use super::keywords::{self, QUOTED, TYPES, Types, private};
+use super::parts::{Force, Loader, Outer, Part, Task, binding};
+use super::shape::{CheckUse, Kind, Shape, ShapeId, Shapes, Union, ValidatorUse};
+use super::unions::Overlap;
+use super::{conditions, plain, scalars, unions, wording};
 
 /// A bound on the work of multiplying unions out.
 const MOST_PARTS: usize = 500_000;
-
-/// One schema object among those that a value must match, with what has been dealt with already.
-#[derive(Clone, Copy)]
-pub(super) struct Part<'d> {
-    pub doc: &'d Doc,
-    done: u8,
-}
-
-const OPENED: u8 = 1;
-const ANY_OF: u8 = 2;
-const ONE_OF: u8 = 4;
-const NULLABLE: u8 = 8;
-
-/// The JSON types that a value may have, one bit for each of [`TYPES`].
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Types(u8);
-
-impl Types {
-    const ALL: Types = Types(127);
-
-    fn named(name: &str) -> Types {
-        let bit = TYPES.iter().position(|known| *known == name).map_or(0, |index| 1 << index);
-        Types(if name == "number" { bit | Types::named("integer").0 } else { bit })
-    }
-
-    pub fn has(self, name: &str) -> bool {
-        self.0 & Types::named(name).0 == Types::named(name).0
-    }
-}
-
-struct Task<'d> {
-    parts: Vec<Part<'d>>,
-    types: Types,
-    id: ShapeId,
-}
-
-/// The parts of the document that a shape is made of, by address, and the types that it may have.
-type Identity = (Vec<(*const Doc, u8)>, Types);
-
-pub(super) struct Loader<'d> {
-    pub root: &'d Doc,
-    shapes: Vec<Shape>,
-    known: HashMap<Identity, ShapeId>,
-    queue: Vec<Task<'d>>,
-    parts_seen: usize,
-    pub of_rust_type: bool,
-}
+/// Several unions on one value are multiplied out to this many arms. The further ones are only checked.
+const WIDEST: usize = 64;
+const UNIONS: [(&str, u8); 2] = [("oneOf", Part::ONE_OF), ("anyOf", Part::ANY_OF)];
 
 pub(super) fn load(root: &Doc, of_rust_type: bool) -> Result<Shapes, SchemaError> {
-    let mut loader =
-        Loader { root, shapes: Vec::new(), known: HashMap::new(), queue: Vec::new(), parts_seen: 0, of_rust_type };
-    let id = loader.shape_for([root]);
-    loader.name(id, root, root.get("title").and_then(Doc::text).unwrap_or("Answer"));
-    while let Some(task) = loader.queue.pop() {
-        let id = task.id;
-        loader.shapes[id].kind = loader.build(task)?;
-        if loader.parts_seen > MOST_PARTS {
-            return Err(SchemaError::new("the schema is too large once its unions are multiplied out"));
+    for widest in [WIDEST, 0] {
+        let mut loader = Loader::new(root, of_rust_type, widest);
+        let id = loader.shape_for([root], Outer::FREE);
+        loader.name(id, root, root.get("title").and_then(Doc::text).unwrap_or("Answer"));
+        while let Some(task) = loader.next_task().filter(|_| loader.parts_seen <= MOST_PARTS) {
+            let id = task.id;
+            loader.shapes[id].kind = loader.build(task)?;
+        }
+        if loader.parts_seen <= MOST_PARTS {
+            return loader.finish();
         }
     }
-    let mut shapes = Shapes { list: loader.shapes, of_rust_type };
-    unions::prepare(&mut shapes)?;
-    Ok(shapes)
+    Err(SchemaError::new("the schema is too large once its unions are multiplied out"))
+}
+
+/// Whether an arm only says which keys must be there, as in `anyOf: [{required: [a]}, {required: [b]}]`.
+fn is_about_presence(arm: &Doc) -> bool {
+    let is_presence = |(keyword, value): &(String, Doc)| {
+        matches!(keyword.as_str(), "required" | "not") || !keywords::constrains(keyword, value)
+    };
+    arm.members().iter().all(is_presence)
 }
 
 impl<'d> Loader<'d> {
-    /// The shape of values that match all of `docs`.
-    pub fn shape_for(&mut self, docs: impl IntoIterator<Item = &'d Doc>) -> ShapeId {
-        self.enqueue(docs.into_iter().map(|doc| Part { doc, done: 0 }).collect(), Types::ALL)
-    }
-
-    fn enqueue(&mut self, parts: Vec<Part<'d>>, types: Types) -> ShapeId {
-        self.parts_seen += 1 + parts.len();
-        let key = parts.iter().map(|part| (std::ptr::from_ref(part.doc), part.done)).collect();
-        *self.known.entry((key, types)).or_insert_with(|| {
-            self.queue.push(Task { parts, types, id: self.shapes.len() });
-            self.shapes.push(Shape::default());
-            self.shapes.len() - 1
-        })
+    fn finish(mut self) -> Result<Shapes, SchemaError> {
+        let mut shapes = Shapes { list: self.shapes, rules: Vec::new(), of_rust_type: self.of_rust_type };
+        unions::check_chains(&shapes)?;
+        for (id, doc) in self.exclusive {
+            let unless_key = match unions::overlap(&shapes, id) {
+                Overlap::None => continue,
+                Overlap::Without(key) => Some(key),
+                Overlap::Possible => None,
+            };
+            let rule = self.rules.of_part(doc, Some("oneOf"));
+            shapes.list[id].checks.push(CheckUse::Rule { rule, unless_key });
+        }
+        shapes.rules = self.rules.compile(self.root, &self.refs, &mut self.strings)?;
+        unions::prepare(&mut shapes);
+        Ok(shapes)
     }
 
     fn name(&mut self, id: ShapeId, doc: &Doc, otherwise: &str) {
@@ -97,159 +61,222 @@ impl<'d> Loader<'d> {
         self.shapes[id].name.get_or_insert_with(|| name.to_owned());
     }
 
-    /// The schema that the `$ref` in `holder` leads to, and the last word of its address.
-    fn follow(&self, holder: &Doc, reference: &str) -> Result<(&'d Doc, String), SchemaError> {
-        let fail = |why: &str| SchemaError::at(self.root, holder, format!("the `$ref` {reference:?} {why}"));
-        let pointer = reference.strip_prefix('#').ok_or_else(|| fail("is remote; only `#/…` is followed"))?;
-        if !pointer.is_empty() && !pointer.starts_with('/') {
-            return Err(fail("names an anchor; only `#/…` is followed"));
-        }
-        let (mut doc, mut name) = (self.root, String::from("Answer"));
-        for word in pointer.split('/').skip(1) {
-            name = pointer_word(word);
-            let item = || name.parse().ok().and_then(|index: usize| doc.items().get(index));
-            doc = doc.get(&name).or_else(item).ok_or_else(|| fail("leads nowhere"))?;
-        }
-        Ok((doc, name))
-    }
-
     fn annotate(&mut self, id: ShapeId, doc: &Doc) {
         let shape = &mut self.shapes[id];
         if let Some(text) = doc.get("description").and_then(Doc::text).filter(|text| !text.trim().is_empty()) {
             shape.description =
-                Some(shape.description.take().map_or(text.to_owned(), |old| super::wording::joined(&old, text)));
+                Some(shape.description.take().map_or(text.to_owned(), |old| wording::joined(&old, text)));
         }
+        shape.quoted |= doc.is_true(QUOTED);
         shape.examples.extend(doc.get("examples").into_iter().flat_map(Doc::items).map(Doc::to_string));
         for check in doc.get(private::CHECKS).filter(|_| self.of_rust_type).into_iter().flat_map(Doc::items) {
             if let Some(Doc::Number(index)) = check.get("index") {
-                let hidden = check.texts("hidden").map(str::to_owned).collect();
-                shape.checks.push(CheckUse {
+                shape.checks.push(CheckUse::Validator(ValidatorUse {
                     index: index.as_u64().unwrap_or(u64::MAX) as usize,
-                    hidden,
+                    hidden: check.texts("hidden").map(str::to_owned).collect(),
                     optional: check.is_true("optional"),
-                });
+                }));
             }
         }
     }
 
-    fn build(&mut self, Task { mut parts, types, id }: Task<'d>) -> Result<Kind, SchemaError> {
-        if let Some(kind) = self.link_or_nullable(&mut parts, types, id)? {
+    fn add_rule(&mut self, id: ShapeId, doc: &'d Doc, only: Option<&'static str>) {
+        let rule = self.rules.of_part(doc, only);
+        self.shapes[id].checks.push(CheckUse::Rule { rule, unless_key: None });
+    }
+
+    fn build(&mut self, Task { mut parts, mut outer, id }: Task<'d>) -> Result<Kind, SchemaError> {
+        if let Some(kind) = self.link_or_nullable(&mut parts, outer, id)? {
             return Ok(kind);
         }
         self.open(&mut parts, id)?;
-        if parts.iter().any(|part| *part.doc == Doc::Bool(false) || part.doc.get("not").is_some()) {
+        self.set_unions_aside(&mut parts, id)?;
+        let docs = binding(&parts);
+        outer.quoted |= docs.iter().any(|doc| doc.is_true(QUOTED));
+        if docs.iter().any(|doc| keywords::is_never(doc)) {
             return Ok(Kind::Never);
         }
-        if let Some(kind) = self.split_arms(&mut parts, types) {
+        if let Some(kind) = self.split_arms(&mut parts, outer, id) {
             return Ok(kind);
         }
-        let types = parts.iter().fold(types, |types, part| match part.doc.get("type") {
-            Some(Doc::Text(name)) => Types(types.0 & Types::named(name).0),
-            Some(_) => Types(types.0 & part.doc.texts("type").fold(0, |all, name| all | Types::named(name).0)),
-            None => types,
-        });
-        let docs: Vec<&Doc> = parts.iter().map(|part| part.doc).collect();
-        let null = Types::named("null");
-        if let Some(values) = self.literal_values(&docs, types)? {
-            return Ok(match (values.contains(&Doc::Null), values.len()) {
-                (_, 0) => Kind::Never,
-                (true, 1) => Kind::Null,
-                (true, _) => Kind::Nullable(self.enqueue(parts, Types(types.0 & !null.0))),
-                (false, _) => super::plain::literals(&docs, values),
-            });
+        outer.types = docs.iter().fold(outer.types, |types, doc| types.and(Types::of(doc)));
+        let kind = self.of_types(parts, outer)?;
+        if plain::has_keys_of_several_owners(&docs) {
+            docs.iter().for_each(|doc| self.add_rule(id, doc, None));
         }
-        let names: Vec<&str> = match types {
-            Types::ALL => super::plain::implied_types(&docs),
-            _ => TYPES
-                .into_iter()
-                .filter(|name| types.has(name) && !(*name == "integer" && types.has("number")))
-                .collect(),
+        if outer.quoted && matches!(kind, Kind::Text(_) | Kind::Integer(_) | Kind::Number(_) | Kind::Any) {
+            // First, since it gives the string the spelling that the other checks must see.
+            self.shapes[id].checks.insert(0, CheckUse::Quoted);
+        }
+        self.check_attributes(&docs, &kind).map(|()| kind)
+    }
+
+    /// The shape of parts with no union left in them.
+    fn of_types(&mut self, parts: Vec<Part<'d>>, outer: Outer) -> Result<Kind, SchemaError> {
+        let (docs, mut types) = (binding(&parts), outer.types);
+        match self.literal_values(&docs, types)? {
+            // A rule checks which it is.
+            Some(values) if values.iter().any(Doc::is_container) => types = Types::of_values(&values),
+            Some(values) => {
+                return Ok(match (values.contains(&Doc::Null), values.len()) {
+                    (_, 0) => Kind::Never,
+                    (true, 1) => Kind::Null,
+                    (true, _) => Kind::Nullable(self.enqueue(parts, Outer { types: types.without("null"), ..outer })),
+                    (false, _) => plain::literals(&docs, values),
+                });
+            }
+            None => {}
+        }
+        let is_named = |name: &&str| types.has(name) && !(*name == "integer" && types.has("number"));
+        let names = match types {
+            Types::ALL => plain::implied_types(&docs),
+            _ => TYPES.into_iter().filter(is_named).collect(),
         };
         Ok(match names.as_slice() {
             [] if types == Types::ALL => Kind::Any,
             [] => Kind::Never,
-            [name] => self.plain(&docs, name)?,
-            [.., "null"] => Kind::Nullable(self.enqueue(parts, Types(types.0 & !null.0))),
+            [name] => self.plain(&parts, name, outer)?,
+            [.., "null"] => Kind::Nullable(self.enqueue(parts, Outer { types: types.without("null"), ..outer })),
+            ["string", "number"] if scalars::is_decimal(&docs) => Kind::Number(Box::new(scalars::decimal(&docs))),
             _ => {
-                let arms = names.iter().map(|name| self.enqueue(parts.clone(), Types::named(name))).collect();
-                Kind::Union(Box::new(Union { arms, ..Union::default() }))
+                let arm = |name: &&str| self.enqueue(parts.clone(), Outer { types: Types::named(name), ..outer });
+                Kind::Union(Box::new(Union { arms: names.iter().map(arm).collect(), ..Union::default() }))
             }
         })
+    }
+
+    /// The derive cannot see into a type that has only `JsonSchema`, so its attributes are held against it here.
+    fn check_attributes(&self, docs: &[&Doc], kind: &Kind) -> Result<(), SchemaError> {
+        let suits = |attribute: &str| match kind {
+            Kind::Never | Kind::Null | Kind::Nullable(_) | Kind::Union(_) | Kind::Link(_) => true,
+            Kind::Integer(_) | Kind::Number(_) => matches!(attribute, "range" | "quoted"),
+            Kind::Text(_) => attribute != "range",
+            Kind::Literals(literals) => {
+                let is_text = |value: &Doc| value.text().is_some();
+                attribute != "quoted" && literals.values.iter().all(|value| is_text(value) != (attribute == "range"))
+            }
+            Kind::List(_) => matches!(attribute, "length" | "quoted"),
+            Kind::Object(_) => attribute == "length",
+            Kind::Any | Kind::Bool => false,
+        };
+        let unsuited = docs.iter().filter(|_| self.of_rust_type).find_map(|doc| {
+            let attribute = doc.texts(private::ATTRIBUTES).find(|attribute| !suits(attribute))?;
+            Some(SchemaError::at(self.root, doc, format!("`{attribute}` cannot be enforced on this type")))
+        });
+        unsuited.map_or(Ok(()), Err)
     }
 
     /// A lone `$ref` keeps its target's identity, and OpenAPI's `nullable` stands outside all else.
     fn link_or_nullable(
         &mut self,
         parts: &mut [Part<'d>],
-        types: Types,
+        outer: Outer,
         id: ShapeId,
     ) -> Result<Option<Kind>, SchemaError> {
         let asks = |doc: &Doc| doc.members().iter().filter(|(key, value)| keywords::constrains(key, value)).count();
         let mut telling = parts.iter().enumerate().filter(|(_, part)| {
-            let settled = usize::from(part.done & ANY_OF != 0) + usize::from(part.done & ONE_OF != 0);
-            part.done & OPENED == 0 || asks(part.doc) > settled
+            let settled = UNIONS.iter().filter(|(_, bit)| part.done & bit != 0).count();
+            part.binds() && (part.done & Part::OPENED == 0 || asks(part.doc) > settled)
         });
-        let (Some((index, &part)), None, Types::ALL) = (telling.next(), telling.next(), types) else { return Ok(None) };
-        keywords::check(part.doc, self.root)?;
-        if part.doc.is_true("nullable") && part.done & NULLABLE == 0 {
-            parts[index].done |= NULLABLE;
-            return Ok(Some(Kind::Nullable(self.enqueue(parts.to_vec(), types))));
-        }
-        let (Some(Doc::Text(reference)), 1, 0) = (part.doc.get("$ref"), asks(part.doc), part.done) else {
+        let (Some((index, &part)), None, Types::ALL) = (telling.next(), telling.next(), outer.types) else {
             return Ok(None);
         };
-        let (target, name) = self.follow(part.doc, reference)?;
-        let inner = self.shape_for([target]);
+        keywords::check(part.doc, self.root)?;
+        if part.doc.is_true("nullable") && part.done & Part::NULLABLE == 0 {
+            parts[index].done |= Part::NULLABLE;
+            return Ok(Some(Kind::Nullable(self.enqueue(parts.to_vec(), outer))));
+        }
+        let is_lone = asks(part.doc) == 1 && part.done == 0 && parts.iter().all(Part::binds);
+        let Some((target, name)) = self.refs.follow(part.doc)?.pop().filter(|_| is_lone) else { return Ok(None) };
+        let inner = self.shape_for([target], Outer { quoted: outer.quoted || part.doc.is_true(QUOTED), ..outer });
         self.name(inner, target, &name);
         self.annotate(id, part.doc);
         Ok(Some(Kind::Link(inner)))
     }
 
-    /// Adds all that the parts bring in through `$ref` and `allOf`.
+    /// Adds all that the parts bring in through `$ref`, `allOf` and conditions.
     fn open(&mut self, parts: &mut Vec<Part<'d>>, id: ShapeId) -> Result<(), SchemaError> {
         let mut index = 0;
-        while let Some(&Part { doc, done }) = parts.get(index) {
-            parts[index].done |= OPENED;
+        while let Some(&Part { doc, force, done }) = parts.get(index) {
+            parts[index].done |= Part::OPENED;
             index += 1;
-            if done & OPENED != 0 {
+            if done & Part::OPENED != 0 {
                 continue;
             }
             keywords::check(doc, self.root)?;
-            self.annotate(id, doc);
-            let mut brought: Vec<&Doc> = doc.get("allOf").into_iter().flat_map(Doc::items).collect();
-            if let Some(Doc::Text(reference)) = doc.get("$ref") {
-                let (target, name) = self.follow(doc, reference)?;
-                self.name(id, target, &name);
-                brought.push(target);
+            let (listed, referred) = (|key| doc.get(key).into_iter().flat_map(Doc::items), self.refs.follow(doc)?);
+            let mut conditional: Vec<&Doc> = keywords::conditional(doc).collect();
+            if force == Force::Binding {
+                self.annotate(id, doc);
+                referred.iter().for_each(|(target, name)| self.name(id, target, name));
+                if keywords::needs_rule(doc) {
+                    self.add_rule(id, doc, None);
+                    self.shapes[id].conditions.extend(conditions::notes(doc));
+                }
+            } else {
+                conditional.extend(listed("anyOf").chain(listed("oneOf")));
             }
-            for doc in brought {
+            let brought = (listed("allOf").chain(referred.into_iter().map(|(target, _)| target)))
+                .map(|doc| Part::new(doc, force))
+                .chain(conditional.into_iter().map(|doc| Part::new(doc, force.max(Force::Conditional))))
+                .chain(doc.get("not").map(|doc| Part::new(doc, Force::Denied)));
+            for new in brought {
                 self.parts_seen += 1;
-                if !parts.iter().any(|part| std::ptr::eq(part.doc, doc)) {
-                    parts.push(Part { doc, done: 0 });
+                if !parts.iter().any(|part| std::ptr::eq(part.doc, new.doc) && part.force <= new.force) {
+                    parts.push(new);
                 }
             }
         }
         Ok(())
     }
 
+    /// Leaves to a rule the unions that would multiply the shape and not help to read it.
+    fn set_unions_aside(&mut self, parts: &mut Vec<Part<'d>>, id: ShapeId) -> Result<(), SchemaError> {
+        let has_fields = parts.iter().any(|part| part.binds() && part.doc.get("properties").is_some());
+        let (mut width, mut aside) = (1usize, Vec::new());
+        for part in parts.iter_mut().filter(|part| part.binds()) {
+            for (keyword, bit) in UNIONS {
+                let Some(arms) = part.doc.get(keyword).map(Doc::items).filter(|_| part.done & bit == 0) else {
+                    continue;
+                };
+                let multiplies = width > 1 || (has_fields && self.widest == 0);
+                let is_too_wide = multiplies && width.saturating_mul(arms.len()) > self.widest;
+                if !self.of_rust_type && (is_too_wide || (has_fields && arms.iter().all(is_about_presence))) {
+                    part.done |= bit;
+                    self.add_rule(id, part.doc, Some(keyword));
+                    self.shapes[id].conditions.extend(conditions::union_note(part.doc, keyword));
+                    aside.extend(arms.iter().map(|arm| Part::new(arm, Force::Conditional)));
+                } else {
+                    width = width.saturating_mul(arms.len());
+                }
+            }
+        }
+        parts.extend(aside);
+        self.open(parts, id)
+    }
+
     /// Turns the first `anyOf` or `oneOf` into a union whose every arm also carries the other parts.
-    fn split_arms(&mut self, parts: &mut [Part<'d>], types: Types) -> Option<Kind> {
-        let (alternatives, exclusive) = parts.iter_mut().find_map(|part| {
-            let pending = [("oneOf", ONE_OF), ("anyOf", ANY_OF)].into_iter().filter(|(_, bit)| part.done & bit == 0);
+    fn split_arms(&mut self, parts: &mut [Part<'d>], outer: Outer, id: ShapeId) -> Option<Kind> {
+        let (holder, alternatives, exclusive) = parts.iter_mut().filter(|part| part.binds()).find_map(|part| {
+            let pending = UNIONS.into_iter().filter(|(_, bit)| part.done & bit == 0);
             let (list, bit) = pending.filter_map(|(keyword, bit)| Some((part.doc.get(keyword)?, bit))).next()?;
             part.done |= bit;
-            Some((list.items(), bit == ONE_OF))
+            Some((part.doc, list.items(), bit == Part::ONE_OF))
         })?;
-        let is_null = |doc: &&Doc| doc.get("type").and_then(Doc::text) == Some("null");
-        let takes_null = |part: &Part| match part.doc.get("type") {
-            Some(Doc::Text(name)) => name == "null",
-            Some(_) => part.doc.texts("type").any(|name| name == "null"),
-            None => part.doc.get("enum").is_none() && part.doc.get("const").is_none(),
-        };
-        let (nulls, others): (Vec<&Doc>, Vec<&Doc>) = alternatives.iter().partition(is_null);
-        let nullable = !nulls.is_empty() && types.has("null") && parts.iter().all(takes_null);
-        let with = |doc: &'d Doc| parts.iter().copied().chain([Part { doc, done: 0 }]).collect();
-        let arms: Vec<ShapeId> = others.into_iter().map(|doc| self.enqueue(with(doc), types)).collect();
+        if exclusive && !self.of_rust_type {
+            self.exclusive.push((id, holder));
+        }
+        let is_null = |doc: &&Doc| keywords::is_only_null(doc);
+        let takes_null = |doc: &&Doc| Types::of(doc).has("null") && doc.get("enum").or(doc.get("const")).is_none();
+        // Where another union is still to come, null must get past that too.
+        let is_last = |part: &Part| UNIONS.iter().all(|(key, bit)| part.done & bit != 0 || part.doc.get(key).is_none());
+        let nullable = alternatives.iter().any(|doc| is_null(&doc))
+            && outer.types.has("null")
+            && binding(parts).iter().all(takes_null)
+            && parts.iter().filter(|part| part.binds()).all(is_last);
+        let with = |doc: &'d Doc| parts.iter().copied().chain([Part::new(doc, Force::Binding)]).collect();
+        let others = alternatives.iter().filter(|doc| !(nullable && is_null(doc)));
+        let arms: Vec<ShapeId> = others.map(|doc| self.enqueue(with(doc), outer)).collect();
         Some(match (arms.as_slice(), nullable) {
             ([], true) => Kind::Null,
             ([], false) => Kind::Never,
@@ -265,17 +292,4 @@ impl<'d> Loader<'d> {
             }
         })
     }
-}
-
-/// One word of a JSON Pointer in a URI fragment, with its escapes undone.
-pub(crate) fn pointer_word(word: &str) -> String {
-    let mut pieces = word.split('%');
-    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
-    for piece in pieces {
-        match piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
-            Some(byte) => bytes.extend([byte].into_iter().chain(piece[2..].bytes())),
-            None => bytes.extend([b'%'].into_iter().chain(piece.bytes())),
-        }
-    }
-    String::from_utf8_lossy(&bytes).replace("~1", "/").replace("~0", "~")
 }

@@ -1,12 +1,19 @@
 //! JSON Schema, and the shapes that it is compiled to.
 
+mod choices;
+mod conditions;
 mod doc;
+mod error;
 mod format;
 pub(crate) mod generate;
 pub(crate) mod keywords;
 mod load;
+mod parts;
 mod pattern;
 mod plain;
+mod refs;
+mod rules;
+mod scalars;
 pub(crate) mod shape;
 pub(crate) mod spelling;
 mod unions;
@@ -20,9 +27,9 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub(crate) use doc::Doc;
+pub use error::SchemaError;
 pub(crate) use format::Format;
-pub(crate) use load::pointer_word;
-pub(crate) use pattern::Pattern;
+pub(crate) use refs::pointer_word;
 use shape::{Kind, Shape, Shapes};
 
 /// What an answer must look like: a JSON Schema, compiled once. Cloning is cheap.
@@ -43,26 +50,84 @@ pub struct Schema(Arc<Compiled>);
 
 struct Compiled {
     doc: Doc,
+    /// For a Rust type: the document with the keys that only the loader reads.
+    private: Option<Doc>,
     shapes: Shapes,
-    checks: Vec<generate::Check>,
+    checks: Arc<[generate::Check]>,
     /// Why a Rust type's schema could not be compiled.
     flaw: Option<SchemaError>,
+    has_quotes: bool,
     prompt: OnceLock<String>,
 }
 
 impl Schema {
     /// The schema of any type that implements [`JsonSchema`], with the validators of the derived types inside it.
     ///
-    /// If that schema has a keyword that is not enforced, every reply is refused with an error that names it.
+    /// If that schema cannot be enforced, every reply is refused with an error that says why.
+    /// [`try_of`](Schema::try_of) says so at once.
     pub fn of<T: JsonSchema + ?Sized>() -> Schema {
         Schema::generated(&|generator| generator.root_schema_for::<T>())
     }
 
+    /// As [`of`](Schema::of), for a program that wants to know at its start that the type can be used.
+    ///
+    /// # Errors
+    ///
+    /// If the type's schema has a keyword that cannot be enforced, or an attribute that does not suit its field.
+    pub fn try_of<T: JsonSchema + ?Sized>() -> Result<Schema, SchemaError> {
+        Schema::of::<T>().sound()
+    }
+
+    fn sound(self) -> Result<Schema, SchemaError> {
+        self.flaw().cloned().map_or(Ok(self), Err)
+    }
+
     pub(crate) fn generated(make: &dyn Fn(&mut SchemaGenerator) -> schemars::Schema) -> Schema {
-        let (mut doc, checks) = generate::generate(make);
-        let loaded = load::load(&doc, true);
-        generate::remove_private(&mut doc);
-        Schema::assemble(doc, loaded, checks)
+        let (doc, checks) = generate::generate(make);
+        Schema::compile(doc, true, checks.into())
+    }
+
+    /// This schema with only `choices` allowed at `path`, such as categories from a database.
+    ///
+    /// The choices reach the prompt, a provider's schema and the repair. Field order and validators stay, and so does
+    /// null where the value is optional. In the path, `[]` stands for each item of a list or value of a map, and the
+    /// empty path for the answer itself. Other uses of the same type are left as they are.
+    ///
+    /// ```
+    /// use llm_output::{LlmOutput, Parser};
+    ///
+    /// #[derive(serde::Deserialize, LlmOutput)]
+    /// struct Line {
+    ///     sku: String,
+    /// }
+    ///
+    /// let schema = Vec::<Line>::llm_schema().with_choices("[].sku", ["M4", "M5"])?;
+    /// assert!(schema.prompt().contains(r#""M4" | "M5""#));
+    /// let lines = Parser::new().parse_with::<Vec<Line>>(&schema, "[{sku: m5}]")?;
+    /// assert_eq!(lines.value()[0].sku, "M5");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the path leads nowhere, there is no choice, or a choice does not fit the type or its constraints.
+    pub fn with_choices(
+        &self,
+        path: &str,
+        choices: impl IntoIterator<Item = impl Serialize>,
+    ) -> Result<Schema, SchemaError> {
+        let choices = serde_json::to_value(Vec::from_iter(choices)).and_then(Doc::deserialize);
+        self.narrowed(path, choices.map_err(|error| SchemaError::new(format!("a choice is no JSON value: {error}")))?)
+    }
+
+    fn narrowed(&self, path: &str, choices: Doc) -> Result<Schema, SchemaError> {
+        let mut seen = std::collections::HashSet::new();
+        let choices: Vec<Doc> =
+            choices.items().iter().filter(|choice| seen.insert(choice.identity())).cloned().collect();
+        let Compiled { doc, private, checks, .. } = &*self.0;
+        let doc = choices::narrowed(private.as_ref().unwrap_or(doc), path, &choices)?;
+        let schema = Schema::compile(doc, private.is_some(), checks.clone()).sound()?;
+        choices::check(schema.shapes(), path, &choices).map(|()| schema)
     }
 
     /// An object that must have these keys, with values of any type.
@@ -76,20 +141,24 @@ impl Schema {
             ("properties", Doc::object(keys.iter().map(|key| (key.as_str(), Doc::object([]))))),
             ("required", Doc::List(keys.iter().map(|key| key.as_str().into()).collect())),
         ]);
-        let loaded = load::load(&doc, false);
-        Schema::assemble(doc, loaded, Vec::new())
+        Schema::compile(doc, false, Arc::default())
     }
 
     fn load(doc: Doc) -> Result<Schema, SchemaError> {
         keywords::check_root(&doc)?;
-        let shapes = load::load(&doc, false)?;
-        Ok(Schema::assemble(doc, Ok(shapes), Vec::new()))
+        Schema::compile(doc, false, Arc::default()).sound()
     }
 
-    fn assemble(doc: Doc, loaded: Result<Shapes, SchemaError>, checks: Vec<generate::Check>) -> Schema {
-        let flaw = loaded.as_ref().err().cloned();
-        let never = |_| Shapes { list: vec![Shape { kind: Kind::Never, ..Shape::default() }], of_rust_type: false };
-        Schema(Arc::new(Compiled { doc, shapes: loaded.unwrap_or_else(never), checks, flaw, prompt: OnceLock::new() }))
+    fn compile(mut doc: Doc, of_rust_type: bool, checks: Arc<[generate::Check]>) -> Schema {
+        let loaded = load::load(&doc, of_rust_type);
+        let (flaw, private) = (loaded.as_ref().err().cloned(), of_rust_type.then(|| doc.clone()));
+        if of_rust_type {
+            generate::remove_private(&mut doc);
+        }
+        let never = vec![Shape { kind: Kind::Never, ..Shape::default() }];
+        let shapes = loaded.unwrap_or(Shapes { list: never, rules: Vec::new(), of_rust_type: false });
+        let has_quotes = shapes.list.iter().any(|shape| shape.quoted);
+        Schema(Arc::new(Compiled { doc, private, shapes, checks, flaw, has_quotes, prompt: OnceLock::new() }))
     }
 
     /// Its `title`, which for a derived type is the type's name, or else `Answer`.
@@ -97,14 +166,20 @@ impl Schema {
         self.0.doc.get("title").and_then(Doc::text).unwrap_or("Answer")
     }
 
-    /// A compact description of the type, to put in a prompt.
-    pub fn prompt(&self) -> &str {
-        self.0.prompt.get_or_init(|| crate::prompt::of_shapes(&self.0.shapes))
+    /// Where its prompt is kept once it has been laid out.
+    pub(crate) fn prompt_cell(&self) -> &OnceLock<String> {
+        &self.0.prompt
     }
 
     #[inline]
     pub(crate) fn shapes(&self) -> &Shapes {
         &self.0.shapes
+    }
+
+    /// Whether any value must stand in the source.
+    #[inline]
+    pub(crate) fn has_quotes(&self) -> bool {
+        self.0.has_quotes
     }
 
     pub(crate) fn checks(&self) -> &[generate::Check] {
@@ -149,36 +224,3 @@ impl<'de> Deserialize<'de> for Schema {
         Schema::load(Doc::deserialize(deserializer)?).map_err(serde::de::Error::custom)
     }
 }
-
-/// A JSON Schema that cannot be used. The message names the keyword and its place.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SchemaError {
-    message: String,
-}
-
-impl SchemaError {
-    fn new(message: impl Into<String>) -> SchemaError {
-        SchemaError { message: message.into() }
-    }
-
-    fn at(root: &Doc, place: &Doc, message: impl fmt::Display) -> SchemaError {
-        fn pointer(from: &Doc, to: &Doc) -> Option<String> {
-            if std::ptr::eq(from, to) {
-                return Some(String::new());
-            }
-            let members = from.members().iter().find_map(|(key, value)| Some(format!("/{key}{}", pointer(value, to)?)));
-            members.or_else(|| {
-                from.items().iter().zip(0..).find_map(|(item, at)| Some(format!("/{at}{}", pointer(item, to)?)))
-            })
-        }
-        SchemaError::new(format!("{message}, at #{}", pointer(root, place).unwrap_or_default()))
-    }
-}
-
-impl fmt::Display for SchemaError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for SchemaError {}

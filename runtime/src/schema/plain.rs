@@ -1,33 +1,20 @@
 //! Merges the keywords of schemas that must all hold into the shape of one JSON type.
 
-use std::cmp::Ordering;
-
-use super::format::integer_width;
-use super::keywords::{ALIASES, private};
-use super::load::{Loader, Types};
-use super::shape::{Bound, Count, Field, Index, Kind, List, Literals, Num, Numeric, Object, Rest, Textual};
+use super::doc::Doc;
+use super::error::SchemaError;
+use super::format::Format;
+use super::keywords::{self, ALIASES, Types, private};
+use super::parts::{Force, Loader, Outer, Part, binding};
+use super::scalars::{all, count, numeric};
+use super::shape::{Count, Field, Index, Kind, List, Literals, Num, Numeric, Object, Rest, ShapeId};
 use super::spelling::Spellings;
-use super::{Doc, Format, Pattern, SchemaError};
-
-fn all<'a, 'd>(docs: &'a [&'d Doc], keyword: &'a str) -> impl Iterator<Item = &'d Doc> + 'a {
-    docs.iter().filter_map(move |doc| doc.get(keyword))
-}
-
-fn numbers<'a>(docs: &'a [&Doc], keyword: &'a str) -> impl Iterator<Item = Num> + 'a {
-    all(docs, keyword).filter_map(|doc| if let Doc::Number(number) = doc { Some(Num::of(number)) } else { None })
-}
-
-fn count(docs: &[&Doc], min: &str, max: &str) -> Count {
-    let sizes = |keyword| numbers(docs, keyword).map(|number| number.as_f64() as usize);
-    Count { min: sizes(min).max().unwrap_or(0), max: sizes(max).min().unwrap_or(usize::MAX) }
-}
 
 /// The types that a schema without `type` means by its other keywords.
 pub(super) fn implied_types(docs: &[&Doc]) -> Vec<&'static str> {
     const SIGNS: &[(&str, &[&str])] = &[
         ("object", &["properties", "required", "additionalProperties", "patternProperties", "propertyNames"]),
         ("object", &["minProperties", "maxProperties", "dependentRequired", "unevaluatedProperties"]),
-        ("array", &["items", "prefixItems", "minItems", "maxItems", "uniqueItems"]),
+        ("array", &["items", "prefixItems", "minItems", "maxItems", "uniqueItems", "contains"]),
         ("string", &["pattern", "minLength", "maxLength"]),
         ("number", &["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"]),
     ];
@@ -48,100 +35,121 @@ pub(super) fn literals(docs: &[&Doc], values: Vec<Doc>) -> Kind {
     Kind::Literals(Box::new(Literals { values, spellings }))
 }
 
-fn numeric(docs: &[&Doc]) -> Box<Numeric> {
-    let tightest = |inclusive: &str, exclusive: &str, inward: Ordering| {
-        let each = docs.iter().flat_map(|doc| {
-            let one = std::slice::from_ref(doc);
-            // In draft 4 the exclusive keyword is a flag on the inclusive one.
-            let plain = numbers(one, inclusive).map(|value| Bound { value, exclusive: doc.is_true(exclusive) });
-            plain.chain(numbers(one, exclusive).map(|value| Bound { value, exclusive: true }))
-        });
-        each.reduce(|old, new| match new.value.compare(old.value) {
-            Ordering::Equal if new.exclusive => new,
-            order if order == inward => new,
-            _ => old,
-        })
-    };
-    let formats = || all(docs, "format").filter_map(Doc::text);
-    let mut numeric = Numeric {
-        min: tightest("minimum", "exclusiveMinimum", Ordering::Greater),
-        max: tightest("maximum", "exclusiveMaximum", Ordering::Less),
-        multiple_of: numbers(docs, "multipleOf").collect(),
-        width: formats().find_map(integer_width),
-        single: formats().any(|format| format == "float"),
-        sure: (1, 0),
-    };
-    let end = |bound: Option<Bound>, widest: Option<i128>, otherwise: i64| {
-        let value = bound.map(|bound| bound.value.as_f64() as i128).or(widest);
-        value.map_or(otherwise, |value| value.clamp(i64::MIN.into(), i64::MAX.into()) as i64)
-    };
-    let low = end(numeric.min, numeric.width.map(|width| width.0), i64::MIN);
-    let high = end(numeric.max, numeric.width.map(|width| width.1), i64::MAX);
-    if numeric.multiple_of.is_empty() && [low, high].iter().all(|end| numeric.allows(Num::Whole((*end).into()))) {
-        numeric.sure = (low, high);
+/// Whether the merged object is laxer than its parts, since a key's name or pattern comes from one and its ban from
+/// another: `allOf: [{patternProperties: {a: {}}}, {additionalProperties: false}]`.
+pub(super) fn has_keys_of_several_owners(docs: &[&Doc]) -> bool {
+    let has = |keyword: &str| all(docs, keyword).next().is_some();
+    let names_fields = has("properties") || has("required") || has("dependentRequired");
+    (docs.len() > 1 && has("patternProperties") && has("additionalProperties"))
+        || (has("propertyNames") && names_fields)
+}
+
+/// Whether a conditional schema names keys inside its value, which must then be kept.
+fn reaches_inside(doc: &Doc) -> bool {
+    ["properties", "required", "items", "contains", "$ref", "allOf", "anyOf", "oneOf", "not", "if"]
+        .iter()
+        .any(|keyword| doc.get(keyword).is_some())
+}
+
+/// The keys that an object's schemas name, in the order of their first mention.
+#[derive(Default)]
+struct Names<'d> {
+    list: Vec<Name<'d>>,
+    index: Index<'d>,
+}
+
+struct Name<'d> {
+    key: &'d str,
+    /// Its binding schemas, each with the position of the schema that lists it.
+    own: Vec<(usize, &'d Doc)>,
+    conditional: Vec<Part<'d>>,
+    /// That of its strongest mention.
+    force: Force,
+}
+
+impl<'d> Names<'d> {
+    fn mention(&mut self, key: &'d str, force: Force) -> usize {
+        let at = *self.index.entry(key).or_insert(self.list.len());
+        if at == self.list.len() {
+            self.list.push(Name { key, own: Vec::new(), conditional: Vec::new(), force });
+        }
+        self.list[at].force = self.list[at].force.min(force);
+        at
     }
-    Box::new(numeric)
+
+    /// Adds the keys that only a rule has anything to say about.
+    fn add_conditional(&mut self, part: &Part<'d>) {
+        let force = part.force.max(Force::Conditional);
+        for (present, needed) in keywords::dependencies(part.doc) {
+            let keys = needed.items().iter().filter_map(Doc::text);
+            keys.chain([present.as_str()]).for_each(|key| _ = self.mention(key, force));
+        }
+        let fixed = keywords::composite_values(part.doc).into_iter().flatten().flat_map(Doc::members);
+        fixed.for_each(|(key, _)| _ = self.mention(key, force));
+        if !part.binds() {
+            for (key, schema) in part.doc.get("properties").into_iter().flat_map(Doc::members) {
+                let at = self.mention(key, force);
+                self.list[at].conditional.extend(reaches_inside(schema).then(|| Part::new(schema, force)));
+            }
+            part.doc.texts("required").for_each(|key| _ = self.mention(key, force));
+        }
+    }
 }
 
 impl<'d> Loader<'d> {
-    pub(super) fn plain(&mut self, docs: &[&'d Doc], type_name: &str) -> Result<Kind, SchemaError> {
+    pub(super) fn plain(&mut self, parts: &[Part<'d>], type_name: &str, outer: Outer) -> Result<Kind, SchemaError> {
+        let docs = &binding(parts);
         Ok(match type_name {
-            "object" => Kind::Object(Box::new(self.object(docs)?)),
-            "array" => Kind::List(Box::new(self.list(docs))),
-            "string" => Kind::Text(self.textual(docs)?),
-            "integer" => Kind::Integer(numeric(docs)),
-            "number" => Kind::Number(Box::new(Numeric { width: None, ..*numeric(docs) })),
+            "object" => Kind::Object(Box::new(self.object(parts)?)),
+            "array" => Kind::List(Box::new(self.list(parts, Outer { types: Types::ALL, ..outer }))),
+            "string" => Kind::Text(self.strings.textual(docs)?),
+            "integer" => Kind::Integer(Box::new(numeric(docs))),
+            "number" => Kind::Number(Box::new(Numeric { width: None, ..numeric(docs) })),
             "boolean" => Kind::Bool,
             _ => Kind::Null,
         })
     }
 
     /// The values of `enum` and `const` that all other keywords allow too, if there is such a keyword.
-    pub(super) fn literal_values(&self, docs: &[&Doc], types: Types) -> Result<Option<Vec<Doc>>, SchemaError> {
+    pub(super) fn literal_values(&mut self, docs: &[&Doc], types: Types) -> Result<Option<Vec<Doc>>, SchemaError> {
         let mut lists = all(docs, "enum").map(Doc::items).chain(all(docs, "const").map(std::slice::from_ref));
         let Some(mut values) = lists.next().map(<[Doc]>::to_vec) else { return Ok(None) };
-        lists.for_each(|list| values.retain(|value| list.contains(value)));
-        let (numeric, textual) = (numeric(docs), self.textual(docs)?);
-        values.retain(|value| match value {
-            Doc::Number(number) => {
-                let number = Num::of(number);
-                types.has(if matches!(number, Num::Whole(_)) { "integer" } else { "number" }) && numeric.allows(number)
-            }
-            Doc::Text(text) => {
-                types.has("string")
-                    && textual.length.allows(text.chars().count())
-                    && textual.patterns.iter().all(|pattern| pattern.matches(text))
-            }
-            Doc::Bool(_) => types.has("boolean"),
-            _ => types.has("null"),
+        for list in lists {
+            let others: std::collections::HashSet<String> = list.iter().map(Doc::identity).collect();
+            values.retain(|value| others.contains(&value.identity()));
+        }
+        let (numeric, textual) = (numeric(docs), self.strings.textual(docs)?);
+        values.retain(|value| {
+            types.and(Types::of_values(std::slice::from_ref(value))) != Types::NONE
+                && match value {
+                    Doc::Number(number) => numeric.allows(Num::of(number)),
+                    Doc::Text(text) => textual.bounds(text),
+                    _ => true,
+                }
         });
         Ok(Some(values))
     }
 
-    fn pattern(&self, holder: &Doc, source: &str) -> Result<Pattern, SchemaError> {
-        Pattern::new(source).map_err(|why| {
-            SchemaError::at(self.root, holder, format!("the `pattern` {source:?} cannot be used: {why}"))
-        })
+    /// The shape of a value inside another. With no binding schema it is taken as it is, and loses no key.
+    fn inner(&mut self, docs: Vec<&'d Doc>, conditional: &[Part<'d>], outer: Outer) -> ShapeId {
+        let conditional = if docs.is_empty() { &[] } else { conditional };
+        let binding = docs.into_iter().map(|doc| Part::new(doc, Force::Binding));
+        self.enqueue(binding.chain(conditional.iter().copied()).collect(), outer)
     }
 
-    fn textual(&self, docs: &[&Doc]) -> Result<Textual, SchemaError> {
-        let sources = docs.iter().filter_map(|doc| Some((doc, doc.get("pattern")?.text()?)));
-        let patterns = sources.map(|(doc, source)| self.pattern(doc, source)).collect::<Result<Vec<_>, _>>()?;
-        let length = count(docs, "minLength", "maxLength");
-        let format = all(docs, "format").filter_map(Doc::text).find_map(Format::named);
-        let fallback = self.of_rust_type && docs.iter().any(|doc| doc.is_true(private::OTHER));
-        let free = patterns.is_empty() && length == Count::ANY && format.is_none() && !fallback;
-        Ok(Textual { length, patterns, format, fallback, free })
-    }
-
-    fn list(&mut self, docs: &[&'d Doc]) -> List {
-        let layout = |doc: &&'d Doc| match doc.get("items") {
-            Some(Doc::List(prefix)) => (prefix.as_slice(), doc.get("additionalItems")),
-            item => (doc.get("prefixItems").map_or(&[][..], Doc::items), item),
+    fn list(&mut self, parts: &[Part<'d>], outer: Outer) -> List {
+        let docs = &binding(parts);
+        let layouts: Vec<(&[Doc], Option<&Doc>)> = docs.iter().copied().map(keywords::items).collect();
+        let of_items = |part: &Part<'d>| {
+            let (force, item) = (part.force.max(Force::Conditional), keywords::items(part.doc).1);
+            let schemas = item.filter(|_| !part.binds()).into_iter().chain(part.doc.get("contains"));
+            schemas.filter(|schema| reaches_inside(schema)).map(move |schema| Part::new(schema, force))
         };
-        let layouts: Vec<(&[Doc], Option<&Doc>)> = docs.iter().map(layout).collect();
-        let mut at =
-            |index: usize| self.shape_for(layouts.iter().filter_map(|(prefix, item)| prefix.get(index).or(*item)));
+        let conditional: Vec<Part<'d>> = parts.iter().flat_map(of_items).collect();
+        let mut at = |index: usize| {
+            let docs = layouts.iter().filter_map(|(prefix, item)| prefix.get(index).or(*item));
+            self.inner(docs.collect(), &conditional, outer)
+        };
         let length = layouts.iter().map(|(prefix, _)| prefix.len()).max().unwrap_or(0);
         List {
             prefix: (0..length).map(&mut at).collect(),
@@ -151,78 +159,88 @@ impl<'d> Loader<'d> {
         }
     }
 
-    fn object(&mut self, docs: &[&'d Doc]) -> Result<Object, SchemaError> {
-        let mut patterns = Vec::new();
+    fn object(&mut self, parts: &[Part<'d>]) -> Result<Object, SchemaError> {
+        let (docs, mut patterns, mut names) = (&binding(parts), Vec::new(), Names::default());
         for (owner, doc) in docs.iter().enumerate() {
             for (source, schema) in doc.get("patternProperties").into_iter().flat_map(Doc::members) {
-                patterns.push((owner, self.pattern(doc, source)?, schema));
+                patterns.push((owner, self.strings.pattern(doc, source)?, schema));
+            }
+            for (key, schema) in doc.get("properties").into_iter().flat_map(Doc::members) {
+                let at = names.mention(key, Force::Binding);
+                names.list[at].own.push((owner, schema));
             }
         }
-        let (mut named, mut index) = (Vec::<(&str, Vec<(usize, &Doc)>)>::new(), Index::new());
-        let mut position = |name: &'d str, schema: Option<(usize, &'d Doc)>| {
-            let at = *index.entry(name).or_insert(named.len());
-            named.resize_with(named.len().max(at + 1), || (name, Vec::new()));
-            named[at].1.extend(schema);
-            at
-        };
-        for (owner, doc) in docs.iter().enumerate() {
-            for (name, schema) in doc.get("properties").into_iter().flat_map(Doc::members) {
-                position(name, Some((owner, schema)));
-            }
-        }
-        let required: Vec<usize> =
-            docs.iter().flat_map(|doc| doc.texts("required")).map(|name| position(name, None)).collect();
+        let mut position = |key: &'d str| names.mention(key, Force::Binding);
+        let required: Vec<usize> = docs.iter().copied().flat_map(keywords::required).map(&mut position).collect();
         let mut needs = Vec::new();
-        for (name, others) in all(docs, "dependentRequired").flat_map(Doc::members) {
-            let at = position(name, None);
-            needs.extend(others.items().iter().filter_map(Doc::text).map(|other| (at, position(other, None))));
+        for (key, others) in all(docs, "dependentRequired").flat_map(Doc::members) {
+            let at = position(key);
+            needs.extend(others.items().iter().filter_map(Doc::text).map(|other| (at, position(other))));
         }
+        parts.iter().for_each(|part| names.add_conditional(part));
 
         let mut fields = Vec::new();
-        for (name, own) in &named {
-            let by_pattern = patterns.iter().filter(|(_, pattern, _)| pattern.matches(name));
+        for name in &names.list {
+            let by_pattern = patterns.iter().filter(|(_, pattern, _)| pattern.matches(name.key));
             let mut schemas: Vec<(usize, &Doc)> =
-                own.iter().copied().chain(by_pattern.map(|row| (row.0, row.2))).collect();
+                name.own.iter().copied().chain(by_pattern.map(|row| (row.0, row.2))).collect();
             for (owner, doc) in docs.iter().enumerate() {
                 if !schemas.iter().any(|(by, _)| *by == owner) {
                     schemas.extend(doc.get("additionalProperties").map(|schema| (owner, schema)));
                 }
             }
-            let shape = self.shape_for(schemas.into_iter().map(|(_, schema)| schema));
-            fields.push(Field { name: (*name).to_owned(), shape, required: false, needs: Vec::new() });
+            let shape = self.inner(schemas.into_iter().map(|row| row.1).collect(), &name.conditional, Outer::FREE);
+            let (name, denied) = (name.key.to_owned(), name.force == Force::Denied);
+            fields.push(Field { name, shape, required: false, denied, needs: Vec::new() });
         }
         required.into_iter().for_each(|at| fields[at].required = true);
         needs.into_iter().for_each(|(at, other)| fields[at].needs.push(other));
 
-        let aliases = named.iter().enumerate().flat_map(|(at, (_, own))| {
-            own.iter().flat_map(move |(_, schema)| schema.texts(ALIASES).map(move |alias| (alias, at)))
+        let aliases = names.list.iter().enumerate().flat_map(|(at, name)| {
+            name.own.iter().flat_map(move |(_, schema)| schema.texts(ALIASES).map(move |alias| (alias, at)))
         });
-        let mut others: Vec<&Doc> = all(docs, "additionalProperties").collect();
-        if others.is_empty() {
-            others.extend(all(docs, "unevaluatedProperties"));
-        }
-        let rest = if others.contains(&&Doc::Bool(false)) {
-            Rest::Forbidden
-        } else if others.is_empty() && all(docs, "properties").next().is_some() {
-            Rest::Dropped
-        } else {
-            Rest::Kept(self.shape_for(others))
-        };
         let count = count(docs, "minProperties", "maxProperties");
         let is_simple =
             |field: &Field| field.needs.is_empty() && !field.name.contains(|c: char| c < ' ' || c == '"' || c == '\\');
         let required = (count == Count::ANY && fields.len() <= 64 && fields.iter().all(is_simple)).then(|| {
             fields.iter().enumerate().fold(0, |bits, (index, field)| bits | u64::from(field.required) << index)
         });
+        let has_names = all(docs, "propertyNames").next().is_some();
         Ok(Object {
             required,
-            spellings: Spellings::new(named.iter().enumerate().map(|(at, (name, _))| (*name, at)).chain(aliases)),
+            spellings: Spellings::new(names.list.iter().enumerate().map(|(at, name)| (name.key, at)).chain(aliases)),
             has_needs: fields.iter().any(|field| !field.needs.is_empty()),
+            may_hide_aliases: self.of_rust_type && all(docs, private::DERIVED).next().is_none(),
             fields,
-            patterns: patterns.into_iter().map(|(_, pattern, schema)| (pattern, self.shape_for([schema]))).collect(),
-            rest,
-            key_shape: all(docs, "propertyNames").next().is_some().then(|| self.shape_for(all(docs, "propertyNames"))),
+            patterns: patterns.into_iter().map(|row| (row.1, self.shape_for([row.2], Outer::FREE))).collect(),
+            rest: self.rest(parts),
+            key_shape: has_names.then(|| self.shape_for(all(docs, "propertyNames"), Outer::FREE)),
             count,
         })
+    }
+
+    fn rest(&mut self, parts: &[Part<'d>]) -> Rest {
+        let docs = &binding(parts);
+        let takes_any_key = |part: &Part| {
+            let is_open = part.doc.get("additionalProperties").is_some_and(|schema| *schema != Doc::Bool(false));
+            part.force == Force::Conditional && (is_open || part.doc.get("patternProperties").is_some())
+        };
+        let mut others: Vec<&Doc> = all(docs, "additionalProperties").collect();
+        // Which keys a condition takes, or one of several arms, or one of several schemas, is for a rule to say.
+        let closers = all(docs, "unevaluatedProperties").count();
+        let is_shared = closers > 1 || (closers == 1 && all(docs, "anyOf").next().is_some() && !self.of_rust_type);
+        let is_left_to_rule = is_shared || parts.iter().any(takes_any_key);
+        if others.is_empty() && !is_left_to_rule {
+            others.extend(all(docs, "unevaluatedProperties"));
+        }
+        // A Rust type has no room for more, even if it has no field.
+        let lists_keys = all(docs, "properties").any(|listed| self.of_rust_type || !listed.members().is_empty());
+        if others.contains(&&Doc::Bool(false)) {
+            Rest::Forbidden
+        } else if others.is_empty() && lists_keys && !is_left_to_rule {
+            Rest::Dropped
+        } else {
+            Rest::Kept(self.shape_for(others, Outer::FREE))
+        }
     }
 }

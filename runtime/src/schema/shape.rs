@@ -4,10 +4,14 @@ use std::cmp::Ordering;
 use std::collections::HashMap;
 use std::fmt;
 
+use super::doc::Doc;
+use super::format::Format;
+use super::keywords::Types;
+use super::pattern::Pattern;
 use super::spelling::{Match, Spellings, same};
-use super::{Doc, Format, Pattern};
 
 pub(crate) type ShapeId = usize;
+pub(crate) type RuleId = usize;
 
 #[derive(Debug, Default)]
 pub(crate) struct Shape {
@@ -16,12 +20,29 @@ pub(crate) struct Shape {
     pub name: Option<String>,
     pub description: Option<String>,
     pub examples: Vec<String>,
+    /// What its rules ask, in words for the prompt.
+    pub conditions: Vec<String>,
+    /// It is marked as quoted. The check itself stands on its strings and numbers.
+    pub quoted: bool,
     pub checks: Vec<CheckUse>,
+}
+
+/// What a value must pass once it has been fitted.
+#[derive(Clone, Debug)]
+pub(crate) enum CheckUse {
+    Validator(ValidatorUse),
+    /// An object with `unless_key` is known to pass.
+    Rule {
+        rule: RuleId,
+        unless_key: Option<String>,
+    },
+    /// It must stand in the source.
+    Quoted,
 }
 
 /// A user's validator at work on a shape.
 #[derive(Clone, Debug)]
-pub(crate) struct CheckUse {
+pub(crate) struct ValidatorUse {
     pub index: usize,
     /// Keys that belong to the type into which the validated type is flattened.
     pub hidden: Vec<String>,
@@ -63,6 +84,10 @@ impl Num {
 
     pub fn of(number: &serde_json::Number) -> Num {
         number.as_i128().map_or_else(|| Num::real(number.as_f64().unwrap_or(f64::MAX)), Num::Whole)
+    }
+
+    pub fn of_digits(digits: &str) -> Num {
+        digits.parse().map(Num::Whole).or_else(|_| digits.parse().map(Num::real)).unwrap_or(Num::Real(f64::NAN))
     }
 
     pub fn as_f64(self) -> f64 {
@@ -114,14 +139,47 @@ pub(crate) struct Numeric {
     pub width: Option<(i128, i128)>,
     /// The format is `float`, so the value must be a finite `f32`.
     pub single: bool,
+    /// It is for a decimal type, which takes its digits in a string.
+    pub decimal: bool,
     /// Whole numbers in this range need no closer look.
     pub sure: (i64, i64),
 }
 
+/// The order of two numbers that are written with no exponent.
+fn compare_digits(a: &str, b: &str) -> Ordering {
+    fn size(number: &str) -> (usize, &str, &str) {
+        let digits = number.trim_start_matches(['-', '0']);
+        let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+        (whole.len(), whole, fraction.trim_end_matches('0'))
+    }
+    let is_negative = |number: &str| number.starts_with('-') && size(number) != size("0");
+    match (is_negative(a), is_negative(b)) {
+        (false, false) => size(a).cmp(&size(b)),
+        (true, true) => size(b).cmp(&size(a)),
+        (a, b) => b.cmp(&a),
+    }
+}
+
 impl Numeric {
+    pub const NEVER_SURE: (i64, i64) = (1, 0);
+
+    /// Whether the number that JSON writes as `digits` is allowed. A decimal meets its bounds with every digit.
+    pub fn allows_digits(&self, digits: &str) -> bool {
+        let value = Num::of_digits(digits);
+        let order = |bound: Num| match self.decimal && !digits.contains(['e', 'E']) {
+            true => compare_digits(digits, &bound.to_string()),
+            false => value.compare(bound),
+        };
+        value.as_f64().is_finite() && self.admits(value, order)
+    }
+
     pub fn allows(&self, value: Num) -> bool {
+        self.admits(value, |bound| value.compare(bound))
+    }
+
+    fn admits(&self, value: Num, order: impl Fn(Num) -> Ordering) -> bool {
         let within = |bound: Option<Bound>, side: Ordering| {
-            bound.is_none_or(|bound| match value.compare(bound.value) {
+            bound.is_none_or(|bound| match order(bound.value) {
                 Ordering::Equal => !bound.exclusive,
                 order => order == side,
             })
@@ -158,6 +216,8 @@ pub(crate) struct Textual {
     pub length: Count,
     pub patterns: Vec<Pattern>,
     pub format: Option<Format>,
+    /// A time must have its offset. Outside Rust, as in pydantic, one format stands for times with and without.
+    pub needs_offset: bool,
     /// Stands for serde's `other` variant, which any named variant beats.
     pub fallback: bool,
     /// There is no constraint to check.
@@ -165,6 +225,16 @@ pub(crate) struct Textual {
 }
 
 impl Textual {
+    #[inline]
+    pub fn allows(&self, text: &str) -> bool {
+        self.has_format(text) && self.bounds(text)
+    }
+
+    pub fn has_format(&self, text: &str) -> bool {
+        let is_local = |format: Format| format.without_offset().is_some_and(|local| local.allows(text));
+        self.format.is_none_or(|format| format.allows(text) || (!self.needs_offset && is_local(format)))
+    }
+
     /// Whether `text` has the length and matches the patterns.
     pub fn bounds(&self, text: &str) -> bool {
         (self.length == Count::ANY || self.length.allows(text.chars().count()))
@@ -203,6 +273,8 @@ pub(crate) struct Field {
     pub name: String,
     pub shape: ShapeId,
     pub required: bool,
+    /// Only a `not` names it, so it is read and never asked for.
+    pub denied: bool,
     /// Fields that must be there when this one is.
     pub needs: Vec<usize>,
 }
@@ -224,6 +296,8 @@ pub(crate) struct Object {
     pub key_shape: Option<ShapeId>,
     /// Some field needs another.
     pub has_needs: bool,
+    /// It is a Rust type that has only `JsonSchema`, which does not tell serde's aliases.
+    pub may_hide_aliases: bool,
     /// One bit for each required field, where having those is all that it takes and no name needs an escape.
     pub required: Option<u64>,
     pub count: Count,
@@ -244,11 +318,23 @@ impl Object {
 pub(crate) struct Union {
     /// As the schema lists them.
     pub arms: Vec<ShapeId>,
-    /// The arms with nested unions opened.
+    /// The arms with nested unions opened, and all constants as one enum.
     pub choices: Vec<ShapeId>,
     /// A value may match one arm only.
     pub exclusive: bool,
     pub tag: Option<Tag>,
+    pub by_key: Option<KeyIndex>,
+    /// The choice that is no object and no list, if there is just one.
+    pub only_scalar: Option<ShapeId>,
+}
+
+/// Which of a union's many choices an object is worth trying on, as positions among them.
+#[derive(Debug, Default)]
+pub(crate) struct KeyIndex {
+    /// By the folded name of each of their fields.
+    pub takers: HashMap<String, Vec<usize>>,
+    /// Those that have no fixed keys.
+    pub others: Vec<usize>,
 }
 
 /// The key whose value tells a union's arms apart.
@@ -262,10 +348,59 @@ pub(crate) struct Tag {
     pub untagged: Vec<ShapeId>,
 }
 
+/// One thing that a rule asks of a value, exactly as JSON Schema means it. Strings are its words for an error.
+#[derive(Debug)]
+pub(crate) enum Demand {
+    NullPasses,
+    Types(Types),
+    Values(Vec<Doc>),
+    Number(Box<Numeric>),
+    Text(Box<Textual>),
+    /// The key must be there: always, or where the other is.
+    Key {
+        key: String,
+        beside: Option<String>,
+    },
+    /// The rule holds where the key is there.
+    Beside(String, RuleId),
+    Keys(Box<Keys>),
+    KeyCount(Count),
+    /// For the first items, and for the rest.
+    Items(Vec<RuleId>, Option<RuleId>),
+    ItemCount(Count),
+    Unique,
+    Contains(RuleId, Count, String),
+    Also(RuleId),
+    Union {
+        arms: Vec<RuleId>,
+        exclusive: bool,
+        words: String,
+    },
+    Not(RuleId, String),
+    Branch {
+        test: RuleId,
+        then: Option<RuleId>,
+        otherwise: Option<RuleId>,
+    },
+    /// For the members that no earlier demand has looked at.
+    OtherKeys(RuleId),
+    OtherItems(RuleId),
+}
+
+/// The rules for an object's members.
+#[derive(Debug)]
+pub(crate) struct Keys {
+    pub named: HashMap<String, RuleId>,
+    pub patterns: Vec<(Pattern, RuleId)>,
+    pub others: Option<RuleId>,
+    pub names: Option<RuleId>,
+}
+
 /// All shapes of a schema. The root is the first.
 #[derive(Debug)]
 pub(crate) struct Shapes {
     pub list: Vec<Shape>,
+    pub rules: Vec<Vec<Demand>>,
     /// The schema is that of a Rust type, so serde, not we, picks the arm of an untagged enum.
     pub of_rust_type: bool,
 }
@@ -310,3 +445,16 @@ impl Shapes {
 
 /// Positions by name, for lookups that must not be quadratic in a large schema.
 pub(crate) type Index<'a> = HashMap<&'a str, usize>;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn digits_compare_past_what_a_float_holds() {
+        assert!(compare_digits("100.00000000000000001", "100").is_gt());
+        assert!(compare_digits("-0.00000000000000000001", "0").is_lt());
+        assert!(compare_digits("-0.0", "0").is_eq() && compare_digits("1.10", "1.1").is_eq());
+        assert!(compare_digits("-9", "-10").is_gt() && compare_digits("0.5", "0.25").is_gt());
+    }
+}

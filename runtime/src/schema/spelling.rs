@@ -101,6 +101,11 @@ impl Spellings {
         self.exact.iter().map(|(name, _)| name.as_str())
     }
 
+    /// All declared names and aliases, each with its position.
+    pub fn entries(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.exact.iter().map(|(name, at)| (name.as_str(), *at))
+    }
+
     /// The declared names and aliases that stand for `position`.
     pub fn names_of(&self, position: usize) -> impl Iterator<Item = &str> {
         self.exact.iter().filter(move |(_, at)| *at == position).map(|(name, _)| name.as_str())

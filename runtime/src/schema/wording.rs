@@ -1,6 +1,6 @@
 //! A shape as the words after "expected" in an error.
 
-use super::shape::{Bound, Count, Kind, Num, Numeric, ShapeId, Shapes};
+use super::shape::{Bound, Count, Kind, Num, Numeric, ShapeId, Shapes, Textual};
 
 const MOST_LISTED: usize = 24;
 
@@ -53,6 +53,15 @@ pub(crate) fn bounds(numeric: &Numeric, with_width: bool) -> String {
     text
 }
 
+pub(crate) fn string(textual: &Textual) -> String {
+    let mut text = textual.format.map_or("a string", |format| format.wording()).to_owned();
+    if textual.length != Count::ANY {
+        text += &format!(" of {}", counted(textual.length, "character"));
+    }
+    text.extend(textual.patterns.iter().map(|pattern| format!(" that matches {}", pattern.source)));
+    text
+}
+
 pub(crate) fn expected(shapes: &Shapes, id: ShapeId) -> String {
     match &shapes.list[id].kind {
         Kind::Any => "a value".to_owned(),
@@ -61,14 +70,7 @@ pub(crate) fn expected(shapes: &Shapes, id: ShapeId) -> String {
         Kind::Bool => "true or false".to_owned(),
         Kind::Integer(numeric) => format!("an integer{}", bounds(numeric, false)),
         Kind::Number(numeric) => format!("a number{}", bounds(numeric, false)),
-        Kind::Text(textual) => {
-            let mut text = textual.format.map_or("a string", |format| format.wording()).to_owned();
-            if textual.length != Count::ANY {
-                text += &format!(" of {}", counted(textual.length, "character"));
-            }
-            text.extend(textual.patterns.iter().map(|pattern| format!(" that matches {}", pattern.source)));
-            text
-        }
+        Kind::Text(textual) => string(textual),
         Kind::Literals(literals) => match literals.values.as_slice() {
             [only] => only.to_string(),
             values => format!("one of {}", listing(values.iter().map(ToString::to_string))),
@@ -77,7 +79,7 @@ pub(crate) fn expected(shapes: &Shapes, id: ShapeId) -> String {
         Kind::List(_) => "a list".to_owned(),
         Kind::Object(object) if object.fields.is_empty() => "an object".to_owned(),
         Kind::Object(object) => {
-            let keys = listing(object.fields.iter().map(|field| quoted(&field.name)));
+            let keys = listing(object.fields.iter().filter(|field| !field.denied).map(|field| quoted(&field.name)));
             format!("an object with the key{} {keys}", if object.fields.len() == 1 { "" } else { "s" })
         }
         Kind::Union(union) => match &union.tag {

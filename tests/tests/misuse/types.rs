@@ -25,6 +25,32 @@ struct WrongValidator {
     value: u8,
 }
 
+#[derive(Deserialize, LlmOutput)]
+struct Unenforceable {
+    #[llm(range(max = 1000))]
+    wide: u8,
+    #[llm(quoted)]
+    flag: bool,
+    #[llm(pattern = "^1")]
+    price: rust_decimal::Decimal,
+    #[llm(example = "seven")]
+    count: Option<u8>,
+    #[llm(example = [1, 300])]
+    sizes: Vec<u8>,
+}
+
+#[derive(Deserialize, LlmOutput)]
+struct ExampleOutOfRange {
+    #[llm(range(max = 5), example = 6)]
+    value: u8,
+}
+
+#[derive(Deserialize, LlmOutput)]
+struct ExampleOffPattern {
+    #[llm(pattern = "^INV-[0-9]+$", example = "INV-")]
+    value: String,
+}
+
 fn takes_text(_: &str) -> Result<(), String> {
     Ok(())
 }
