@@ -101,6 +101,8 @@ impl<'d> Loader<'d> {
         }
         outer.types = docs.iter().fold(outer.types, |types, doc| types.and(Types::of(doc)));
         let kind = self.of_types(parts, outer)?;
+        self.shapes[id].is_implied =
+            outer.types == Types::ALL && docs.iter().all(|doc| doc.get("enum").or(doc.get("const")).is_none());
         if plain::has_keys_of_several_owners(&docs) {
             docs.iter().for_each(|doc| self.add_rule(id, doc, None));
         }

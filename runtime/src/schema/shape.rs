@@ -22,6 +22,8 @@ pub(crate) struct Shape {
     pub examples: Vec<String>,
     /// What its rules ask, in words for the prompt.
     pub conditions: Vec<String>,
+    /// Its schema names no type. A validator would let all other types pass, and we take only this one.
+    pub is_implied: bool,
     /// It is marked as quoted. The check itself stands on its strings and numbers.
     pub quoted: bool,
     pub checks: Vec<CheckUse>,

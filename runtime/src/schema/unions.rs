@@ -45,6 +45,7 @@ pub(super) fn overlap(shapes: &Shapes, id: ShapeId) -> Overlap {
     fn leaves(shapes: &Shapes, id: ShapeId, found: &mut Vec<ShapeId>, nulls: &mut usize) {
         *nulls += usize::from(matches!(shapes.list[id].kind, Kind::Null | Kind::Nullable(_)));
         match &shapes.list[id].kind {
+            _ if shapes.list[id].is_implied => found.push(id),
             Kind::Never | Kind::Null => {}
             Kind::Link(inner) | Kind::Nullable(inner) => leaves(shapes, *inner, found, nulls),
             Kind::Union(union) => union.arms.iter().for_each(|arm| leaves(shapes, *arm, found, nulls)),
@@ -53,6 +54,10 @@ pub(super) fn overlap(shapes: &Shapes, id: ShapeId) -> Overlap {
     }
     let (mut found, mut nulls) = (Vec::new(), 0);
     leaves(shapes, id, &mut found, &mut nulls);
+    let is_object = |id: &ShapeId| matches!(shapes.list[*id].kind, Kind::Object(_));
+    if found.iter().any(|id| shapes.list[*id].is_implied) && (nulls > 0 || !found.iter().all(is_object)) {
+        return Overlap::Possible;
+    }
     // Each arm claims a whole JSON type, or some strings, or is an object.
     let (mut claims, mut names, mut objects) = (Vec::new(), HashSet::new(), Vec::new());
     for id in found {
