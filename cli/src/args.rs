@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand, ValueEnum};
 
+use crate::read::{Parse, Reply};
+
 const EXIT_CODES: &str =
     "Exit codes: 0 done, 1 the reply was refused, 2 a wrong call, file or schema, 3 the provider failed.";
 
@@ -29,30 +31,6 @@ pub enum Command {
     },
     /// Ask a model for a value of a schema, and print it as JSON
     Ask(Box<Ask>),
-}
-
-#[derive(clap::Args)]
-pub struct Parse {
-    /// The JSON Schema of the answer
-    #[arg(long, value_name = "FILE")]
-    pub schema: PathBuf,
-    /// Also apply repairs that guess or cut, such as closing a cut-off reply
-    #[arg(long)]
-    pub lossy: bool,
-    #[command(flatten)]
-    pub reply: Reply,
-}
-
-#[derive(clap::Args)]
-pub struct Reply {
-    /// The name of the tag pair that the answer was asked for in
-    #[arg(long, value_name = "NAME")]
-    pub tag: Option<String>,
-    /// Show each repair and problem under the reply's own lines
-    #[arg(long)]
-    pub explain: bool,
-    /// The reply; standard input if absent or `-`
-    pub file: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]

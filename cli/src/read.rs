@@ -1,17 +1,90 @@
 //! `parse` and `repair`.
 
+use std::collections::HashSet;
 use std::io::IsTerminal;
+use std::path::PathBuf;
 
-use llm_output::{Error, Grade, Parsed, Parser};
+use llm_output::{Ending, Error, Grade, Parsed, Parser, Pick};
 
-use crate::args::{Parse, Reply};
 use crate::failure::{Failure, say};
 use crate::{explain, input};
+
+#[derive(clap::Args)]
+pub struct Parse {
+    /// The JSON Schema of the answer
+    #[arg(long, value_name = "FILE")]
+    schema: PathBuf,
+    /// Also apply repairs that guess or cut, such as closing a cut-off reply
+    #[arg(long)]
+    lossy: bool,
+    /// The text that quoted values must stand in
+    #[arg(long, value_name = "FILE")]
+    source: Option<PathBuf>,
+    /// Drop an optional field or a list item that the source does not hold, in place of an error
+    #[arg(long, requires = "source")]
+    drop_unquoted: bool,
+    #[command(flatten)]
+    reply: Reply,
+}
+
+#[derive(clap::Args)]
+pub struct Reply {
+    /// The name of the tag pair that the answer was asked for in
+    #[arg(long, value_name = "NAME")]
+    tag: Option<String>,
+    /// How the reply ended, as its provider told: the model stopped by itself, or was cut off at a limit
+    #[arg(long, value_name = "HOW")]
+    ending: Option<End>,
+    /// Which of two different answers to take, in place of an error
+    #[arg(long, value_name = "WHICH")]
+    pick: Option<Which>,
+    /// Show each repair and problem under the reply's own lines
+    #[arg(long)]
+    explain: bool,
+    /// The reply; standard input if absent or `-`
+    file: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum End {
+    Stopped,
+    Cut,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Which {
+    First,
+    Last,
+}
+
+impl Reply {
+    fn parser(&self) -> Parser {
+        let ending = match self.ending {
+            Some(End::Stopped) => Ending::Stopped,
+            Some(End::Cut) => Ending::Cut,
+            None => Ending::Unknown,
+        };
+        let pick = match self.pick {
+            Some(Which::First) => Pick::First,
+            Some(Which::Last) => Pick::Last,
+            None => Pick::Only,
+        };
+        self.tag.iter().fold(Parser::new(), Parser::tag).ending(ending).pick(pick)
+    }
+}
 
 pub fn parse(args: &Parse) -> Result<(), Failure> {
     let schema = input::schema(&args.schema)?;
     let grade = if args.lossy { Grade::Lossy } else { Grade::Coercion };
-    run(&args.reply, false, |parser, reply| parser.max_grade(grade).parse_json(&schema, reply))
+    let source = args.source.as_deref().map(|path| input::text(Some(path), input::LONGEST_REPLY)).transpose()?;
+    run(&args.reply, false, |parser, reply| {
+        source
+            .into_iter()
+            .fold(parser, Parser::source)
+            .drop_unquoted(args.drop_unquoted)
+            .max_grade(grade)
+            .parse_json(&schema, reply)
+    })
 }
 
 pub fn repair(args: &Reply) -> Result<(), Failure> {
@@ -25,8 +98,7 @@ fn run(
     read: impl FnOnce(Parser, &str) -> Result<Parsed<String>, Error>,
 ) -> Result<(), Failure> {
     let (reply, name) = (input::text(args.file.as_deref(), input::LONGEST_REPLY)?, input::name(args.file.as_deref()));
-    let parser = args.tag.iter().fold(Parser::new(), Parser::tag);
-    let parsed = read(parser, &reply).map_err(|error| {
+    let parsed = read(args.parser(), &reply).map_err(|error| {
         let headline = format!("error[{}]: {error}", error.kind());
         Failure::refused(if args.explain {
             format!("{headline}\n{}", explain::problems(&error, &reply, &name))
@@ -36,8 +108,10 @@ fn run(
     })?;
     if args.explain {
         say(&explain::repairs(&parsed, &reply, &name));
-    } else if let Some(lossy) = parsed.repairs().iter().find(|repair| repair.grade() == Grade::Lossy) {
-        say(&format!("warning: {lossy}"));
+    } else {
+        let mut warned = HashSet::new();
+        let lossy = parsed.repairs().iter().filter(|repair| repair.grade() == Grade::Lossy);
+        lossy.filter(|repair| warned.insert(repair.kind())).for_each(|repair| say(&format!("warning: {repair}")));
     }
     let is_untouched =
         keeps_valid && *parsed.value() == reply && (reply.ends_with('\n') || !std::io::stdout().is_terminal());

@@ -1,5 +1,7 @@
 //! Slices of a text.
 
+use crate::report::Span;
+
 /// The end of `text`, in at most `length` bytes. Looking back only so far keeps the work linear.
 #[inline]
 pub(crate) fn tail(text: &str, length: usize) -> &str {
@@ -10,4 +12,21 @@ pub(crate) fn tail(text: &str, length: usize) -> &str {
 #[inline]
 pub(crate) fn offset_in(text: &str, part: &str) -> usize {
     part.as_ptr().addr() - text.as_ptr().addr()
+}
+
+/// The span of `part`, which is a slice of `text`.
+#[inline]
+pub(crate) fn span_in(text: &str, part: &str) -> Span {
+    Span::new(offset_in(text, part), offset_in(text, part) + part.len())
+}
+
+/// The start of `text`, in at most `length` bytes.
+#[inline]
+pub(crate) fn head(text: &str, length: usize) -> &str {
+    &text[..text.floor_char_boundary(length)]
+}
+
+/// `span` of `text` without the space, or a byte-order mark, at its ends.
+pub(crate) fn trimmed(text: &str, span: Span) -> Span {
+    span_in(text, text[span.range()].trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}').trim_end())
 }

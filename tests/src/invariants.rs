@@ -42,13 +42,13 @@ pub fn of_repair(reply: &str) {
 pub fn of_parse(parser: &Parser, schema: &Schema, reply: &str) {
     let read = parser.parse_json(schema, reply);
     of_report(&read, reply);
-    // An envelope keeps the parser off its short way for valid JSON, and an empty one is found nowhere.
+    // The short way for valid JSON gives what the tape would.
     let outcome = |read: &Result<Parsed<String>, Error>| {
         read.clone().map(|parsed| (parsed.repairs().to_vec(), parsed.into_value()))
     };
     assert_eq!(
         outcome(&read),
-        outcome(&parser.clone().envelope("", "").parse_json(schema, reply)),
+        outcome(&parser.clone().__long_way().parse_json(schema, reply)),
         "{reply:?} as {schema}"
     );
     if let Ok(json) = read.map(Parsed::into_value) {

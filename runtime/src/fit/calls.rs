@@ -1,14 +1,11 @@
 //! Tool calls: the arguments are the answer, and for an enum of tools the name picks the variant.
 
 use super::{Fitter, Source, Value};
+use crate::markup::{ARGUMENT_KEYS, CALL_LISTS, NAME_KEYS, OTHER_KEYS};
 use crate::report::RepairKind;
 use crate::schema::shape::{Kind, Object, Rest, ShapeId};
 use crate::schema::spelling::{Match, fold};
 use crate::syntax::Sort;
-
-const ARGUMENT_KEYS: &[&str] = &["arguments", "parameters", "args", "input", "params", "action_input", "tool_input"];
-const NAME_KEYS: &[&str] = &["name", "tool", "tool_name", "function", "action"];
-const OTHER_KEYS: &[&str] = &["type", "id", "call_id", "index"];
 
 /// The positions of a call's name, if it has one, and of its arguments.
 pub(crate) type CallParts = (Option<usize>, usize);
@@ -18,8 +15,10 @@ pub(crate) type CallParts = (Option<usize>, usize);
 pub(crate) fn call_parts(s: &Source<'_>, at: usize, knows: &dyn Fn(&str) -> bool) -> Option<CallParts> {
     let (mut name, mut arguments) = (None, None);
     for (key, value) in s.members(at) {
+        let key = if key.contains('\\') { key.replace('\\', "").into() } else { key };
         match (&*key, s.node(value).sort()) {
-            ("function", Sort::Object) if !knows("function") => {
+            // `{"function": {"name": …, "arguments": …}}`
+            (key, Sort::Object) if NAME_KEYS.contains(&key) && !knows(key) => {
                 return call_parts(s, value, knows).filter(|(name, _)| name.is_some());
             }
             (key, Sort::Object | Sort::Str) if ARGUMENT_KEYS.contains(&key) && !knows(key) => arguments = Some(value),
@@ -33,13 +32,18 @@ pub(crate) fn call_parts(s: &Source<'_>, at: usize, knows: &dyn Fn(&str) -> bool
     Some((name, arguments))
 }
 
-/// The position of the list of tool calls that the value at `at` is or, under `tool_calls`, holds.
+/// The position of the list of tool calls that the value at `at` is or, under a family's key for one, holds.
 pub(crate) fn calls_in(s: &Source<'_>, at: usize, knows: &dyn Fn(&str) -> bool) -> Option<usize> {
     let list = if s.node(at).sort() == Sort::List {
         at
     } else {
         let mut keys = s.tape.children(at).step_by(2).take(if s.node(at).sort() == Sort::Object { 4 } else { 0 });
-        keys.find(|key| s.text.as_bytes()[s.node(*key).span().range()] == *b"tool_calls" && !knows("tool_calls"))? + 1
+        let is_list = |key: &usize| {
+            CALL_LISTS
+                .iter()
+                .any(|name| s.text.as_bytes()[s.node(*key).span().range()] == *name.as_bytes() && !knows(name))
+        };
+        keys.find(is_list)? + 1
     };
     let is_call = |item: usize| {
         s.node(item).sort() == Sort::Call || call_parts(s, item, knows).is_some_and(|(name, _)| name.is_some())

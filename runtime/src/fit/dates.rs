@@ -1,40 +1,20 @@
 //! Dates and times as people write them, rewritten to their format. Nothing that is missing is made up.
 
+use crate::language::{self, Sense};
 use crate::report::{ErrorKind, RepairKind};
 use crate::schema::Format;
 
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
-const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
-const FILLERS: &[&str] = &["st", "nd", "rd", "th", "of", "the", "on", "at", "年", "月", "日", "년", "월", "일"];
-
 type Read<T> = Option<Result<T, ErrorKind>>;
-
-fn abbreviates(word: &str, names: &[&str]) -> Option<usize> {
-    names.iter().position(|name| word.len() >= 3 && name.starts_with(word))
-}
 
 fn date(text: &str) -> Read<String> {
     let text = text.to_lowercase();
     let only_fits = text.chars().all(|c| c.is_alphanumeric() || " ,./-".contains(c));
     let numbers: Vec<&str> = text.split(|c: char| !c.is_ascii_digit()).filter(|part| !part.is_empty()).collect();
-    let mut words = text
-        .split(|c: char| !c.is_alphabetic())
-        .filter(|word| !word.is_empty() && !FILLERS.contains(word) && abbreviates(word, &WEEKDAYS).is_none());
+    let mut words = text.split(|c: char| !c.is_alphabetic()).filter(|word| {
+        !word.is_empty() && !language::is(word, Sense::InDate) && language::position(word, Sense::Weekday).is_none()
+    });
     let month = match (words.next(), words.next()) {
-        (Some(word), None) => Some(abbreviates(word, &MONTHS)? as u32 + 1),
+        (Some(word), None) => Some(language::position(word, Sense::Month)? as u32 + 1),
         (None, _) => None,
         _ => return None,
     };

@@ -260,8 +260,12 @@ impl<'de> de::Deserializer<'de> for Node<'_> {
         visitor: V,
     ) -> Result<V::Value, Misfit> {
         let strays = self.within.view.fitted.strays(self.at);
-        match strays.iter().find(|stray| stray.is_suspect && fields.contains(&stray.key.as_str())) {
-            Some(stray) => Err(de::Error::custom(format_args!("`{}` must be within its field's limits", stray.key))),
+        let is_alias = |stray: &Stray| fields.contains(&stray.key.as_str());
+        match strays.iter().find(|stray| if is_alias(stray) { stray.is_suspect } else { stray.is_meant }) {
+            Some(stray) if stray.is_suspect && is_alias(stray) => {
+                Err(de::Error::custom(format_args!("`{}` must be within its field's limits", stray.key)))
+            }
+            Some(stray) => Err(de::Error::unknown_field(&stray.key, fields)),
             None => self.deserialize_any(visitor),
         }
     }

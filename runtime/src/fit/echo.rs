@@ -1,6 +1,7 @@
 //! Tells an echo of the schema or of the prompt's template from an answer.
 
 use super::{Fitter, Source, Value, View};
+use crate::language::{self, Sense};
 use crate::report::{ErrorKind, Fault, excerpt};
 use crate::schema::keywords::TYPES;
 use crate::schema::spelling::fold;
@@ -72,13 +73,15 @@ pub(crate) fn is_echo(s: &Source<'_>, at: usize) -> bool {
 /// Whether `text` tells what the field `key` is for, as in `name: the name of the person`.
 fn describes(key: &str, text: &str) -> bool {
     let text = text[..text.floor_char_boundary(200)].trim_start_matches('[').to_lowercase();
-    let rest = text.strip_prefix("a ").or(text.strip_prefix("an ")).unwrap_or(&text);
+    let opening = language::first(&text);
+    // `a string that holds…`, `integer (the age)`
+    let rest = if opening.has(Sense::Filler) { text.split_once(' ').map_or("", |(_, rest)| rest) } else { &text };
     let names_type = rest.split_once(' ').is_some_and(|(word, rest)| {
-        is_type_word(word) && ["(", "that ", "representing ", "- "].iter().any(|next| rest.starts_with(next))
+        is_type_word(word)
+            && (rest.starts_with(['(', '-']) || language::first(rest).any(&[Sense::Relative, Sense::Describes]))
     });
-    let names_key = ["the ", "your ", "represents "].iter().any(|opening| text.starts_with(opening))
-        && fold(&text).contains(&fold(key));
-    names_type || names_key || text.starts_with("this field ") || text.starts_with("this property ")
+    let names_key = opening.has(Sense::Describes) && fold(&text).contains(&fold(key));
+    names_type || names_key || opening.has(Sense::DescribesField)
 }
 
 impl View<'_> {

@@ -1,20 +1,18 @@
-//! Structure inside a string or inside untyped text, and values that have no type at all.
+//! An object or a list inside a string, or inside untyped text: JSON, a call, YAML, lines, bullets, a table or tags.
 
-use std::collections::HashMap;
+use super::{Fitter, Source};
+use crate::markup::{Fence, without_closing_fence};
+use crate::report::{ErrorKind, RepairKind, Span};
+use crate::schema::shape::{Kind, Object, ShapeId, Shapes};
+use crate::slices::span_in;
+use crate::syntax::words::Keys;
+use crate::syntax::{Cursor, Flags, Halt, Reader, Rules, Sort, Tape, lines, table, tags, yaml};
 
-use super::{Fitter, Mode, Source, Value, prose};
-use crate::report::{ErrorKind, Fault, RepairKind, Span, Step};
-use crate::schema::shape::{Kind, ShapeId};
-use crate::syntax::lines::{self, Wanted};
-use crate::syntax::{Cursor, Flags, Halt, Reader, Rules, Sort, Tape, tags, words, yaml};
-
-/// The one JSON value that is all of `span`, or how it falls short.
-fn json(c: &Cursor<'_>, span: Span, headless: bool) -> Result<Tape, Halt> {
+/// The one JSON value that is all of `span`, or how it falls short. `unopened` is its sort if it lacks its bracket.
+pub(super) fn json(c: &Cursor<'_>, span: Span, unopened: Option<Sort>) -> Result<Tape, Halt> {
     let c = Cursor::new(&c.text[..span.end as usize], c.rules, c.budget);
     let mut reader = Reader::new(span.start as usize, 0);
-    if headless {
-        reader.without_opener(Sort::Object);
-    }
+    unopened.into_iter().for_each(|sort| reader.without_opener(sort));
     match reader.run(&c) {
         Halt::Whole if c.is_end(c.gap(c.skip(reader.at, |byte| b" ,;.".contains(&byte))).end) => Ok(reader.tape),
         Halt::Whole => Err(Halt::Broken("the end")),
@@ -22,10 +20,172 @@ fn json(c: &Cursor<'_>, span: Span, headless: bool) -> Result<Tape, Halt> {
     }
 }
 
+/// `text` without its outer space, and without the fence that is all of it.
+pub(super) fn unfenced(text: &str) -> &str {
+    let text = text.trim();
+    let inside = text.strip_prefix("```").and_then(|rest| rest.split_once('\n')).and_then(|(language, rest)| {
+        let closer = rest.rfind("```").filter(|at| without_closing_fence(&rest[*at..]).is_empty())?;
+        (Fence::of(language.trim()) != Fence::Code).then(|| rest[..closer].trim())
+    });
+    inside.unwrap_or(text)
+}
+
+/// Whether `text` starts like `name(key=` and ends like a call.
+fn is_call(text: &str) -> bool {
+    let is_name =
+        |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_.\\".contains(c));
+    let parts = text.strip_suffix(')').and_then(|rest| rest.split_once('('));
+    parts.is_some_and(|(name, rest)| {
+        is_name(name) && (rest.is_empty() || rest.split_once('=').is_some_and(|(key, _)| is_name(key.trim())))
+    })
+}
+
+/// A string or a text that is to be read as the shape `id`.
+struct Inside<'t> {
+    c: Cursor<'t>,
+    span: Span,
+    origin: Option<Span>,
+    shapes: &'t Shapes,
+    id: ShapeId,
+    is_string: bool,
+    /// It is the reply itself, or a fence's content.
+    is_reply: bool,
+}
+
+/// The syntaxes of untyped text, in the order in which they are tried.
+#[derive(Clone, Copy)]
+enum Syntax {
+    /// In a fence that says so.
+    DeclaredYaml,
+    Tags,
+    Lines,
+    Table,
+    Bullets,
+    Yaml,
+    /// `name: Bo, age: 3`
+    MembersInOneLine,
+}
+
+const SYNTAXES: [Syntax; 7] = [
+    Syntax::DeclaredYaml,
+    Syntax::Tags,
+    Syntax::Lines,
+    Syntax::Table,
+    Syntax::Bullets,
+    Syntax::Yaml,
+    Syntax::MembersInOneLine,
+];
+
+impl<'t> Inside<'t> {
+    fn content(&self) -> &'t str {
+        self.c.text[self.span.range()].trim()
+    }
+
+    fn source<'s>(&'s self, tape: &'s Tape) -> Source<'s> {
+        Source { tape, text: self.c.text, origin: self.origin }
+    }
+
+    fn wants_list(&self) -> bool {
+        self.shapes.any_choice(self.id, &mut |kind| matches!(kind, Kind::List(_)))
+    }
+
+    fn wants_map(&self) -> bool {
+        self.shapes.any_choice(
+            self.id,
+            &mut |kind| matches!(kind, Kind::Object(object) if object.is_map() && object.fields.is_empty()),
+        )
+    }
+
+    fn knows(&self, key: &str) -> bool {
+        self.shapes.knows(self.id, key)
+    }
+
+    fn is_list(&self, key: &str) -> bool {
+        let is_list = |object: &Object| {
+            let field = object.spellings.find(key).position().map(|index| &object.fields[index]);
+            field.is_some_and(|field| matches!(self.shapes.core(field.shape), Kind::List(_)))
+        };
+        self.shapes.any_choice(self.id, &mut |kind| matches!(kind, Kind::Object(object) if is_list(object)))
+    }
+
+    fn is_declared_yaml(&self) -> bool {
+        Fence::opened_by(&self.c.text[..self.span.start as usize]) == Some(Fence::Yaml)
+    }
+
+    /// `name: Bo, age: 3`
+    fn is_one_line_of_members(&self) -> bool {
+        !self.content().contains('\n') && self.content().split_once(':').is_some_and(|(key, _)| self.knows(key))
+    }
+
+    /// Whether it may be JSON or a call. What the reply's own text has of those has been a candidate already.
+    fn may_be_json(&self, content: &str) -> bool {
+        let opens_object = content.starts_with('{') && (!self.wants_list() || content.contains(':'));
+        let is_tuple = !self.is_string && content.starts_with('(');
+        let takes_objects = || {
+            let is_object = |kind: &Kind| matches!(kind, Kind::Object(_));
+            self.shapes.any_choice(self.id, &mut |kind| match kind {
+                Kind::List(list) => self.shapes.any_choice(list.item, &mut |kind| is_object(kind)),
+                kind => is_object(kind),
+            })
+        };
+        is_tuple
+            || (!self.is_reply && (opens_object || content.starts_with('[') || (is_call(content) && takes_objects())))
+    }
+
+    fn yaml(&self) -> Option<Tape> {
+        let has_keys = |tape: &Tape| match tape.nodes[0].sort() {
+            Sort::Object => {
+                self.wants_map()
+                    || tape
+                        .members(0, self.c.text)
+                        .any(|(key, value)| self.knows(&key) || tape.nodes[value].is_container())
+            }
+            sort => sort == Sort::List,
+        };
+        yaml::read(self.c.text, self.span, self.c.rules.max_depth).filter(has_keys)
+    }
+
+    fn read(&self, syntax: Syntax) -> Option<Tape> {
+        let (c, span, wants_list) = (&self.c, self.span, self.wants_list());
+        let keys = Keys { knows: &|key| self.knows(key), is_list: &|key| self.is_list(key) };
+        let (for_lines, for_table) = match wants_list {
+            true => (lines::Wanted::Records, table::Wanted::List),
+            false if self.wants_map() => (lines::Wanted::Entries, table::Wanted::Map),
+            false => (lines::Wanted::Fields, table::Wanted::Object),
+        };
+        match syntax {
+            Syntax::DeclaredYaml if self.is_declared_yaml() => self.yaml(),
+            Syntax::Tags if !wants_list || self.content().starts_with('<') || self.content().ends_with('>') => {
+                tags::read(c, span, wants_list, keys)
+            }
+            Syntax::Lines => lines::members(c, span, for_lines, keys.knows),
+            Syntax::Table => table::read(c, span, for_table, keys),
+            Syntax::Bullets if wants_list => lines::bullets(c, span),
+            Syntax::Yaml if !self.is_declared_yaml() && self.content().contains('\n') => self.yaml(),
+            Syntax::MembersInOneLine if self.is_one_line_of_members() => {
+                json(&Cursor::new(c.text, Rules { finished: true, ..c.rules }, c.budget), span, Some(Sort::Object)).ok()
+            }
+            _ => None,
+        }
+    }
+
+    /// `Sorry: I cannot do that.` is a sentence, and no map of one entry.
+    fn is_sentence(&self, tape: &Tape) -> bool {
+        const MOST_WORDS: usize = 3;
+        let is_one_entry = self.is_reply && self.wants_map() && tape.nodes.len() <= 3;
+        is_one_entry && !self.is_declared_yaml() && self.content().split_whitespace().count() > MOST_WORDS
+    }
+}
+
 impl Fitter<'_> {
-    fn rules_within(&self) -> Rules<'static> {
+    pub(super) fn rules_within(&self) -> Rules<'static> {
         let max_depth = self.setting.rules.max_depth.min(super::DEEPEST_TYPED).saturating_sub(self.depth);
         Rules { tag: None, max_depth, finished: false, best_effort: false }
+    }
+
+    /// Fits the text of a whole reply or fence to the root. `None` if it holds no object or list.
+    pub(crate) fn text_answer(&mut self, s: &Source<'_>) -> Option<bool> {
+        self.embedded(s, 0, Shapes::ROOT)
     }
 
     /// Fits the object or list that the string or text at `at` holds. `None` if it holds none.
@@ -39,114 +199,61 @@ impl Fitter<'_> {
             true => (&*decoded, Span::new(0, decoded.len()), Some(s.span(node))),
             false => (s.text, node.span(), s.origin),
         };
-        let c = Cursor::new(
-            text,
-            Rules { finished: self.depth == 0 && self.setting.rules.finished, ..self.rules_within() },
-            self.setting.budget,
-        );
-        let (shapes, content) = (self.shapes, decoded.trim());
-        let wants_list = shapes.any_choice(id, &mut |kind| matches!(kind, Kind::List(_)));
-        let wants_map = shapes.any_choice(
-            id,
-            &mut |kind| matches!(kind, Kind::Object(object) if object.is_map() && object.fields.is_empty()),
-        );
-        let knows = |key: &str| shapes.knows(id, key);
-
-        let opens_object = content.starts_with('{') && (!wants_list || content.contains(':'));
-        // JSON in the reply's own text has been a candidate already.
-        let is_reply = self.depth == 0 && !is_string;
-        if (!is_reply && (opens_object || content.starts_with('['))) || (!is_string && content.starts_with('(')) {
-            let start = span.start as usize + decoded.len() - decoded.trim_start().len();
-            match json(&c, Span::new(start, span.end as usize), false) {
-                Ok(tape) if tape.nodes[0].is_container() => {
-                    // `"[a-z]"` may as well be one item with its brackets.
-                    let is_bracketed_word = is_string
-                        && matches!(tape.nodes[..], [_, item] if item.sort() == Sort::Text && item.has(Flags::JUDGED));
-                    let before = self.before();
-                    let reading = |fitter: &mut Self| {
-                        (!is_string || fitter.repair(RepairKind::JsonInString, s, at))
-                            && (!is_bracketed_word || fitter.repair(RepairKind::Guess, s, at))
-                            && fitter.inner(&Source { tape: &tape, text, origin }, id)
-                    };
-                    // For a list of strings, `"{\"a\": 1}"` is one string.
-                    if !(wants_list && opens_object) {
-                        return Some(reading(self));
-                    }
-                    if self.trial(reading).is_ok() {
-                        return Some(true);
-                    }
-                    self.rewind(before);
-                }
-                Err(Halt::Cut { .. }) if content.contains('"') => {
-                    return Some(self.fault(ErrorKind::Truncated, s, at, || "whole JSON".to_owned()));
-                }
-                Err(Halt::TooDeep) => return Some(self.fault(ErrorKind::Limit, s, at, || "less nesting".to_owned())),
-                _ => {}
-            }
-        }
+        let rules = Rules { finished: self.depth == 0 && self.setting.rules.finished, ..self.rules_within() };
+        let (c, is_reply) = (Cursor::new(text, rules, self.setting.budget), self.depth == 0 && !is_string);
+        let inside = Inside { c, span, origin, shapes: self.shapes, id, is_string, is_reply };
         // A bare word in JSON is a word.
-        if is_string || !node.has(Flags::LOOSE | Flags::VERBATIM) {
-            return None;
-        }
-        // The reasons for a refusal are no items.
-        if is_reply && wants_list && prose::declines(content.lines().next().unwrap_or_default()) {
-            return None;
-        }
-        let has_keys = |tape: &Tape| match tape.nodes[0].sort() {
-            Sort::Object => {
-                wants_map || tape.members(0, text).any(|(key, value)| knows(&key) || tape.nodes[value].is_container())
+        let is_written_out = !is_string && node.has(Flags::LOOSE | Flags::VERBATIM);
+        self.embedded_json(s, at, &inside).or_else(|| is_written_out.then(|| self.written_out(&inside))?)
+    }
+
+    fn embedded_json(&mut self, s: &Source<'_>, at: usize, inside: &Inside<'_>) -> Option<bool> {
+        let content = Some(unfenced(inside.content())).filter(|content| inside.may_be_json(content))?;
+        let tape = match json(&inside.c, span_in(inside.c.text, content), None) {
+            Ok(tape) if tape.nodes[0].is_container() => tape,
+            Err(Halt::Cut { .. }) if content.contains('"') => {
+                // A string that was closed shows no cut in the reply, only a flaw in its content.
+                let kind = if self.depth > 0 && inside.is_string { ErrorKind::Invalid } else { ErrorKind::Truncated };
+                return Some(self.fault(kind, s, at, || "whole JSON".to_owned()));
             }
-            sort => sort == Sort::List,
+            Err(Halt::TooDeep) => return Some(self.fault(ErrorKind::Limit, s, at, || "less nesting".to_owned())),
+            _ => return None,
         };
-        let wanted = if wants_list {
-            Wanted::Records
-        } else if wants_map {
-            Wanted::Entries
-        } else {
-            Wanted::Fields
+        // `"[a-z]"` may as well be one item with its brackets.
+        let is_bracketed_word =
+            matches!(tape.nodes[..], [_, item] if item.sort() == Sort::Text && item.has(Flags::JUDGED));
+        let reading = |fitter: &mut Self| {
+            let is_allowed = !inside.is_string
+                || (fitter.repair(RepairKind::JsonInString, s, at)
+                    && (!is_bracketed_word || fitter.repair(RepairKind::Guess, s, at)));
+            is_allowed && fitter.inner(&inside.source(&tape), inside.id)
         };
-        let is_fenced = text[..span.start as usize].ends_with("yaml") || text[..span.start as usize].ends_with("yml");
-        let as_yaml = || yaml::read(text, span, c.rules.max_depth).filter(has_keys);
-        let starts_with_key = !content.contains('\n') && content.split_once(':').is_some_and(|(key, _)| knows(key));
-        let readings: [&dyn Fn() -> Option<Tape>; 7] = [
-            &|| is_fenced.then(as_yaml)?,
-            &|| tags::read(&c, span, false, &knows).filter(|_| !wants_list),
-            &|| tags::read(&c, span, true, &knows).filter(|_| wants_list && content.starts_with('<')),
-            &|| lines::members(&c, span, wanted, &knows),
-            &|| wants_list.then(|| lines::bullets(&c, span))?,
-            &|| (!is_fenced && content.contains('\n')).then(as_yaml)?,
-            &|| {
-                starts_with_key
-                    .then(|| json(&Cursor::new(text, Rules { finished: true, ..c.rules }, c.budget), span, true).ok())?
-            },
-        ];
+        // For a list of strings, `"{\"a\": 1}"` is one string.
+        match inside.wants_list() && content.starts_with('{') {
+            true => self.trial(reading).ok().map(|()| true),
+            false => Some(reading(self)),
+        }
+    }
+
+    /// The first syntax in which the text fits or, if there is none, the faults of the first that it is written in.
+    fn written_out(&mut self, inside: &Inside<'_>) -> Option<bool> {
         let mut first = None;
-        for tape in readings.iter().filter_map(|reading| reading()) {
-            self.setting.budget.spend(span.range().len());
-            // One line with a colon in it is a sentence, not a map.
-            if wants_map
-                && self.depth == 0
-                && !is_fenced
-                && tape.nodes.len() <= 3
-                && content.split_whitespace().count() > 3
-            {
-                continue;
-            }
-            match self.trial(|fitter| fitter.inner(&Source { tape: &tape, text, origin }, id)) {
+        for tape in
+            SYNTAXES.into_iter().filter_map(|syntax| inside.read(syntax)).filter(|tape| !inside.is_sentence(tape))
+        {
+            self.setting.budget.spend(inside.span.range().len());
+            // What one syntax shows to be cut, doubtful or no answer is not made good by reading it as another.
+            let is_final = tape.notes.kinds.has(RepairKind::Mention);
+            match self.trial(|fitter| fitter.inner(&inside.source(&tape), inside.id)) {
                 Ok(()) => return Some(true),
-                Err(ErrorKind::Ambiguous | ErrorKind::Truncated) if content.contains('\n') || !starts_with_key => {
+                Err(kind) if is_final || (kind.precedes(ErrorKind::Invalid) && !inside.is_one_line_of_members()) => {
                     first = Some(tape);
                     break;
                 }
                 Err(_) => first = first.or(Some(tape)),
             }
         }
-        Some(self.inner(&Source { tape: &first?, text, origin }, id))
-    }
-
-    /// Fits the text of a whole reply or fence to the root. `None` if it holds no object or list.
-    pub(crate) fn text_answer(&mut self, s: &Source<'_>) -> Option<bool> {
-        self.embedded(s, 0, crate::schema::shape::Shapes::ROOT)
+        Some(self.inner(&inside.source(&first?), inside.id))
     }
 
     /// Fits a tape that was read while fitting, and takes over its notes.
@@ -160,105 +267,21 @@ impl Fitter<'_> {
         (self.arms, self.has_decimal_commas) = (arms, commas);
         fits
     }
+}
 
-    /// Takes the node at `at` as it is written.
-    pub(super) fn any(&mut self, s: &Source<'_>, at: usize) -> bool {
-        let (node, span) = (s.node(at), s.span(s.node(at)));
-        match node.sort() {
-            Sort::Null => self.out.push(span.start, Value::Null),
-            Sort::True | Sort::False => self.out.push(span.start, Value::Bool(node.sort() == Sort::True)),
-            Sort::Int | Sort::Float if s.text(at).parse().is_ok_and(f64::is_finite) => {
-                self.push_number(span.start, &s.text(at))
-            }
-            Sort::Int | Sort::Float => {
-                return self.fault(ErrorKind::Invalid, s, at, || "a number that is not so large".to_owned());
-            }
-            Sort::Str => self.push_string(s, at, &s.text(at)),
-            Sort::Text => return self.any_text(s, at),
-            Sort::Call => return self.deeper(s, at, |fitter| fitter.any(s, at + 2)),
-            Sort::List | Sort::Object => return self.deeper(s, at, |fitter| fitter.any_container(s, at)),
-        }
-        true
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fence_that_is_all_of_a_text() {
+        assert_eq!(unfenced(" ```json\n{\"a\": 1}\n```\n"), "{\"a\": 1}");
+        assert_eq!(unfenced("```sql\n[a]\n```"), "```sql\n[a]\n```");
     }
 
-    fn any_container(&mut self, s: &Source<'_>, at: usize) -> bool {
-        let (span, is_object) = (s.span(s.node(at)), s.node(at).sort() == Sort::Object);
-        let (start, mut keys) = (self.out.open(span.start), HashMap::new());
-        for (index, child) in s.tape.children(at).step_by(1 + usize::from(is_object)).enumerate() {
-            let (before, listed) = (self.before(), self.faults.list.len());
-            let key = is_object.then(|| s.text(child));
-            key.iter().for_each(|key| self.push_string(s, child, key));
-            let mut fits = self.any(s, child + usize::from(is_object));
-            if let Some(key) = key.clone().filter(|_| fits) {
-                let earlier = *keys.entry(key).or_insert(before.items + 1);
-                if earlier <= before.items {
-                    let is_same = self.canonical(earlier) == self.canonical(before.items + 1);
-                    self.rewind(before);
-                    let fault = || {
-                        Fault::new(
-                            ErrorKind::Ambiguous,
-                            s.span(s.node(child)),
-                            "this key once",
-                            "it again, with another value",
-                        )
-                    };
-                    fits = if is_same {
-                        self.repair(RepairKind::RepeatedKey, s, child)
-                    } else {
-                        self.mode == Mode::Partial || self.fault_at(ErrorKind::Ambiguous, fault)
-                    };
-                }
-            }
-            if !fits {
-                self.under(listed, || key.as_deref().map_or(Step::Index(index), |key| Step::Key(key.to_owned())));
-                return false;
-            }
-        }
-        self.out.close(start, if is_object { Value::Map } else { Value::List }, span.end);
-        true
-    }
-
-    /// Untyped text with no type: a literal, a number, JSON, a YAML block, or else a string.
-    fn any_text(&mut self, s: &Source<'_>, at: usize) -> bool {
-        let (node, text) = (s.node(at), s.text(at));
-        let c = Cursor::new(s.text, self.rules_within(), self.setting.budget);
-        let content = text.trim();
-        let tape = match content.as_bytes().first() {
-            _ if node.has(Flags::DECODED) || !self.setting.budget.spend(text.len()) => None,
-            Some(b'{' | b'[') => {
-                json(&c, Span { start: node.end - text.trim_start().len() as u32, end: node.end }, false).ok()
-            }
-            Some(_)
-                if node.has(Flags::LOOSE) && s.text[..node.start as usize].trim_end_matches(' ').ends_with('\n') =>
-            {
-                let is_list = content.starts_with(['-', '*']) || content.starts_with("1.");
-                if is_list {
-                    lines::bullets(&c, node.span())
-                } else {
-                    yaml::read(s.text, node.span(), c.rules.max_depth)
-                }
-            }
-            _ => None,
-        };
-        match (
-            tape.filter(|tape| {
-                tape.nodes[0].is_container() && tape.notes.outside(self.setting.allowed).next().is_none()
-            }),
-            words::literal(content),
-            words::number(content),
-        ) {
-            (Some(tape), ..) => {
-                self.notes.absorb(&tape.notes, s.origin);
-                return self.any(&Source { tape: &tape, ..*s }, 0);
-            }
-            (_, Some((Sort::Null, _)), _) => self.out.push(s.span(node).start, Value::Null),
-            (_, Some((sort, _)), _) => self.out.push(s.span(node).start, Value::Bool(sort == Sort::True)),
-            (_, _, Some(digits)) if digits.parse().is_ok_and(f64::is_finite) => {
-                self.push_number(s.span(node).start, &digits)
-            }
-            _ if node.has(Flags::OPEN_ENDED) && !self.repair(RepairKind::Guess, s, at) => return false,
-            _ => self.push_string(s, at, &text),
-        }
-        true
+    #[test]
+    fn calls() {
+        assert!(is_call("water.bed(bed = 1)") && is_call("stop()"));
+        assert!(!is_call("dill (fresh)") && !is_call("f(1)"));
     }
 }

@@ -62,6 +62,8 @@ pub(super) struct Stray {
     pub value: Fitted,
     /// It breaks a constraint of a field that it may stand for.
     pub is_suspect: bool,
+    /// Unless it is an alias, it was meant for a field that is absent.
+    pub is_meant: bool,
 }
 
 /// A fitted value with the reply that it points into.

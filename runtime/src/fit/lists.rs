@@ -7,6 +7,22 @@ use crate::report::{ErrorKind, RepairKind, Step};
 use crate::schema::shape::{Kind, List, ShapeId};
 use crate::syntax::{Flags, Sort};
 
+/// Whether a string has several lines, tags, or short pieces between commas: `dill, sage`, and not `Yes, I will come.`
+fn looks_like_list(text: &str) -> bool {
+    const LONGEST_PIECE: usize = 4;
+    let text = text.trim();
+    let is_json = text.starts_with(['{', '[']);
+    let mut pieces = text.split([',', ';', '、', '，']);
+    let has_pieces =
+        pieces.clone().nth(1).is_some() && pieces.all(|piece| piece.split_whitespace().count() <= LONGEST_PIECE);
+    let is_number = super::numerals::read(text).is_some();
+    !is_json
+        && (text.contains('\n')
+            || text.contains("><")
+            || text.starts_with("- ")
+            || (has_pieces && !is_number && !text.ends_with(['.', '!', '?'])))
+}
+
 impl<'a> Fitter<'a> {
     pub(super) fn list(&mut self, s: &Source<'_>, at: usize, id: ShapeId, list: &'a List) -> bool {
         let (node, span) = (s.node(at), s.span(s.node(at)));
@@ -102,7 +118,8 @@ impl<'a> Fitter<'a> {
             let is_row = matches!(self.shapes.core(shape), Kind::Integer(_) | Kind::Number(_))
                 && text.trim().contains([',', ' '])
                 && text.bytes().all(|byte| byte.is_ascii_digit() || b"-,. ".contains(&byte));
-            is_row || (is_loose && text.contains([',', '\n', ';', '、']))
+            let is_text = matches!(self.shapes.core(shape), Kind::Text(_) | Kind::Any);
+            is_row || (is_loose && text.contains([',', '\n', ';', '、'])) || (is_text && looks_like_list(&text))
         };
         if node.is_textual() && may_be_several() && !self.allows(RepairKind::Guess) {
             return self.fault(ErrorKind::Ambiguous, s, at, || "a list in square brackets".to_owned());

@@ -1,5 +1,6 @@
 //! A tape against a shape: keys, coercions, untyped text, unions and constraints.
 
+mod any;
 mod calls;
 mod checks;
 mod coerce;
@@ -10,11 +11,11 @@ mod embedded;
 mod fitted;
 mod growing;
 mod lists;
+mod meant;
 mod numbers;
 pub(crate) mod numerals;
 mod objects;
 mod paths;
-pub(crate) mod prose;
 mod quoted;
 mod root;
 mod rules;

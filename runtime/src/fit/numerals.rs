@@ -5,13 +5,13 @@ use crate::syntax::words;
 
 /// Whether one separator before three digits might be the other sort.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Doubt {
+pub(crate) enum Doubt {
     None,
     WithDecimalCommas,
     Always,
 }
 
-pub(super) struct Numeral<'t> {
+pub(crate) struct Numeral<'t> {
     /// In JSON's spelling.
     pub digits: String,
     pub unit: Option<&'t str>,
@@ -22,7 +22,7 @@ pub(super) struct Numeral<'t> {
 }
 
 /// Whether `text` is `1.234`, which is a thousand and more where commas are decimal.
-pub(super) fn is_doubtful(text: &str) -> bool {
+pub(crate) fn is_doubtful(text: &str) -> bool {
     text.split_once('.').is_some_and(|(whole, rest)| {
         (1..=3).contains(&whole.len()) && !whole.starts_with('0') && rest.len() == 3 && text.parse::<f64>().is_ok()
     })
@@ -46,7 +46,7 @@ fn signed(text: &str) -> (&str, Option<&'static str>) {
     }
 }
 
-pub(super) fn read(text: &str) -> Option<Numeral<'_>> {
+pub(crate) fn read(text: &str) -> Option<Numeral<'_>> {
     let plain =
         |digits: String, doubt: Doubt| Numeral { digits, unit: None, currency: None, decimal_comma: false, doubt };
     if let Some(digits) = words::number(text) {

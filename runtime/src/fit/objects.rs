@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::collections::HashMap;
 
+use super::embedded::unfenced;
 use super::{Fitter, Home, Mode, Source, Value, echo};
 use crate::report::{ErrorKind, Fault, RepairKind, Step};
 use crate::schema::Doc;
@@ -55,7 +56,7 @@ impl<'a> Fitter<'a> {
         {
             return fits;
         }
-        let (start, outer_field) = (self.out.open(span.start), self.field);
+        let (start, outer_field, dropped) = (self.out.open(span.start), self.field, self.cost.dropped);
         let mut open = Open { object, at, base: self.seen.len(), next: 0, filled: 0, entries: None };
         self.seen.reserve(if open.base == 0 { 64 } else { 0 });
         self.seen.resize(open.base + object.fields.len(), 0);
@@ -96,8 +97,11 @@ impl<'a> Fitter<'a> {
         {
             fits &= self.check_absent(s, at, &open, start);
         }
-        if object.may_hide_aliases && fits && open.filled < object.fields.len() && self.cost.dropped > 0 {
-            self.keep_strays(s, at, object, start);
+        if self.cost.dropped > dropped && fits {
+            match object.may_hide_aliases {
+                true => self.keep_strays(s, at, object, start),
+                false => fits = self.check_dropped(s, at, object),
+            }
         }
         self.seen.truncate(open.base);
         self.field = outer_field;
@@ -152,7 +156,7 @@ impl<'a> Fitter<'a> {
     }
 
     /// The field that `key` names in another arm which the object at `at` fits too, and whether it is respelled.
-    fn companion_field(&self, s: &Source<'_>, at: usize, key: &str) -> Option<(&'a Field, bool)> {
+    pub(super) fn companion_field(&self, s: &Source<'_>, at: usize, key: &str) -> Option<(&'a Field, bool)> {
         let companions = self.companions.1.iter().filter(|_| self.companions.0 == s.node(at).start);
         { companions }.find_map(|other| match other.spellings.find(key) {
             Match::Exact(index) => Some((&other.fields[index], false)),
@@ -340,10 +344,12 @@ impl<'a> Fitter<'a> {
         let may_hold = |value: &usize| match s.node(*value).sort() {
             Sort::Object | Sort::Call => true,
             Sort::List => s.node(*value).size() > 1 && s.node(value + 1).sort() == Sort::Object,
-            Sort::Str | Sort::Text => s.text(*value).trim_start().starts_with('{'),
+            Sort::Str | Sort::Text => unfenced(&s.text(*value)).starts_with('{'),
             _ => false,
         };
-        let inner: Vec<usize> = s.members(at).map(|(_, value)| value).filter(may_hold).collect();
+        let report = super::root::failure_in(s, at);
+        let inner: Vec<usize> =
+            s.members(at).map(|(_, value)| value).filter(|value| report != Some(*value) && may_hold(value)).collect();
         if echo::is_schema(s, at)
             && s.member(at, "properties")
                 .is_none_or(|inner| echo::is_echo(s, inner) || s.node(inner).sort() != Sort::Object)
@@ -360,8 +366,11 @@ impl<'a> Fitter<'a> {
             .filter(|_| holders.len() > 1)
             .filter_map(|value| Some((*value, self.preview(|fitter| fitter.value(s, *value, id)).ok()?)));
         let first = fitting.next();
-        if let Some((second, _)) = fitting.find(|(_, other)| first.as_ref().is_some_and(|first| first.1 != *other)) {
-            return Some(self.fault(ErrorKind::Ambiguous, s, second, || "one answer, not a second".to_owned()));
+        // Even equal ones are two things: `{"hall": {"on": true}, "porch": {"on": true}}`.
+        if let Some((second, other)) = fitting.next() {
+            let kind =
+                if first.is_some_and(|first| first.1 == other) { ErrorKind::Invalid } else { ErrorKind::Ambiguous };
+            return Some(self.fault(kind, s, second, || "one answer, not a second".to_owned()));
         }
         Some(match first.map(|first| first.0).or(holders.first().copied()) {
             Some(value) => self.repair(RepairKind::Wrapper, s, at) && self.unchecked(s, value, id),

@@ -1,18 +1,26 @@
 //! What holds only for the answer as a whole: tool calls, echoes, and a scalar or list inside an object.
 
 use super::{Asked, Fitter, Mode, Source, call_parts, calls_in, echo};
-use crate::report::{ErrorKind, RepairKind};
+use crate::language::{self, Sense};
+use crate::report::{ErrorKind, Fault, RepairKind};
 use crate::schema::shape::{Kind, ShapeId, Shapes};
 use crate::schema::spelling::{Match, fold};
 use crate::syntax::Sort;
 
-/// Keys whose value is the answer, so that no other member stands in where it does not fit.
-const ANSWER_KEYS: &[&str] = &["answer", "finalanswer", "result", "value"];
-/// Keys whose value is never the answer.
-const ASIDE_KEYS: &[&str] = &["error", "errors", "errorcode", "confidence"];
-
 /// Keys that a schema has beside its `properties`, and that a type may have as fields.
 const OF_SCHEMAS: &[&str] = &["type", "title", "description", "required"];
+
+/// The value under a key such as `error`, if the object at `at` has one that is not empty.
+pub(super) fn failure_in(s: &Source<'_>, at: usize) -> Option<usize> {
+    let is_empty = |value: usize| match s.node(value).sort() {
+        Sort::Null | Sort::False => true,
+        Sort::List | Sort::Object => s.node(value).size() == 1,
+        _ => matches!(&*s.text(value), "" | "0"),
+    };
+    s.members(at)
+        .find(|(key, value)| language::is(&fold(key), Sense::Failure) && !is_empty(*value))
+        .map(|(_, value)| value)
+}
 
 impl Fitter<'_> {
     /// Fits the candidate at `at` to the schema's root.
@@ -100,8 +108,10 @@ impl Fitter<'_> {
             let (node, name) = (s.node(value), fold(&key));
             let is_schema_word =
                 key == "type" && s.members(at).nth(1).is_some() && wants(|kind| matches!(kind, Kind::Text(_)));
+            let is_aside = language::is(&name, Sense::Aside) || language::is(&name, Sense::Failure);
+            let is_answer = language::is(&name, Sense::AnswerKey);
             let is_of_sort = match node.sort() {
-                _ if ASIDE_KEYS.contains(&name.as_str()) || shapes.knows(id, &key) || is_schema_word => continue,
+                _ if is_aside || shapes.knows(id, &key) || is_schema_word => continue,
                 Sort::Object if depth < 3 && !s.members(value).any(|(key, _)| shapes.knows(id, &key)) => {
                     self.members_of_sort(s, value, id, depth + 1, found);
                     continue;
@@ -109,7 +119,7 @@ impl Fitter<'_> {
                 Sort::Null if shapes.allows_null(id) && s.node(at).size() == 3 => true,
                 Sort::List if wants(|kind| matches!(kind, Kind::List(_))) => true,
                 _ if wants(|kind| matches!(kind, Kind::List(_))) => {
-                    node.is_textual() && s.text(value).trim_start().starts_with('[')
+                    node.is_textual() && super::embedded::unfenced(&s.text(value)).starts_with('[')
                         || (node.sort() == Sort::Object && s.node(at).size() == node.size() + 2)
                 }
                 Sort::Int | Sort::Float if wants(|kind| matches!(kind, Kind::Integer(_) | Kind::Number(_))) => true,
@@ -126,8 +136,8 @@ impl Fitter<'_> {
                 Sort::Null => false,
                 _ => self.preview(|fitter| fitter.value(s, value, id)).is_ok(),
             };
-            if is_of_sort || ANSWER_KEYS.contains(&name.as_str()) {
-                found.push((value, ANSWER_KEYS.contains(&name.as_str())));
+            if is_of_sort || is_answer {
+                found.push((value, is_answer));
             }
         }
     }
@@ -140,6 +150,17 @@ impl Fitter<'_> {
         let holds_values = s.member(at, "items").is_some_and(|items| s.node(items).sort() == Sort::List);
         if echo::is_schema(s, at) && !holds_values && !is_item {
             return self.echo(s, at);
+        }
+        if let Some(report) = failure_in(s, at).filter(|_| !is_item) {
+            let fault = || {
+                Fault::new(
+                    ErrorKind::NoAnswer,
+                    s.span(s.node(at)),
+                    "the answer",
+                    format!("an error: {}", s.found(report)),
+                )
+            };
+            return self.fault_at(ErrorKind::NoAnswer, fault);
         }
         let mut members = Vec::new();
         self.members_of_sort(s, at, id, 0, &mut members);

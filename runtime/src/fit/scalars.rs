@@ -3,19 +3,24 @@
 use std::borrow::Cow;
 
 use super::{Fitter, Home, Mode, Source, Value, dates};
+use crate::language::{self, Sense};
 use crate::report::{ErrorKind, RepairKind, Span};
 use crate::schema::Doc;
 use crate::schema::shape::{Kind, Literals, Num, ShapeId, Textual};
 use crate::schema::spelling::{Match, Spellings, fold};
 use crate::syntax::{Flags, Sort, escapes, words};
 
-const NULL_WORDS: &[&str] = &["", "null", "none", "n/a", "unknown", "nil", "undefined"];
-const BOOLEANS: &[(&str, bool)] =
-    &[("true", true), ("yes", true), ("1", true), ("false", false), ("no", false), ("0", false)];
+/// The boolean that a word for yes or no, or a digit, stands for.
+fn truth(word: &str) -> Option<bool> {
+    match word {
+        "1" => Some(true),
+        "0" => Some(false),
+        word => language::boolean(word),
+    }
+}
 
 pub(super) fn is_null_word(text: &str) -> bool {
-    let word = text.trim().trim_end_matches('.');
-    (word.is_empty() == text.trim().is_empty()) && NULL_WORDS.iter().any(|known| known.eq_ignore_ascii_case(word))
+    text.trim().is_empty() || language::is(text.trim().trim_end_matches('.'), Sense::Nothing)
 }
 
 /// Untyped text without the bold type, quotes and full stop that a line puts around a scalar.
@@ -68,7 +73,7 @@ pub(super) fn find_literal<'v>(
     }
     let number =
         words::number(undecorated(&text)).and_then(|digits| digits.parse().ok()).map(|number| Num::of(&number));
-    let word = BOOLEANS.iter().find(|row| row.0.eq_ignore_ascii_case(undecorated(&text))).map(|row| row.1);
+    let word = truth(undecorated(&text));
     let by_value = values.position(|value| match value {
         Doc::Number(wanted) => number.is_some_and(|number| number.compare(Num::of(wanted)).is_eq()),
         Doc::Bool(wanted) => word == Some(*wanted) && number.is_none(),
@@ -150,6 +155,7 @@ impl Fitter<'_> {
             Sort::Text if node.has(Flags::VERBATIM) => {
                 self.cost.coerced += u32::from(words::is_scalar(text.trim()) || text.starts_with(['[', '{']))
             }
+            Sort::Text if node.has(Flags::NESTED) && !self.repair(RepairKind::Flattened, s, at) => return false,
             Sort::Text if matches!(&*text, "" | "null" | "~") => return self.mismatch(s, at, id),
             Sort::Text
                 if node.has(Flags::OPEN_ENDED)
@@ -197,13 +203,13 @@ impl Fitter<'_> {
         let (node, text) = (s.node(at), s.text(at));
         let folded = if text.len() < 16 { fold(&text) } else { String::new() };
         let is_exact = node.sort() != Sort::Str && words::literal(text.trim()).is_some();
-        match BOOLEANS.iter().find(|row| row.0 == folded) {
-            Some((_, value))
+        match truth(&folded) {
+            Some(value)
                 if is_exact || (self.allows(RepairKind::Boolean) && self.repair(RepairKind::Boolean, s, at)) =>
             {
                 // `"1"` is sooner a number than a boolean.
                 self.cost.coerced += u32::from(folded.len() == 1);
-                self.out.push(s.span(node).start, Value::Bool(*value));
+                self.out.push(s.span(node).start, Value::Bool(value));
                 true
             }
             _ => self.mismatch(s, at, id),

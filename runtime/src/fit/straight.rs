@@ -8,7 +8,7 @@ use crate::Schema;
 use crate::report::Span;
 use crate::schema::shape::{CheckUse, Kind, List, Literals, Numeric, Object, ShapeId, Shapes, Textual, Union};
 use crate::syntax::scan::{next_special, next_token};
-use crate::syntax::{Sort, escapes, words};
+use crate::syntax::{Sort, escapes, may_be_path, words};
 
 struct Straight<'a> {
     schema: &'a Schema,
@@ -130,7 +130,7 @@ impl<'a> Straight<'a> {
 
     /// A string whose content starts at `start` and is plain up to `at`.
     fn escaped(&mut self, start: usize, mut at: usize) -> Option<usize> {
-        if escapes::may_be_path(self.bytes, start) {
+        if may_be_path(self.bytes, start) {
             return None;
         }
         let (out, mut from) = (&mut self.out.rewritten, start);

@@ -17,7 +17,15 @@ impl<'a> Fitter<'a> {
         for (key, at) in s.members(at).filter(|(key, _)| !object.knows(key)) {
             let Some(value) = self.as_written(s, at) else { continue };
             let is_suspect = absent.iter().any(|field| self.breaks_only_limits(s, at, field));
-            strays.push(Stray { map, key: key.into_owned(), value, is_suspect });
+            let is_emptied = absent.len() == object.fields.len();
+            let is_meant = is_emptied || absent.iter().any(|field| self.meant_for_absent(s, at, field).is_some());
+            strays.push(Stray {
+                is_meant: is_meant && !self.allows(crate::RepairKind::StrayKey),
+                map,
+                key: key.into_owned(),
+                value,
+                is_suspect,
+            });
         }
         self.out.keep_strays(strays);
     }

@@ -1,116 +1,7 @@
 //! Currencies and units, and whether a field names one.
 
-/// An ISO code, then the signs and words for it.
-const CURRENCIES: &[&str] = &[
-    "USD $ US$ dollar dollars",
-    "EUR € euro euros",
-    "GBP £",
-    "JPY ¥ ￥ 円 yen",
-    "CNY ¥ ￥ 元 块 RMB yuan",
-    "INR ₹ Rs rupees",
-    "KRW ₩ 원",
-    "RUB ₽",
-    "BRL R$",
-    "CAD C$ CA$",
-    "AUD A$ AU$",
-    "CHF",
-    "SEK kr",
-    "NOK",
-    "DKK",
-    "PLN zł",
-    "CZK Kč",
-    "TRY ₺",
-    "ILS ₪",
-    "UAH ₴",
-    "VND ₫",
-    "THB ฿",
-    "NGN ₦",
-    "PHP ₱",
-    "MXN",
-    "NZD NZ$",
-    "HKD HK$",
-    "SGD S$",
-    "ZAR",
-];
-/// Parts of a currency, in which an amount with the currency's sign is not.
-const SUBUNITS: &[&str] = &["cent", "cents", "pence", "minor", "thousands", "millions", "billions"];
-
-/// The spellings of each unit. A plural `s` is taken off before one is looked up.
-const UNITS: &[&str] = &[
-    "mm millimeter millimetre",
-    "cm centimeter centimetre 厘米",
-    "m meter metre 米",
-    "km kilometer kilometre 公里",
-    "in inch inches",
-    "ft foot feet",
-    "yd yard",
-    "mi mile",
-    "mg milligram",
-    "g gram 克",
-    "kg kilogram kilo 公斤 千克",
-    "lb pound",
-    "oz ounce",
-    "t ton tonne",
-    "ml milliliter millilitre",
-    "l liter litre",
-    "ms millisecond millis",
-    "s sec second 秒",
-    "min minute 分钟",
-    "h hr hour 小时",
-    "d day 天",
-    "week",
-    "month",
-    "yr year 岁",
-    "°c c celsius ℃",
-    "°f f fahrenheit ℉",
-    "° deg degree",
-    "km/h kmh kph",
-    "mph",
-    "kb kilobyte",
-    "mb megabyte",
-    "gb gigabyte",
-    "kcal calorie",
-    "w watt",
-    "kw kilowatt",
-    "v volt",
-    "px pixel",
-];
-/// Words that multiply a number, so that dropping them gives another number.
-const SCALES: &[&str] = &[
-    "k",
-    "M",
-    "B",
-    "K",
-    "T",
-    "b",
-    "bn",
-    "mn",
-    "mio",
-    "mil",
-    "hundred",
-    "thousand",
-    "million",
-    "billion",
-    "trillion",
-    "lakh",
-    "crore",
-    "dozen",
-    "grand",
-    "percent",
-    "pct",
-    "x",
-    "e",
-    "or",
-    "to",
-    "and",
-    "and a half",
-    "plus",
-    "ish",
-];
-
-fn singular(word: &str) -> &str {
-    word.strip_suffix('s').filter(|rest| rest.len() > 1 && word != "ms").unwrap_or(word)
-}
+use crate::language::measures::{CURRENCIES, SCALE_LETTERS, SUBUNITS, UNITS, is_also_a_word, singular};
+use crate::language::{self, Sense};
 
 fn unit_row(word: &str) -> Option<usize> {
     UNITS.iter().position(|row| row.split(' ').any(|known| known == word || known == singular(word)))
@@ -121,21 +12,17 @@ pub(super) fn currency(sign: &str) -> Option<&'static str> {
     row.split(' ').next()
 }
 
-pub(super) fn is_measure(word: &str) -> bool {
-    word != "in" && unit_row(&word.to_lowercase()).is_some()
-}
-
 pub(super) fn may_be_unit(text: &str) -> bool {
-    text.split(' ').count() <= 3
-        && text
-            .chars()
-            .all(|c| (c.is_alphabetic() && !"十百千万萬億亿".contains(c)) || " /°℃℉²³.".contains(c) || text == "千克")
-        && !text.starts_with(['/', '.'])
+    const MOST_WORDS: usize = 3;
+    let is_numeral = |c: char| !c.is_ascii() && language::is(c.encode_utf8(&mut [0; 4]), Sense::Multiplier);
+    let is_spelled = text.chars().all(|c| (c.is_alphabetic() && !is_numeral(c)) || " /°℃℉²³.".contains(c));
+    unit_row(text).is_some() || (is_spelled && text.split(' ').count() <= MOST_WORDS && !text.starts_with(['/', '.']))
 }
 
-pub(super) fn scales(unit: &str) -> bool {
-    unit.split(' ')
-        .any(|word| SCALES.contains(&word) || (word.len() > 1 && SCALES.contains(&singular(&word.to_lowercase()))))
+/// Whether the words after a number make another number of it, or offer a second: `million`, `k`, `or so`.
+pub(crate) fn scales(unit: &str) -> bool {
+    let has_word = language::senses(unit).any(&[Sense::Multiplier, Sense::LateBound, Sense::Alternative]);
+    unit_row(unit).is_none() && has_word || unit.split(' ').any(|word| SCALE_LETTERS.contains(&word))
 }
 
 /// What a type says about one number.
@@ -167,20 +54,12 @@ impl Field<'_> {
         }
         let (unit, name) = (written.trim_end_matches('.').to_lowercase(), words(self.name));
         let described: Vec<String> = self.descriptions.iter().flat_map(|text| words(text)).collect();
-        // "in" is a preposition, except at the end of a name.
-        let in_name = name
-            .iter()
-            .enumerate()
-            .filter(|(index, word)| (*word != "in" || index + 1 == name.len()) && self.name.len() > 1)
-            .map(|(_, word)| word);
-        let measures = |words: &mut dyn Iterator<Item = &String>| {
-            words
-                .filter(|word| *word != "min" || name.last() == Some(word))
-                .filter_map(|word| unit_row(word))
-                .collect::<Vec<_>>()
+        let is_unit_here = |word: &&String| !is_also_a_word(word) || name.last() == Some(*word);
+        let measures = |words: &[String]| -> Vec<usize> {
+            words.iter().filter(is_unit_here).filter_map(|word| unit_row(word)).collect()
         };
         let (by_name, by_description) =
-            (measures(&mut in_name.clone()), measures(&mut described.iter().filter(|word| *word != "in")));
+            (if self.name.len() > 1 { measures(&name) } else { Vec::new() }, measures(&described));
         let named = if by_name.is_empty() { by_description } else { by_name };
         match unit_row(&unit) {
             Some(row) => !named.is_empty() && named.iter().all(|other| *other == row),
@@ -195,8 +74,11 @@ impl Field<'_> {
     /// Whether an amount in `currency` is not what the field counts.
     pub fn contradicts(&self, currency_code: &str) -> bool {
         let all: Vec<String> = self.descriptions.iter().chain([&self.name]).flat_map(|text| words(text)).collect();
-        let named: Vec<&str> =
-            all.iter().filter(|word| word.len() > 2 && *word != "try").filter_map(|word| currency(word)).collect();
+        let named: Vec<&str> = all
+            .iter()
+            .filter(|word| word.len() > 2 && !is_also_a_word(word))
+            .filter_map(|word| currency(word))
+            .collect();
         // One sign serves several currencies.
         let family = |code: &str| {
             ["USD CAD AUD NZD HKD SGD MXN", "JPY CNY", "SEK NOK DKK"].into_iter().find(|family| family.contains(code))

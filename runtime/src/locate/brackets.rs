@@ -1,20 +1,46 @@
 //! Tells a bracket that may open an answer from one in prose or code.
 
-use super::Way;
-use super::mentions::is_mentioned;
+use super::start::Way;
+use crate::language::{self, Sense, stance};
+use crate::markup::Tag;
+use crate::report::Span;
+use crate::slices::tail;
 use crate::syntax::Cursor;
 use crate::syntax::scan::next_token;
 
 /// How far ahead a list of bare words must close.
 const LONGEST_BARE_LIST: usize = 2000;
+/// How far back the words that lead to a value are read.
+const LONGEST_LEAD: usize = 200;
+const LONGEST_NAME: usize = 80;
 
-/// Whether the text before `at` announces a value: the start of a line, a colon, or "is".
-fn is_introduced(c: &Cursor<'_>, at: usize, fresh: usize) -> bool {
-    let before = c.text[c.text.ceil_char_boundary(fresh.max(at.saturating_sub(200)))..at]
-        .trim_end_matches([' ', '\t', '*', '`']);
-    matches!(before, "" | ",")
-        || before.ends_with(['\n', ':', '：', '=', '>'])
-        || [" is", " are", " be"].iter().any(|verb| before.ends_with(verb))
+/// What a bracket opens.
+#[derive(Debug, PartialEq)]
+pub(super) enum Bracket {
+    Value(Way),
+    /// A list of one number or literal in the middle of a line, as `[4]` is in `As [4] says`.
+    Citation(Span),
+    /// Nothing. The search goes on here.
+    Prose(usize),
+}
+
+/// The text between the last fence, tag or value, which ends at `fresh`, and `at`.
+fn lead<'t>(c: &Cursor<'t>, at: usize, fresh: usize) -> &'t str {
+    tail(&c.text[fresh.min(at)..at], LONGEST_LEAD)
+}
+
+/// Whether `lead` ends in a tag that is no index: `[RESULT]`, and not `rows[LAST]`.
+fn ends_in_tag(lead: &str) -> bool {
+    Tag::ending(lead).is_some_and(|tag| !lead[..tag.start].ends_with(|c: char| c.is_alphanumeric() || c == ']'))
+}
+
+/// Whether `lead` announces a value: the start of a line, a colon, a tag, or "is".
+fn introduces(lead: &str) -> bool {
+    let ends_comment = lead.trim_end().ends_with("*/");
+    let lead = lead.trim_end_matches([' ', '\t', '*', '`']);
+    let ends_in_verb = || lead.ends_with(char::is_alphabetic) && language::last(tail(lead, 24)).has(Sense::Copula);
+    let ends_in_sign = matches!(lead, "" | ",") || lead.ends_with(['\n', ':', '：', '=', '>']);
+    ends_in_sign || ends_comment || ends_in_tag(lead) || ends_in_verb()
 }
 
 /// Whether a quote, or one word and a colon, follows the brace at `at`.
@@ -31,146 +57,211 @@ pub(super) fn is_rest_of_key(c: &Cursor<'_>, at: usize) -> bool {
     end > at && c.starts(end, "\":") && c.starts_value(c.gap(end + 2).end)
 }
 
-/// A decision that no later text can change, so that a stream need not wait for any.
-fn whatever_follows(c: &Cursor<'_>) -> Way {
-    c.saw_end.set(false);
-    Way::Json
+/// A run of opening brackets, and what stands around it.
+struct Opening {
+    at: usize,
+    count: usize,
+    /// The innermost, as JSON spells it.
+    last: u8,
+    /// The first thing inside it.
+    first: usize,
+    is_introduced: bool,
+    /// It clings to a name or a sign: `items[0]`, `x^{2}`.
+    is_index: bool,
 }
 
-/// How to read the value that the bracket at `at` opens, or else where to look on. `fresh` is where the last
-/// fence, tag or value ended.
-pub(super) fn opens_value(c: &Cursor<'_>, at: usize, fresh: usize) -> Result<Way, usize> {
-    let (mut first, mut last, mut openers) = (at, 0, 0);
+/// What the bracket at `at` opens. `fresh` is where the last fence, tag or value ended.
+pub(super) fn opens(c: &Cursor<'_>, at: usize, fresh: usize) -> Bracket {
+    let (mut first, mut last, mut count) = (at, 0, 0);
     while let (sign @ (b'{' | b'['), end) = c.sign(first) {
         first = c.skip(end, |byte| byte.is_ascii_whitespace());
-        (last, openers) = (sign, openers + 1);
+        (last, count) = (sign, count + 1);
     }
-    if openers > c.rules.max_depth {
-        return Ok(whatever_follows(c));
+    if count > c.rules.max_depth {
+        return whatever_follows(c);
     }
+    let lead = lead(c, at, fresh);
+    let clings = lead.ends_with(|c: char| c.is_ascii_alphanumeric() || "_^$\\)]".contains(c));
+    let (is_introduced, is_index) = (introduces(lead), clings && !ends_in_tag(lead));
+    let mut opening = Opening { at, count, last, first, is_introduced, is_index };
     let past = c.text.floor_char_boundary(c.text[..first].trim_end().len());
-    let is_indexing = at > fresh && (c.bytes[at - 1].is_ascii_alphanumeric() || b"_^$\\)]".contains(&c.bytes[at - 1]));
-    let introduced = is_introduced(c, at, fresh);
-    let is_flat = || c.byte(c.skip(first, |byte| !b"[]{\n".contains(&byte))) == b']';
-    if !introduced && openers == 1 && last == b'[' && is_mentioned(c, at, fresh) && is_flat() {
-        return Err(past.max(at + 1));
+    let prose = Bracket::Prose(past.max(at + 1));
+    if opening.is_cited(c, lead) {
+        return prose;
     }
-    // A stray `["` in a sentence would take the first quote of the answer after it for its own closing one.
-    if !introduced && c.byte(first) == b'"' {
-        let closer = c.find(first + 1, "\"").filter(|closer| !b",:]}".contains(&c.byte(c.skip_spaces(closer + 1))));
-        if closer.is_some_and(|closer| c.text[first..closer].trim_end().ends_with(['{', '['])) {
-            return Err(first);
-        }
+    if opening.is_stray_quote(c) {
+        return Bracket::Prose(first);
     }
     if c.byte(first) == b'"' && last == b'{' {
-        return Ok(Way::Json);
+        return Bracket::Value(Way::Json);
     }
-    if introduced || c.bytes[past..first].contains(&b'\n') {
-        first = c.gap(first).end;
+    if is_introduced || c.bytes[past..first].contains(&b'\n') {
+        opening.first = c.gap(first).end;
     }
-    while c.starts(first, "\\n") || (c.byte(first) == b' ' && !c.is_end(first)) {
-        first += if c.byte(first) == b' ' { 1 } else { 2 };
+    if opening.skips_to_escaped_quote(c) {
+        return Bracket::Value(Way::Escaped);
     }
-    if c.starts(first, "\\\"") || (c.byte(first) == b'{' && c.starts(c.gap(first + 1).end, "\\\"")) {
-        return Ok(Way::Escaped);
-    }
-    let word_end = c.skip(first, |byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte));
-    let is_value = match last {
-        _ if c.is_end(word_end) => introduced || openers > 1,
-        b'{' if c.key(first, false).is_some() => !is_indexing || c.starts_member(first),
-        _ if is_indexing => false,
-        _ if c.quote(first).is_some() || (c.byte(word_end) == b'(' && word_end > first && introduced) => true,
-        _ => {
-            let window = &c.bytes[first..c.bytes.len().min(first + LONGEST_BARE_LIST)];
-            let end = first + memchr::memchr2(b']', b'}', window).unwrap_or(window.len());
-            c.budget.spend((end - first) / 8);
-            let inside = &c.text[first..c.text.floor_char_boundary(end)];
-            let is_data = c.starts_value(first) || c.byte(first) == b'(';
-            // `[0, 10)` is an interval.
-            let sign = inside.bytes().find(|byte| b"()[{\"'\n".contains(byte));
-            if is_data && openers == 1 && sign == Some(b')') {
-                return Err(past.max(at + 1));
-            }
-            // In `[[1], 2]` the comma stands after a closer, and still inside the outer list.
-            let past_closers = c.skip(end, |byte| b"]}".contains(&byte) || byte.is_ascii_whitespace());
-            let closers = c.bytes[end..past_closers].iter().filter(|byte| !byte.is_ascii_whitespace()).count();
-            let goes_on = (1..openers).contains(&closers) && c.byte(past_closers) == b',';
-            c.budget.spend(past_closers - end);
-            if (is_data && inside.contains(',') && last == b'[') || (goes_on && (is_data || inside.is_empty())) {
-                return Ok(whatever_follows(c));
-            }
-            let after = c.skip(end, |byte| b"]}.,;*` \t\r".contains(&byte));
-            let stands_alone = introduced
-                && (c.is_end(after)
-                    || c.byte(after) == b'\n'
-                    || c.is_boundary(after)
-                    || c.starts(after, "//")
-                    || b"[{".contains(&c.byte(after)));
-            let is_tag = inside.starts_with('/')
-                || (inside.len() > 2 && inside.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_'));
-            if is_data {
-                stands_alone || end == first + LONGEST_BARE_LIST
-            } else {
-                stands_alone && !is_tag && (last == b'[' || inside.is_empty() || inside.contains([',', ':', '=']))
-                    || (introduced && last == b'{' && inside.contains("\":"))
-            }
-        }
-    };
-    if is_value { Ok(Way::Json) } else { Err(past.max(at + 1)) }
+    opening.by_content(c).unwrap_or(prose)
 }
 
-/// The start of `name(key=…)`, if the parenthesis at `at` belongs to such a call that begins its line.
-pub(super) fn call_before(c: &Cursor<'_>, at: usize, fresh: usize) -> Option<usize> {
-    let length = c.bytes[fresh..at]
-        .iter()
-        .rev()
-        .take(80)
-        .take_while(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(byte))
-        .count();
+/// A decision that no later text can change, so that a stream need not wait for any.
+fn whatever_follows(c: &Cursor<'_>) -> Bracket {
+    c.forget_end();
+    Bracket::Value(Way::Json)
+}
+
+impl Opening {
+    /// `Scores lie in [0, 1]`
+    fn is_cited(&self, c: &Cursor<'_>, lead: &str) -> bool {
+        let is_flat = || c.byte(c.skip(self.first, |byte| !b"[]{\n".contains(&byte))) == b']';
+        let is_one_list = self.count == 1 && self.last == b'[';
+        !self.is_introduced && is_one_list && stance::only_cites(tail(lead, 80)) && is_flat()
+    }
+
+    /// `It began [" and then {"a": 1}`: this quote would take the answer's first for its own closing one.
+    fn is_stray_quote(&self, c: &Cursor<'_>) -> bool {
+        if self.is_introduced || c.byte(self.first) != b'"' {
+            return false;
+        }
+        let closer = c.find(self.first + 1, "\"").filter(|at| !b",:]}".contains(&c.byte(c.skip_spaces(at + 1))));
+        closer.is_some_and(|closer| c.text[self.first..closer].trim_end().ends_with(['{', '[']))
+    }
+
+    /// `{\n  \"a\": 1}`. Moves past the escaped line breaks either way.
+    fn skips_to_escaped_quote(&mut self, c: &Cursor<'_>) -> bool {
+        while c.starts(self.first, "\\n") || c.byte(self.first) == b' ' {
+            self.first += if c.byte(self.first) == b' ' { 1 } else { 2 };
+        }
+        let inner = if c.byte(self.first) == b'{' { c.gap(self.first + 1).end } else { self.first };
+        c.starts(inner, "\\\"")
+    }
+
+    fn by_content(&self, c: &Cursor<'_>) -> Option<Bracket> {
+        let word_end = c.name_end(self.first);
+        let is_call = || word_end > self.first && c.byte(word_end) == b'(';
+        let is_value = match self.last {
+            _ if c.is_end(word_end) => self.is_introduced || self.count > 1,
+            b'{' if c.key(self.first, false).is_some() => !self.is_index || c.starts_member(self.first),
+            _ if self.is_index => false,
+            _ if c.quote(self.first).is_some() || (self.is_introduced && is_call()) => true,
+            _ => return self.by_closer(c),
+        };
+        is_value.then_some(Bracket::Value(Way::Json))
+    }
+
+    /// Numbers or bare words are inside, so it depends on how and where they close.
+    fn by_closer(&self, c: &Cursor<'_>) -> Option<Bracket> {
+        let window = &c.bytes[self.first..c.bytes.len().min(self.first + LONGEST_BARE_LIST)];
+        let end = self.first + memchr::memchr2(b']', b'}', window).unwrap_or(window.len());
+        c.budget.spend((end - self.first) / 8);
+        let inside = &c.text[self.first..c.text.floor_char_boundary(end)];
+        if !c.starts_value(self.first) && c.byte(self.first) != b'(' {
+            return self.by_words(c, inside, end);
+        }
+        // `[0, 10)`
+        let is_interval = self.count == 1 && inside.bytes().find(|byte| b"()[{\"'\n".contains(byte)) == Some(b')');
+        if is_interval {
+            return None;
+        }
+        let has_items = self.last == b'[' && inside.contains(',');
+        if has_items || self.goes_on(c, end) {
+            return Some(whatever_follows(c));
+        }
+        if self.stands_alone(c, end) || end == self.first + LONGEST_BARE_LIST {
+            return Some(Bracket::Value(Way::Json));
+        }
+        (self.count == 1 && c.byte(end) == b']').then(|| Bracket::Citation(Span::new(self.at, end + 1)))
+    }
+
+    /// `[dill, sage]`, `{herb 'dill'}` and `[]`, but not `[NOTE]` or `{name}`.
+    fn by_words(&self, c: &Cursor<'_>, inside: &str, end: usize) -> Option<Bracket> {
+        if inside.is_empty() && self.goes_on(c, end) {
+            return Some(whatever_follows(c));
+        }
+        let is_capitals = inside.len() > 2 && inside.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
+        let is_tag = is_capitals || inside.starts_with('/');
+        let has_members =
+            inside.is_empty() || inside.contains([',', ':', '=']) || inside.contains(" '") || inside.contains(" \"");
+        let is_alone = self.stands_alone(c, end) && !is_tag && (self.last == b'[' || has_members);
+        // `{name": "Bo"}`
+        let lacks_quote = self.is_introduced && self.last == b'{' && inside.contains("\":");
+        (is_alone || lacks_quote).then_some(Bracket::Value(Way::Json))
+    }
+
+    /// `[[1], 2]`: a comma stands after the closer at `end`, and still inside the outer list.
+    fn goes_on(&self, c: &Cursor<'_>, end: usize) -> bool {
+        let past = c.skip(end, |byte| b"]}".contains(&byte) || byte.is_ascii_whitespace());
+        c.budget.spend(past - end);
+        let closers = c.bytes[end..past].iter().filter(|byte| !byte.is_ascii_whitespace()).count();
+        (1..self.count).contains(&closers) && c.byte(past) == b','
+    }
+
+    /// Whether it is introduced, and no word follows the closer at `end` on its line.
+    fn stands_alone(&self, c: &Cursor<'_>, end: usize) -> bool {
+        let after = c.skip(end, |byte| b"]}.,;*` \t\r".contains(&byte));
+        let ends_line = c.is_end(after) || b"\n[{\x1b".contains(&c.byte(after));
+        self.is_introduced && (ends_line || c.is_boundary(after) || c.starts(after, "//"))
+    }
+}
+
+/// A call that starts before a parenthesis.
+#[derive(Debug, PartialEq)]
+pub(super) struct Call {
+    pub start: usize,
+    pub is_introduced: bool,
+}
+
+/// The call that the parenthesis at `at` belongs to: `name(key=…)`, or `name({})` as all of a line.
+pub(super) fn call_before(c: &Cursor<'_>, at: usize, fresh: usize) -> Option<Call> {
+    let name = c.bytes[fresh..at].iter().rev().take(LONGEST_NAME);
+    let start = at - name.take_while(|byte| byte.is_ascii_alphanumeric() || b"_.\\".contains(byte)).count();
+    if !c.bytes[start].is_ascii_alphabetic() {
+        return None;
+    }
+    let is_introduced = introduces(lead(c, start, fresh));
     let first = c.skip(at + 1, |byte| byte.is_ascii_whitespace());
-    let keyword = c.skip(first, |byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    let is_call = length > 0
-        && c.bytes[at - length].is_ascii_alphabetic()
-        && keyword > first
-        && c.byte(c.skip_spaces(keyword)) == b'=';
-    (is_call && is_introduced(c, at - length, fresh)).then(|| at - length)
+    let keyword = c.name_end(first);
+    let has_keyword = keyword > first && c.byte(c.skip_spaces(keyword)) == b'=';
+    let wraps_nothing = is_introduced && (c.starts(first, "{})") || c.starts(first, "[])"));
+    (has_keyword || wraps_nothing).then_some(Call { start, is_introduced })
 }
 
-/// Where a value that could not be read ends: at its balancing closer, or at a line that plainly starts afresh.
-/// `None` if it runs to the end of the text.
-pub(crate) fn end_of_broken(c: &Cursor<'_>, mut at: usize, mut depth: usize) -> Option<usize> {
-    let mut in_string = false;
-    while depth > 0 && !c.is_end(at) {
-        let starts_line = at > 0 && c.bytes[at - 1] == b'\n';
-        let after_blank = starts_line && c.bytes[..at - 1].ends_with(b"\n");
-        match c.bytes[at] {
-            b'{' | b'A'..=b'Z' if after_blank => break,
-            b'`' | b'<' | b'[' if starts_line && (c.is_boundary(at) || c.starts(at, "```")) => break,
-            b'\\' if c.byte(at + 1).is_ascii() => at += 1,
-            b'"' => in_string = !in_string,
-            b'\n' => in_string = false,
-            b'{' | b'[' if !in_string => depth += 1,
-            b'}' | b']' if !in_string => depth -= 1,
-            _ => {}
-        }
-        at += 1;
-    }
-    (depth == 0 || at < c.bytes.len()).then_some(at.min(c.bytes.len()))
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::syntax::testing::with_cursor;
 
-/// Where JSON that was escaped once more ends: after its balancing closer, or at the end of the text.
-pub(super) fn end_of_escaped(c: &Cursor<'_>, start: usize) -> usize {
-    let (mut depth, mut in_string, mut backslashes) = (0usize, false, 0);
-    for (at, byte) in c.bytes.iter().enumerate().skip(start) {
-        match byte {
-            // `\"` is a string's own quote, and `\\\"` one inside it.
-            b'"' if backslashes % 4 == 1 => in_string = !in_string,
-            b'{' | b'[' if !in_string => depth += 1,
-            b'}' | b']' if !in_string && depth <= 1 => return at + 1,
-            b'}' | b']' if !in_string => depth -= 1,
-            _ => {}
-        }
-        backslashes = if *byte == b'\\' { backslashes + 1 } else { 0 };
+    fn first_bracket(text: &str) -> Bracket {
+        with_cursor(text, |c| opens(c, 0, 0))
     }
-    c.bytes.len()
+
+    fn is_value(before: &str, value: &str) -> bool {
+        with_cursor(&format!("{before}{value}"), |c| matches!(opens(c, before.len(), 0), Bracket::Value(_)))
+    }
+
+    #[test]
+    fn values() {
+        assert!(is_value("The primes are ", "[2, 3], I think") && is_value("Tags: ", "[dill]"));
+        assert!(is_value("[RESULT]", "{a: 1}") && is_value("", "{herb 'dill'}"));
+        assert_eq!(first_bracket(r#"{\"a\": 1}"#), Bracket::Value(Way::Escaped));
+    }
+
+    #[test]
+    fn brackets_of_prose_and_code() {
+        assert!(!is_value("items", "[0]") && !is_value("rows[LAST]", "[1]") && !is_value("It lies in ", "[0, 1]"));
+        assert!(!is_value("Range: ", "[0, 10) or so]") && !is_value("", "[NOTE]") && !is_value("Dear ", "{name}"));
+    }
+
+    #[test]
+    fn a_number_in_brackets_before_more_text_is_a_citation() {
+        assert_eq!(first_bracket("[12] > [3]"), Bracket::Citation(Span::new(0, 4)));
+    }
+
+    #[test]
+    fn calls() {
+        let call = |text: &str| with_cursor(text, |c| call_before(c, text.find('(').unwrap(), 0));
+        assert_eq!(call("water\\_bed(max\\_litres=3)"), Some(Call { start: 0, is_introduced: true }));
+        assert_eq!(call("Then f(x=1)"), Some(Call { start: 5, is_introduced: false }));
+        assert_eq!(call("f(x) = 1"), None);
+    }
 }

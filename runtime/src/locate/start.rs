@@ -1,9 +1,8 @@
 //! Where a candidate starts, and how it is read from there.
 
-use super::brackets::end_of_escaped;
-use super::calls::arguments;
+use super::ends::end_of_escaped;
 use crate::report::{RepairKind, Span};
-use crate::syntax::{Cursor, Flags, Halt, Reader, Sort};
+use crate::syntax::{Cursor, Flags, Halt, Reader, Sort, arguments};
 
 /// The syntax that a candidate starts in.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,7 +20,10 @@ pub(crate) enum Way {
 pub(crate) struct Start {
     pub at: usize,
     pub way: Way,
+    /// It stands in a family's envelope.
     pub in_call: bool,
+    /// It is a call in the middle of a sentence, which may as well be some code that is spoken of.
+    pub is_inline: bool,
     /// The tool's name, where the envelope gives it.
     pub name: Option<Span>,
 }
@@ -46,7 +48,7 @@ impl Start {
     pub fn read(self, c: &Cursor<'_>, reader: &mut Reader) -> (usize, Halt) {
         match self.way {
             Way::Tags => {
-                let (tape, end, halt) = arguments(c, self.at);
+                let (tape, end, halt) = arguments::read(c, self.at);
                 reader.tape.append(tape);
                 (end, halt)
             }

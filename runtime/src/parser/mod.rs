@@ -1,55 +1,37 @@
 //! The pipeline and its options.
 
-mod candidates;
+#[cfg(feature = "ask")]
+pub(crate) mod actions;
+mod around;
+mod ballot;
 mod checked;
-mod choice;
+mod found;
+mod options;
 mod parsed;
-mod rows;
-mod text;
-mod untyped;
+mod search;
+mod sources;
+mod task;
 
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
+pub(crate) use ballot::Verify;
 pub(crate) use checked::Checked;
-pub(crate) use choice::{Found, Search};
+pub(crate) use found::Found;
+pub use options::{Ending, Pick};
 pub use parsed::Parsed;
+use search::Choices;
+use task::Task;
 
 use crate::fit::{Asked, Fitted, Misfit, Quoting, Setting, SourceText, View, Within};
-use crate::locate::markup::Added;
+use crate::markup::Added;
 use crate::report::{Budget, Fault, Kinds, Span};
 use crate::syntax::{Cursor, Rules};
 use crate::{Error, ErrorKind, Grade, LlmOutput, RepairKind, Schema};
 
 /// Offsets and sizes on the tape have 28 bits.
 const LONGEST_REPLY: usize = (1 << 28) - 16;
-
-/// How a reply ended, as the provider tells it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Ending {
-    /// Not known, so the text itself must show that it is whole.
-    #[default]
-    Unknown,
-    /// The model stopped by itself. Missing closers are supplied.
-    Stopped,
-    /// The reply hit a token limit. It is truncated however whole it looks.
-    Cut,
-}
-
-/// What to do with two different answers that fit equally well.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Pick {
-    /// Refuse the reply as ambiguous.
-    #[default]
-    Only,
-    /// Take the first.
-    First,
-    /// Take the last.
-    Last,
-}
 
 /// Reads replies, with options. It holds no state, so one parser serves any number of replies and threads.
 ///
@@ -74,6 +56,7 @@ pub struct Parser {
     added: Added,
     source: Option<Arc<SourceText>>,
     drops_unquoted: bool,
+    long_way: bool,
     pub(crate) asked: Asked,
 }
 
@@ -82,9 +65,6 @@ impl Default for Parser {
         Parser::new()
     }
 }
-
-/// Says whether serde takes a fitted value.
-pub(crate) type Verify = fn(View<'_>) -> Result<(), Misfit>;
 
 pub(crate) fn deserialize<T: DeserializeOwned>(view: View<'_>) -> Result<T, Misfit> {
     T::deserialize(Within { view, hidden: (usize::MAX, &[]) }.node(0))
@@ -105,6 +85,7 @@ impl Parser {
             added: Added::default(),
             source: None,
             drops_unquoted: false,
+            long_way: false,
             asked: Asked::default(),
         }
     }
@@ -219,6 +200,13 @@ impl Parser {
         self.parse(json).or_else(|error| text.map_or(Err(error), |text| self.parse(text)))
     }
 
+    /// Reads even valid JSON by way of the tape, so that a test can hold the short way to the same result.
+    #[doc(hidden)]
+    pub fn __long_way(mut self) -> Parser {
+        self.long_way = true;
+        self
+    }
+
     /// Reads the `T` in `reply`.
     ///
     /// # Errors
@@ -260,8 +248,8 @@ impl Parser {
     ///
     /// If the reply holds no JSON, is past a limit, or needs a repair that is not allowed.
     pub fn repair(&self, reply: &str) -> Result<Parsed<String>, Error> {
-        let found = self.search(None, reply, |_| Ok(()))?;
-        let json = untyped::or_whole(found.json, reply, found.span);
+        let mut found = self.search(None, reply, |_| Ok(()))?;
+        let json = found.json.take().unwrap_or_else(|| found.untyped(reply).to_owned());
         Ok(Parsed::new(json, found.fitted, found.notes, reply))
     }
 
@@ -334,7 +322,13 @@ impl Parser {
         }
         let budget = Budget::for_length(reply.len());
         let c = Cursor::new(reply, self.rules(schema.is_some()), &budget);
-        let found = Search::new(self, &c, schema, verify).run().map_err(|faults| Error::new(faults, reply))?;
+        let setting = schema.map(|schema| self.setting(schema, reply, &budget));
+        let task = Task { c: &c, added: &self.added, allowed: self.allowed(schema.is_some()), setting };
+        // The short way undoes no dialect, knows no envelope of the caller's, and drops nothing that is unquoted.
+        let is_usual = !self.asked.wrapped && !self.asked.pairs && self.added.envelopes.is_empty();
+        let choices =
+            Choices { pick: self.pick, ending: self.ending, verify, takes_short_way: is_usual && !self.long_way };
+        let found = search::search(&task, choices).map_err(|faults| Error::new(faults, reply))?;
         if found.notes.count > 0 && tracing::enabled!(tracing::Level::DEBUG) {
             // No path here: keys can be the reply's own text.
             for note in &found.notes.list {

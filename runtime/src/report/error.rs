@@ -81,7 +81,8 @@ impl Fault {
     pub fn kind_of_refusing(repair: RepairKind) -> ErrorKind {
         match repair {
             RepairKind::CutOff => ErrorKind::Truncated,
-            RepairKind::Guess => ErrorKind::Ambiguous,
+            RepairKind::Guess | RepairKind::DroppedWords | RepairKind::Rival => ErrorKind::Ambiguous,
+            RepairKind::Mention => ErrorKind::NoAnswer,
             _ => ErrorKind::Invalid,
         }
     }
@@ -91,6 +92,10 @@ impl Fault {
         let expected = match note.kind {
             RepairKind::CutOff => "the rest of the answer",
             RepairKind::Guess => "valid JSON, with every bracket closed and every string quoted and escaped",
+            RepairKind::DroppedWords => "every word inside a quoted value",
+            RepairKind::Rival => "one answer",
+            RepairKind::Mention => "the answer itself",
+            RepairKind::Flattened => "one text",
             RepairKind::Ellipsis => "every member written out",
             RepairKind::MissingValue => "a value",
             _ => "valid JSON of the type and nothing else",

@@ -116,6 +116,12 @@ repair_kinds! {
     HalfCharacter, "half_character", Lossy, "half of a surrogate pair";
     Guess, "guess", Lossy, "text that can be read in more than one way";
     Unquoted, "unquoted", Lossy, "a value that the source does not hold";
+    Table, "table", Syntax, "a Markdown table";
+    DroppedWords, "dropped_words", Lossy, "words inside the answer that are in no value";
+    StrayKey, "stray_key", Lossy, "an unknown key that may have been meant for an absent field";
+    Flattened, "flattened", Lossy, "a nested list or members where one text is wanted";
+    Rival, "rival", Lossy, "something else that could be the answer";
+    Mention, "mention", Lossy, "a value that it only mentions, supposes or takes back";
 }
 
 const _: () = assert!(RepairKind::ALL.len() <= 64, "`Kinds` has one bit for each kind");

@@ -7,6 +7,7 @@ use super::StreamEvent;
 use super::items::Taken;
 use crate::fit::{Fitter, Source, View};
 use crate::locate::{Find, Locator, Rank, Start, Way};
+use crate::markup::is_only_fence;
 use crate::parser::Checked;
 use crate::report::{Budget, Fault, Notes, Span};
 use crate::schema::shape::{Kind, Shapes};
@@ -105,7 +106,7 @@ impl Follower {
     }
 
     pub(super) fn cursor<'a>(&'a self, budget: &'a Budget) -> Cursor<'a> {
-        Cursor { more: true, ..Cursor::new(&self.text, self.parser.rules(true), budget) }
+        Cursor::growing(&self.text, self.parser.rules(true), budget)
     }
 
     #[inline]
@@ -118,7 +119,7 @@ impl Follower {
             return self.limit.clone().map_or(Ok(()), Err);
         }
         if let Some(open) = self.open.as_mut().filter(|open| open.watched.is_none()) {
-            let c = Cursor { more: true, ..Cursor::new(&self.text, self.parser.rules(true), &self.budget) };
+            let c = Cursor::growing(&self.text, self.parser.rules(true), &self.budget);
             match open.reader.run(&c) {
                 Halt::More => return Ok(()),
                 halt => self.end_candidate(halt),
@@ -130,14 +131,14 @@ impl Follower {
     #[inline(never)]
     fn advance(&mut self) -> Result<(), Error> {
         while self.rest_until <= self.text.len() {
-            let c = Cursor { more: true, ..Cursor::new(&self.text, self.parser.rules(true), &self.budget) };
+            let c = Cursor::growing(&self.text, self.parser.rules(true), &self.budget);
             let Some(open) = &mut self.open else {
                 match self.locator.next(&c, self.parser.added()) {
                     Find::Start(start) => self.begin_candidate(start),
                     Find::Withdraw => self.withdraw(),
                     Find::Region(..) => {}
-                    Find::Cut(_) | Find::End => {
-                        self.rest_at(self.locator.at);
+                    Find::Cut(_) | Find::OpenFence(_) | Find::End => {
+                        self.rest_at(self.locator.at());
                         break;
                     }
                 }
@@ -172,8 +173,8 @@ impl Follower {
     pub(super) fn own_text(&self) -> Option<Span> {
         // The locator waits at a quote, which may open a key.
         let is_held = self.open.is_none()
-            && !self.text.get(self.locator.at..).is_some_and(|rest| rest.trim_start().starts_with('"'));
-        let known = if is_held { self.locator.at } else { self.text.len() };
+            && !self.text.get(self.locator.at()..).is_some_and(|rest| rest.trim_start().starts_with('"'));
+        let known = if is_held { self.locator.at() } else { self.text.len() };
         self.wants_own_text().then(|| self.locator.first_prose(&self.text, known))?
     }
 
@@ -188,7 +189,7 @@ impl Follower {
     }
 
     fn begin_candidate(&mut self, start: Start) {
-        let c = Cursor { more: true, ..Cursor::new(&self.text, self.parser.rules(true), &self.budget) };
+        let c = Cursor::growing(&self.text, self.parser.rules(true), &self.budget);
         let rank = self.locator.rank_ahead(start);
         let mut reader = start.reader(1 << 10);
         if let Way::Tags | Way::Escaped = start.way {
@@ -200,13 +201,14 @@ impl Follower {
             }
             reader.at = end;
         }
-        let before = &self.text[self.locator.prose_start().min(start.at)..start.at];
-        let opens_reply =
-            self.shown.is_none() && before.len() < 16 && matches!(before.trim().trim_start_matches('`'), "" | "json");
-        let watched = (!self.locator.saw_reasoning && !opens_reply).then_some(start.at);
+        let before = &self.text[self.locator.layout.prose_start().min(start.at)..start.at];
+        let opens_reply = self.shown.is_none() && before.len() < 16 && is_only_fence(before);
+        let watched = (!self.locator.saw_reasoning() && !opens_reply).then_some(start.at);
         let is_item = self.text.as_bytes()[start.at] != b'[' && self.wants_list();
         let is_shown = match &self.shown {
             _ if self.wants_own_text() && !opens_reply && !start.in_call => false,
+            // It may be code that is spoken of. If it is the answer, it shows at the close.
+            _ if start.is_inline => false,
             None => true,
             Some(shown) if shown.is_row && is_item && shown.rank == rank => true,
             Some(shown) => {
@@ -227,12 +229,12 @@ impl Follower {
 
     fn end_candidate(&mut self, halt: Halt) {
         let Some(Open { mut reader, start, is_shown, .. }) = self.open.take() else { return };
-        let c = Cursor { more: true, ..Cursor::new(&self.text, self.parser.rules(true), &self.budget) };
+        let c = Cursor::growing(&self.text, self.parser.rules(true), &self.budget);
         let mut end = reader.at;
         match halt {
             Halt::TooDeep | Halt::Spent => {
                 // Within reasoning that is closed later, `parse` would not have gone so deep.
-                let is_sure = halt == Halt::TooDeep && (start.at == 0 || self.locator.saw_reasoning);
+                let is_sure = halt == Halt::TooDeep && (start.at == 0 || self.locator.saw_reasoning());
                 let expected = format!("at most {} levels of nesting", c.rules.max_depth);
                 let fault = Fault::new(ErrorKind::Limit, Span::new(end, end + 1), expected, "more");
                 (self.limit, self.rest_until) = (is_sure.then(|| Error::new(fault.into(), &self.text)), usize::MAX);

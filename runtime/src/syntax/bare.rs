@@ -2,7 +2,9 @@
 
 use super::reader::{Expect, Frame, Holds, Step};
 use super::{Cursor, Flags, Halt, Reader, Sort, words};
-use crate::report::RepairKind;
+use crate::language::{self, Sense};
+use crate::markup::NAME_SUFFIXES;
+use crate::report::{RepairKind, Span};
 
 /// Functions that leave a scalar's value as it is. A capitalised name is taken for a constructor, which does too.
 const CASTS: &[&str] = &["str", "int", "float", "set", "list", "tuple", "dict", "frozenset"];
@@ -10,8 +12,6 @@ const CASTS: &[&str] = &["str", "int", "float", "set", "list", "tuple", "dict", 
 const NUMBER_TYPES: &[&str] = &["Number", "Decimal", "Long", "Int", "Big", "Double", "Float", "Some"];
 /// Functions whose result is not their argument.
 const COMPUTED: &[&str] = &["len", "sum", "min", "max", "avg", "mean", "count", "sorted", "reversed", "any", "all"];
-/// Words between two members that add nothing to the first.
-pub(super) const LINKS: &[&str] = &["and", "also", "then", "and then", "and also"];
 
 /// Whether `word` is a currency sign and digits, so that a comma and three more digits go on it even in a list.
 fn is_amount(word: &str) -> bool {
@@ -36,7 +36,16 @@ impl Reader {
         let mut word = c.text[start..stop].trim_end();
         let mut end = start + word.len();
         c.budget.spend(word.len());
+        let may_lack_quote = self.top.holds == Holds::Members && !self.bare_keys && !words::is_scalar(word);
+        let closer = may_lack_quote.then(|| self.unopened_string_end(c, start)).flatten();
         self.settled(c)?;
+        if let Some(closer) = closer.filter(|closer| *closer >= stop) {
+            self.tape.note(RepairKind::UnbalancedQuote, start, closer + 1);
+            // As of any text without its quotes, the space at its end is none of it.
+            self.push_content(c, Span::new(start, start + c.text[start..closer].trim_end().len()), Flags::JUDGED);
+            (self.at, self.expect) = (closer + 1, Expect::Next);
+            return Ok(());
+        }
         if word.is_empty() {
             return Err(Halt::Broken("a value"));
         }
@@ -48,11 +57,11 @@ impl Reader {
             return self.skip_noting(c, RepairKind::Ellipsis, end);
         }
         let is_number = |word: &str| words::number(word).is_some();
-        let remark = word
-            .split_once(' ')
-            .filter(|(head, rest)| words::is_scalar(head) && c.quote(stop).is_some() && LINKS.contains(&rest.trim()));
+        let remark = word.split_once(' ').filter(|(head, rest)| {
+            words::is_scalar(head) && c.quote(stop).is_some() && language::is(rest.trim(), Sense::Joint)
+        });
         if let Some((head, _)) = remark {
-            self.tape.note(RepairKind::StrayWords, start + head.len() + 1, end);
+            self.drop_words(c, start + head.len() + 1, end);
             word = head;
         }
         let unopened =
@@ -68,7 +77,7 @@ impl Reader {
                 start,
                 end,
             );
-            self.push_content(c, crate::report::Span::new(start, start + rest.len()), Flags::JUDGED);
+            self.push_content(c, Span::new(start, start + rest.len()), Flags::JUDGED);
             (self.at, self.expect) = (end, Expect::Next);
             return Ok(());
         }
@@ -86,11 +95,16 @@ impl Reader {
         if is_method_call(word) {
             self.tape.note(RepairKind::Guess, start, end);
         }
-        // `[1,000]`, `[1 000]` and `[1,200 kg]` are not two numbers.
-        let is_group =
-            word.bytes().take_while(u8::is_ascii_digit).count() >= 3 && (word.starts_with('0') || !is_number(word));
-        if is_group && self.last_node().sort() == Sort::Int && self.last_node().end as usize + 1 == start {
+        if self.goes_on_number(c, word) {
             self.tape.note(RepairKind::Guess, self.last_node().start as usize, end);
+        }
+        // `0. 72`
+        let joined = word.split_once(". ").map(|(whole, fraction)| format!("{whole}.{fraction}"));
+        if let Some(number) = joined.filter(|number| c.rules.best_effort && words::is_json_number(number)) {
+            self.tape.note(RepairKind::Guess, start, end);
+            self.tape.push_owned(Sort::Text, 0, Span::new(start, end), number);
+            (self.at, self.expect) = (next, Expect::Next);
+            return Ok(());
         }
         self.tape.push(sort, flags, start, end);
         note.into_iter().for_each(|kind| self.tape.note(kind, start, end));
@@ -99,15 +113,28 @@ impl Reader {
         if unfinished && !is_whole { Err(self.cut(c)) } else { Ok(()) }
     }
 
+    /// Whether `word` and the number before it also read as one: `[1,000]`, `[12 500]`, `[1,200 kg]`, `[0 .5]`.
+    fn goes_on_number(&self, c: &Cursor<'_>, word: &str) -> bool {
+        const GROUP: usize = 3;
+        let last = self.last_node();
+        if last.sort() != Sort::Int || last.end as usize + 1 != self.at {
+            return false;
+        }
+        let digits = word.bytes().take_while(u8::is_ascii_digit).count();
+        let is_no_number = digits >= GROUP && (word.starts_with('0') || words::number(word).is_none());
+        let is_group = digits == GROUP && last.span().range().len() <= GROUP;
+        is_no_number || (c.bytes[self.at - 1] == b' ' && (is_group || word.starts_with('.')))
+    }
+
     /// Opens `name(key=…)` as a tool call, or `Name(value)` as a wrapper.
     fn call(&mut self, c: &Cursor<'_>) -> Option<Step> {
         let start = self.at + if c.starts(self.at, "new ") { 4 } else { 0 };
-        let paren = c.skip(start, |byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte));
+        let paren = c.name_end(start);
         if c.byte(paren) != b'(' || !(c.byte(start).is_ascii_alphabetic() || c.byte(start) == b'_') {
             return None;
         }
         let (name, first) = (&c.text[start..paren], c.gap(paren + 1).end);
-        let keyword_end = c.skip(first, |byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let keyword_end = c.name_end(first);
         let has_keywords = keyword_end > first
             && c.byte(c.skip_spaces(keyword_end)) == b'='
             && c.colon(c.skip_spaces(keyword_end)).is_some();
@@ -147,7 +174,12 @@ impl Reader {
             self.enter(Holds::Items, b')', start);
         } else if is_tool {
             self.tape.open(Sort::Call, start);
-            self.tape.push(Sort::Str, 0, start, start + name.strip_suffix(".call").unwrap_or(name).len());
+            self.tape.push(
+                Sort::Str,
+                0,
+                start,
+                start + NAME_SUFFIXES.iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name).len(),
+            );
             self.enter(Holds::Members, b')', paren);
             (self.top.call, self.bare_keys) = (true, true);
         } else {
@@ -200,7 +232,9 @@ impl Reader {
             let so_far = || words::is_scalar(c.text[start..at].trim_end());
             let bracket = |signs: &[u8; 3]| signs.iter().position(|known| *known == sign).unwrap_or(0);
             match sign {
-                b'\n' | b'\r' => break,
+                b'\n' | b'\r' | 0x1b => break,
+                // `{"pots":1{"pots":2}`
+                b'{' if at > start && so_far() && c.starts_member(c.gap(after).end) => break,
                 b'(' | b'[' | b'{' if !(at > start && c.is_boundary(at)) => open[bracket(b"([{")] += 1,
                 b')' | b']' | b'}' if open[bracket(b")]}")] > 0 => open[bracket(b")]}")] -= 1,
                 b']' | b'}' => break,

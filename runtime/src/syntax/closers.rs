@@ -230,8 +230,11 @@ impl Reader {
                     (key.quoted || self.bare_keys) && c.starts_value(c.gap(key.after_colon).end)
                 };
                 let is_closed = || unopened(c, next, b'}').is_some();
-                c.key(next, false)
-                    .is_some_and(|key| if is_member(key) { comma || is_closed() } else { comma && is_closed() })
+                match c.key(next, false) {
+                    Some(key) if is_member(key) => comma || is_closed(),
+                    // `}, "seats" 2}`
+                    key => comma && (key.is_some() || c.byte(next) == b'"') && is_closed(),
+                }
             }
             Holds::Items => comma && c.starts_value(next) && c.byte(next) != b'[' && unopened(c, next, b']').is_some(),
             _ => false,
@@ -285,6 +288,8 @@ impl Reader {
             Expect::Value if finished => drop(self.missing_value()),
             // An opener with nothing after it is no empty list.
             _ if self.is_empty() && self.top.holds != Holds::Wrapped => return self.cut(c),
+            // The model broke off, and closed its fence all the same.
+            Expect::Item if self.comma != 0 && !c.rules.finished => return self.cut(c),
             _ if finished || in_lines => {}
             Expect::Next if self.depth() == 1 && self.top.holds == Holds::Members => {
                 self.leave(self.at);

@@ -2,6 +2,8 @@
 
 use std::cell::Cell;
 
+use crate::language::{self, Sense};
+use crate::markup::{self, QUOTE_TOKENS, Tag};
 use crate::report::{Budget, RepairKind};
 
 /// What the caller said that bears on syntax.
@@ -23,9 +25,10 @@ pub(crate) struct Cursor<'a> {
     pub budget: &'a Budget,
     /// More text may follow.
     pub more: bool,
-    pub saw_end: Cell<bool>,
+    /// A look has met the end of the text, since [`Cursor::watching`] began to watch.
+    met_end: Cell<bool>,
     /// No block comment that starts here or later is closed.
-    pub unclosed_from: Cell<usize>,
+    unclosed_from: Cell<usize>,
 }
 
 /// A way to quote a string.
@@ -51,7 +54,7 @@ const QUOTES: &[(&str, &[&str])] = &[
     ("'", &["'"]),
     ("```", &["```"]),
     ("`", &["`"]),
-    ("<|\"|>", &["<|\"|>"]),
+    (QUOTE_TOKENS[0], QUOTE_TOKENS),
     ("#\"", &["\"#"]),
     ("\\\"", &["\\\"", "\""]),
     ("“", &["”", "\"", "“"]),
@@ -93,20 +96,6 @@ pub(crate) struct Key {
     pub after_colon: usize,
 }
 
-/// The end of the tag named `name` at `at`, in square or angle brackets and any case, and whether it has a slash.
-pub(crate) fn tag_at(text: &str, at: usize, name: &str) -> Option<(usize, bool)> {
-    let rest = text.get(at..)?.strip_prefix(['[', '<'])?;
-    let rest = rest.strip_prefix(' ').unwrap_or(rest);
-    let (rest, slash) = rest.strip_prefix(['/', '\\']).map_or((rest, false), |rest| (rest, true));
-    let rest = rest.strip_prefix(' ').unwrap_or(rest);
-    let written = rest.get(..name.len())?;
-    let same =
-        written.eq_ignore_ascii_case(name) || (!name.is_ascii() && written.to_lowercase() == name.to_lowercase());
-    let rest = &rest[name.len()..];
-    let rest = rest.strip_prefix(' ').unwrap_or(rest).strip_prefix([']', '>']).filter(|_| same)?;
-    Some((text.len() - rest.len(), slash))
-}
-
 impl<'a> Cursor<'a> {
     #[inline]
     pub fn new(text: &'a str, rules: Rules<'a>, budget: &'a Budget) -> Cursor<'a> {
@@ -116,15 +105,46 @@ impl<'a> Cursor<'a> {
             rules,
             budget,
             more: false,
-            saw_end: Cell::new(false),
+            met_end: Cell::new(false),
             unclosed_from: Cell::new(usize::MAX),
         }
+    }
+
+    /// A cursor over a text that may go on.
+    #[inline]
+    pub fn growing(text: &'a str, rules: Rules<'a>, budget: &'a Budget) -> Cursor<'a> {
+        Cursor { more: true, ..Cursor::new(text, rules, budget) }
+    }
+
+    /// What `look` gives, and whether it met the end of the text on the way, so that more text could change it.
+    #[inline]
+    pub(crate) fn watching<R>(&self, look: impl FnOnce() -> R) -> (R, bool) {
+        self.forget_end();
+        (look(), self.met_end.get())
+    }
+
+    /// Whether what was decided since the watch began may change with the text that is still to come.
+    #[inline]
+    pub(crate) fn is_unsettled(&self) -> bool {
+        self.more && self.met_end.get()
+    }
+
+    /// Says that what is being decided rests on there being no more text.
+    #[inline]
+    pub(crate) fn runs_to_end(&self) {
+        self.met_end.set(true);
+    }
+
+    /// Says that it does not, whatever was looked at.
+    #[inline]
+    pub(crate) fn forget_end(&self) {
+        self.met_end.set(false);
     }
 
     #[inline]
     pub(crate) fn is_end(&self, at: usize) -> bool {
         if at >= self.bytes.len() {
-            self.saw_end.set(true);
+            self.runs_to_end();
         }
         at >= self.bytes.len()
     }
@@ -150,7 +170,9 @@ impl<'a> Cursor<'a> {
         let near = memchr::memchr_iter(word[0], &rest[..rest.len().min(64)]).find(|at| rest[*at..].starts_with(word));
         let found = near.or_else(|| memchr::memmem::find(rest, word));
         self.budget.spend(found.unwrap_or(self.bytes.len() - from) / 4);
-        self.is_end(found.map_or(usize::MAX, |offset| from + offset));
+        if found.is_none() {
+            self.runs_to_end();
+        }
         found.map(|offset| from + offset)
     }
 
@@ -170,6 +192,22 @@ impl<'a> Cursor<'a> {
 
     pub(crate) fn skip_spaces(&self, at: usize) -> usize {
         self.skip(at, |byte| byte == b' ' || byte == b'\t')
+    }
+
+    /// The end of the name of a tool or an argument at `at`. Its underscores may be escaped, as in Markdown.
+    pub(crate) fn name_end(&self, mut at: usize) -> usize {
+        loop {
+            at = self.skip(at, |byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
+            if !self.starts(at, "\\_") {
+                return at;
+            }
+            at += 2;
+        }
+    }
+
+    /// The end of the terminal's colour code at `at`.
+    pub(crate) fn colour_code_end(&self, at: usize) -> Option<usize> {
+        markup::colour_code_end(self.bytes, at).filter(|end| !self.is_end(end - 1))
     }
 
     /// The punctuation at `at` as JSON would spell it, and where it ends.
@@ -233,9 +271,11 @@ impl<'a> Cursor<'a> {
         match self.byte(at) {
             b'/' if self.byte(at + 1) == b'/' => Some(self.line_end(at)),
             b'/' if self.byte(at + 1) == b'*' => {
-                let is_known_unclosed = self.unclosed_from.get() <= at && self.is_end(usize::MAX);
-                let closer = if is_known_unclosed { None } else { self.find(at + 2, "*/") };
-                self.unclosed_from.update(|from| if closer.is_none() { from.min(at) } else { from });
+                let closer = if at < self.unclosed_from.get() { self.find(at + 2, "*/") } else { None };
+                if closer.is_none() {
+                    self.runs_to_end();
+                    self.unclosed_from.update(|from| from.min(at));
+                }
                 Some(closer.map_or_else(|| self.line_end(at), |end| end + 2))
             }
             b'#' => Some(self.line_end(at)),
@@ -249,6 +289,9 @@ impl<'a> Cursor<'a> {
         let c = self.char(at);
         if c == '\\' && matches!(self.byte(at + 1), b'n' | b'r' | b't' | b'\n' | b'\r') {
             return Some((RepairKind::Escaped, at + 2));
+        }
+        if let Some(end) = self.colour_code_end(at) {
+            return Some((RepairKind::Space, end));
         }
         if (c.is_whitespace() || c.is_control() || matches!(c, '\u{feff}' | '\u{200b}'..='\u{200f}' | '\u{2060}'))
             && !self.is_end(at)
@@ -285,15 +328,22 @@ impl<'a> Cursor<'a> {
     pub(crate) fn is_boundary(&self, at: usize) -> bool {
         let is_tag = |name: &str| {
             self.is_end(at + name.len() + 2);
-            tag_at(self.text, at, name).is_some()
+            Tag::named(self.text, at, name).is_some()
         };
         match self.byte(at) {
             b'`' | b'~' => {
                 let end = self.skip(at, |byte| byte == self.bytes[at]);
                 end >= at + 3 && !self.byte(end).is_ascii_alphanumeric()
             }
-            b'<' if self.byte(at + 1) == b'/' || self.starts(at, "<｜") || self.starts(at, "<tool_call|>") => true,
-            b'<' if self.byte(at + 1) == b'|' => self.byte(at + 2) != b'"',
+            b'<' if self.byte(at + 1) == b'/' || self.starts(at, "<｜") => true,
+            b'<' if self.byte(at + 1) == b'|' => !QUOTE_TOKENS.iter().any(|quote| self.starts(at, quote)),
+            b'<' if markup::TOKENS
+                .iter()
+                .chain(markup::TURN_ENDS)
+                .any(|token| token.len() > 4 && self.starts(at, token)) =>
+            {
+                true
+            }
             b'[' if self.byte(at + 1) == b'/' && self.byte(at + 2).is_ascii_uppercase() => {
                 self.byte(self.skip(at + 2, |byte| byte.is_ascii_uppercase() || byte == b'_')) == b']'
             }
@@ -326,6 +376,7 @@ impl<'a> Cursor<'a> {
             match c {
                 ' ' if end > from => words += 1,
                 _ if c.is_alphanumeric() || "_$-.@?/*".contains(c) => end = at,
+                '\\' if self.byte(at) == b'_' => {}
                 _ => break,
             }
         }
@@ -374,7 +425,11 @@ impl<'a> Cursor<'a> {
         let Some(quote) = self.quote(at).filter(|_| self.bytes.len() < at + 64) else { return false };
         let key = self.text[at + quote.opening..].trim_end();
         let key = quote.closers.iter().find_map(|closer| key.strip_suffix(closer)).unwrap_or(key);
-        key.chars().all(|c| c.is_alphanumeric() || "_- ".contains(c)) && self.is_end(usize::MAX)
+        let is_key = key.chars().all(|c| c.is_alphanumeric() || "_- ".contains(c));
+        if is_key {
+            self.runs_to_end();
+        }
+        is_key
     }
 
     /// The end of the `...` or `…` at `at`.
@@ -385,8 +440,9 @@ impl<'a> Cursor<'a> {
     /// Where the item starts that the `and`, bullet or number at `at` stands before.
     pub(crate) fn item_marker(&self, at: usize) -> Option<usize> {
         let digits = self.skip(at, |byte| byte.is_ascii_digit());
-        if self.starts(at, "and ") {
-            return Some(at + 4).filter(|item| self.starts_value(*item));
+        let word = self.skip(at, |byte| byte.is_ascii_lowercase());
+        if word > at && self.byte(word) == b' ' && language::is(&self.text[at..word], Sense::Joint) {
+            return Some(word + 1).filter(|item| self.starts_value(*item));
         }
         let signs: &[u8] = if digits > at { b".)" } else { b"-*" };
         Some(digits + 2).filter(|item| {

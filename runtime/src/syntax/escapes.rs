@@ -1,6 +1,9 @@
 //! Backslashes: whether a string was written raw, and its value either way.
 
-use super::{Flags, Node};
+use std::sync::LazyLock;
+
+use super::paths::{Backslash, Path, Place, is_one_path};
+use super::tape::{Flags, Node};
 
 /// LaTeX commands that begin like one of JSON's escapes.
 const LATEX: &str = "backslash bar barwedge because begin beta beth between bf bfseries big bigcap bigcirc bigcup bigg \
@@ -15,9 +18,11 @@ const LATEX: &str = "backslash bar barwedge because begin beta beth between bf b
     textbullet textdegree textheight textnormal textsc textsubscript textsuperscript textwidth thinspace \
     thispagestyle title toprule triangleleft triangleright ttfamily twoheadrightarrow";
 
-/// Folders that make `C:\new` a path even with no file name after it.
-const FOLDERS: &str = "backup backups bin books boot build files folder fonts net new node node_modules nodejs notes npm \
-    release repo report reports repos resources results root run temp templates test testing tests tmp tools";
+static COMMANDS: LazyLock<Vec<&[u8]>> = LazyLock::new(|| {
+    let mut commands: Vec<&[u8]> = LATEX.split(' ').map(str::as_bytes).collect();
+    commands.sort_unstable();
+    commands
+});
 
 fn word_at(bytes: &[u8]) -> &[u8] {
     &bytes[..bytes.iter().take(32).take_while(|byte| byte.is_ascii_alphabetic()).count()]
@@ -27,40 +32,27 @@ fn is_latex(after: &[u8]) -> bool {
     let word = word_at(after);
     // A line may well begin with "e.g." or "i)".
     let list_item = word.len() == 2 && matches!(after.get(2), Some(b'.' | b')' | b'-' | b'\''));
-    word.len() > 1 && !list_item && LATEX.split(' ').any(|command| command.as_bytes() == word)
+    word.len() > 1 && !list_item && COMMANDS.binary_search(&word).is_ok()
 }
 
-fn has_extension(name: &str) -> bool {
-    name.rsplit_once('.')
-        .is_some_and(|(_, ending)| (1..=5).contains(&ending.len()) && ending.bytes().all(|b| b.is_ascii_alphanumeric()))
-}
-
-/// Whether the string that starts at `at` may start with a drive, a host, a variable or `.\`.
+/// Whether the escape `\n`, `\r` or `\t` that starts `after` begins a LaTeX command and leaves no word behind:
+/// `\times` leaves `imes`, and `\tan` leaves `an`.
 #[inline]
-pub(crate) fn may_be_path(bytes: &[u8], at: usize) -> bool {
-    matches!(bytes[at..], [_, b':', ..] | [b'\\', b'\\', ..] | [b'%' | b'.', ..])
-}
-
-/// Whether a string is plainly one Windows path whose backslashes were not doubled.
-pub(super) fn is_one_path(written: &str) -> bool {
-    let host = written.strip_prefix("\\\\");
-    let Some((root, names)) = host.unwrap_or(written).split_once('\\') else { return false };
-    let is_name = |name: &str| {
-        name.len() > 1 && !name.contains(['"', '<', '>', '|', '?', '*', ':', '/']) && !name.ends_with(['.', ' '])
-    };
-    let is_root = match root.as_bytes() {
-        _ if host.is_some() => root.len() > 1 && root.chars().all(|c| c.is_alphanumeric() || "._-".contains(c)),
-        [drive, b':'] => drive.is_ascii_alphabetic(),
-        [b'%', name @ .., b'%'] => !name.is_empty() && name.iter().all(u8::is_ascii_alphabetic),
-        _ => matches!(root, "." | ".."),
-    };
-    let is_folder = |name: &str| FOLDERS.split(' ').any(|folder| name.split([' ', '-']).next() == Some(folder));
-    let (first, last) = (names.split('\\').next().unwrap_or_default(), names.rsplit('\\').next().unwrap_or_default());
-    // `Q:\nnew` and `A:` start a question and its answer.
-    let is_known = is_folder(if host.is_some() { last } else { first }) && !root.starts_with(['A', 'a', 'Q', 'q']);
-    is_root
-        && names.split('\\').all(|name| is_name(name) && escaped_unit(name.as_bytes()).is_none())
-        && (is_known || (has_extension(last) && !written.contains(' ')))
+pub(crate) fn is_surely_latex(after: &[u8]) -> bool {
+    const SHORTEST: usize = 4;
+    /// These leave a name that code has, unless an argument follows.
+    const WITH_ARGUMENT: &[&[u8]] = &[b"text", b"norm", b"title", b"rule", b"tiny", b"tag", b"ref"];
+    /// These leave two letters, unless a formula goes on.
+    const IN_FORMULA: &[&[u8]] = &[b"neq", b"rho", b"tau"];
+    if !matches!(after, [_, b'a'..=b'z', b'a'..=b'z', ..]) {
+        return false;
+    }
+    let word = word_at(after);
+    match after[word.len()..] {
+        ref rest if WITH_ARGUMENT.contains(&word) => rest.starts_with(b"{"),
+        ref rest if IN_FORMULA.contains(&word) => matches!(rest, [b'$' | b'_' | b'^', ..] | [b' ', b'0'..=b'9', ..]),
+        _ => word.len() >= SHORTEST && COMMANDS.binary_search(&word).is_ok(),
+    }
 }
 
 /// The UTF-16 unit of the `uXXXX` at the start of `after`.
@@ -83,6 +75,7 @@ fn escaped_char(after: &[u8]) -> Option<(Option<char>, usize)> {
 #[inline(always)]
 pub(crate) fn innocent(after: &[u8]) -> Option<(char, usize)> {
     match *after.first()? {
+        b'n' | b't' | b'r' if is_surely_latex(after) => None,
         b'n' => Some(('\n', 1)),
         b't' => Some(('\t', 1)),
         b'r' => Some(('\r', 1)),
@@ -108,7 +101,8 @@ pub(super) fn classify(written: &str) -> Backslashes {
         at += offset + 2;
         found.flags = Flags::ESCAPES;
         match (after.first(), escaped_char(after)) {
-            (Some(b'"' | b'\\' | b'/' | b'n' | b'r' | b't'), _) => {}
+            (Some(b'"' | b'\\' | b'/'), _) => {}
+            (Some(b'n' | b'r' | b't'), _) => looks_raw |= is_surely_latex(after),
             (Some(b'b' | b'f'), _) => looks_raw |= is_latex(after),
             (Some(b'\'' | b'`' | b'\n' | b'\r'), _) => found.repaired = true,
             (_, Some((c, length))) => {
@@ -141,7 +135,7 @@ pub(crate) fn decode(written: &str, node: Node, out: &mut String) {
             });
             usize::from(after.starts_with('\\'))
         } else if node.has(Flags::RAW) {
-            raw_escape(before, &rest[..offset], after, &mut path, out)
+            raw_escape(Backslash { before, since: &rest[..offset], after }, &mut path, out)
         } else {
             json_escape(before, after, out)
         };
@@ -158,6 +152,9 @@ fn json_escape(before: &str, after: &str, out: &mut String) -> usize {
         return taken;
     }
     let c = match after.as_bytes().first() {
+        Some(b'n') => '\n',
+        Some(b't') => '\t',
+        Some(b'r') => '\r',
         Some(b'b') => '\u{8}',
         Some(b'f') => '\u{c}',
         Some(byte @ (b'\'' | b'`')) => char::from(*byte),
@@ -179,70 +176,51 @@ fn json_escape(before: &str, after: &str, out: &mut String) -> usize {
     1
 }
 
-/// Whether the last backslash was part of a path.
-#[derive(Default)]
-struct Path {
-    inside: bool,
-    /// The path began with a drive or a host, so its names may hold spaces.
-    rooted: bool,
+/// As [`json_escape`], for a raw string.
+fn raw_escape(backslash: Backslash<'_>, path: &mut Path, out: &mut String) -> usize {
+    let Backslash { before, after, .. } = backslash;
+    let place = path.step(backslash, out);
+    let (text, taken) = match after.as_bytes().first() {
+        Some(b'"' | b'\'') => (&after[..1], 1),
+        Some(b'\\') if place == Place::BeforeHost => ("\\\\", 1),
+        Some(b'\\') => ("\\", 1),
+        Some(b'n' | b'r' | b't') if place != Place::InPath && !is_latex(after.as_bytes()) => {
+            *path = Path::default();
+            return json_escape(before, after, out);
+        }
+        Some(b'u') if matches!(escaped_char(after.as_bytes()), Some((Some(_), _))) => {
+            return json_escape(before, after, out);
+        }
+        _ => ("\\", 0),
+    };
+    out.push_str(text);
+    taken
 }
 
-/// As [`json_escape`], for a raw string. `since` is the text since the last backslash.
-fn raw_escape(before: &str, since: &str, after: &str, path: &mut Path, out: &mut String) -> usize {
-    let is_name = |c: char| c.is_alphanumeric() || "_-.$~%()+@&".contains(c);
-    let is_title = since.split(' ').all(|word| !word.starts_with(char::is_lowercase));
-    let word = &since[since.trim_end_matches(|c| is_name(c) || c == ':').len()..];
-    let next = &after[..after.find(|c| !is_name(c)).unwrap_or(after.len())];
-    let starts_word =
-        since.len() > word.len() || before.len() == word.len() || out[..out.len() - word.len()].ends_with('\n');
-    let drive = matches!(word.as_bytes(), [.., letter, b':'] if letter.is_ascii_alphabetic())
-        && (word.len() == 2 || word[..word.len() - 2].ends_with('('))
-        && starts_word;
-    let is_inside = |c: char| is_name(c) || (path.rooted && " *{}<>'".contains(c)) || (is_title && " ,".contains(c));
-    let named = (since.len() > 1 || since == "*") && since.chars().all(is_inside) && !since.ends_with([',', '\'']);
-    let continued = path.inside && named && !since.ends_with(['.', ' ']) && since.matches(' ').count() < 4;
-    let leads_on = after[next.len()..].starts_with('\\')
-        && after[next.len() + 1..].starts_with(|c: char| c.is_alphabetic() && !"nrt".contains(c));
-    let relative = starts_word
-        && next.len() > 1
-        && (matches!(word, "." | ".." | "~")
-            || word.starts_with("$env:")
-            || (word.len() > 2 && word.starts_with('%') && word.ends_with('%')));
-    let folder = starts_word
-        && word.len() > 1
-        && word.chars().all(|c| c.is_alphanumeric() || "_-".contains(c))
-        && next.len() > 1;
-    path.rooted = drive || (continued && path.rooted);
-    path.inside = drive || continued || relative || folder;
-    match after.as_bytes().first() {
-        Some(quote @ (b'"' | b'\'')) => out.push(char::from(*quote)),
-        Some(b'\\') => {
-            let host = after[1..].split_once('\\').filter(|(host, share)| {
-                host.len() > 1
-                    && host.chars().all(|c| c.is_alphanumeric() || "._-".contains(c))
-                    && share.starts_with(is_name)
-            });
-            let network = word.is_empty() && starts_word && host.is_some();
-            out.push_str(if network { "\\\\" } else { "\\" });
-            (path.inside, path.rooted) = (path.inside || network, path.rooted || network);
-        }
-        Some(b'n' | b'r' | b't') => {
-            // After a file's name, or before a capital, a new line is likelier than a folder.
-            let more_path =
-                next.len() > 1 && !next[1..].starts_with(char::is_uppercase) && !has_extension(since) || leads_on;
-            let is_path = (more_path && (drive || continued || relative))
-                || (folder && leads_on && !next[1..].starts_with(char::is_uppercase));
-            if !is_path && !is_latex(after.as_bytes()) {
-                *path = Path::default();
-                return json_escape(before, after, out);
-            }
-            out.push('\\');
-            return 0;
-        }
-        _ => {
-            out.push('\\');
-            return 0;
+#[cfg(test)]
+mod tests {
+    use crate::syntax::testing::repaired;
+
+    fn value(written: &str) -> String {
+        serde_json::from_str::<[String; 1]>(&repaired(&format!("[\"{written}\"]"))).unwrap()[0].clone()
+    }
+
+    #[test]
+    fn a_latex_command_that_leaves_no_word_makes_a_string_raw() {
+        assert_eq!(value(r"3 \times 4\nend"), "3 \\times 4\nend");
+        assert_eq!(value(r"a\tan b\nequal\text = 1"), "a\tan b\nequal\text = 1");
+    }
+
+    #[test]
+    fn a_path_keeps_its_backslashes() {
+        for path in [r"D:\temp\report.xlsx", r"See C:\Users\tom\notes", r"\\files01\share\new", r"src\tools\Main"] {
+            assert_eq!(value(path), path);
         }
     }
-    1
+
+    #[test]
+    fn other_escapes_of_a_raw_string() {
+        assert_eq!(value(r"\d caf\u00e9 C:\Data\a.txt\nNext"), "\\d café C:\\Data\\a.txt\nNext");
+        assert_eq!(value(r"we have\n$$\frac{1}{2}"), "we have\n$$\\frac{1}{2}");
+    }
 }

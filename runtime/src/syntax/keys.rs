@@ -1,6 +1,5 @@
 //! Whatever stands where a key belongs.
 
-use super::bare::LINKS;
 use super::cursor::Quote;
 use super::reader::{Expect, Holds, Step};
 use super::{Cursor, Flags, Halt, Reader, Sort, words};
@@ -147,7 +146,7 @@ impl Reader {
         while !c.is_end(end)
             && !b":=,;{}[]()\n".contains(&c.sign(end).0)
             && (c.quote(end).is_none_or(|quote| quote.opening > 1 && c.bytes[end].is_ascii_alphabetic())
-                || c.bytes[end] == b'\'' && c.char(end + 1).is_alphabetic())
+                || c.bytes[end] == b'\'' && c.char(end + 1).is_alphabetic() && !c.bytes[..end].ends_with(b" "))
         {
             end += c.char(end).len_utf8();
         }
@@ -199,7 +198,7 @@ impl Reader {
         self.stray_words(c)
     }
 
-    /// Drops words between members. Where they could be a piece of a value, that is a guess.
+    /// Drops words between members.
     pub(super) fn stray_words(&mut self, c: &Cursor<'_>) -> Step {
         let (at, mut parens) = (self.at, 0);
         let mut end = at;
@@ -219,23 +218,8 @@ impl Reader {
             self.at = end;
             return Err(self.cut(c));
         }
-        let (words, last) = (c.text[at..end].trim_end(), self.last_node());
-        let remark = words.starts_with('(') && words.ends_with(')');
-        let attached = self.comma == 0 && !last.is_container() && !self.is_empty();
-        let same_line = !c.bytes[(last.end as usize).min(at)..at].contains(&b'\n');
-        // In a list, `"Dune" by Herbert` may all be the item.
-        let may_belong =
-            words.starts_with(char::is_uppercase) || (self.top.holds == Holds::Items && !LINKS.contains(&words));
-        let continues = attached && (last.sort() == Sort::Text || (same_line && may_belong));
-        let offers_choice =
-            words.contains(['|', '=', '+', '*', '%']) || words.split(' ').any(|word| word == "or" || word == "not");
-        let holds_data = words.contains(|c: char| c.is_numeric())
-            || words::literal(words.rsplit(' ').next().unwrap_or_default()).is_some();
-        if !remark
-            && (continues || offers_choice || holds_data || (self.bare_keys && self.comma != 0 && !words.contains(' ')))
-        {
-            self.tape.note(RepairKind::Guess, at, end);
-        }
-        self.skip_noting(c, RepairKind::StrayWords, end)
+        self.drop_words(c, at, end);
+        self.at = end;
+        Ok(())
     }
 }

@@ -3,27 +3,9 @@
 //! One level is read at a time. A value is untyped text, and the type decides whether to read lines in it again.
 
 use super::{Cursor, Flags, Halt, Reader, Sort, Tape, words, yaml};
+use crate::language::{self, Sense, stance};
 use crate::report::{RepairKind, Span};
-
-/// How a paragraph after the last value begins when it is plainly no part of it.
-const SIGN_OFFS: &[&str] = &[
-    "let me know",
-    "hope ",
-    "i hope",
-    "note",
-    "feel free",
-    "would you",
-    "if you",
-    "please ",
-    "is there",
-    "these ",
-    "this ",
-    "the above",
-    "i have ",
-    "i've ",
-    "here ",
-    "---",
-];
+use crate::slices::{span_in, tail};
 
 #[derive(Clone, Copy)]
 struct Line<'t> {
@@ -133,6 +115,12 @@ fn push_value(
     {
         (start, value) = (start + 1, code);
     }
+    // A fence that is all of the value is markup, as it is in JSON.
+    let fenced =
+        value.strip_prefix("```").and_then(|rest| rest.strip_suffix("```")).and_then(|inside| inside.split_once('\n'));
+    if let Some((_, code)) = fenced.filter(|(_, code)| !code.contains("```")) {
+        return tape.push_span(Sort::Text, Flags::VERBATIM, span_in(c.text, code.trim_end()));
+    }
     // YAML doubles a quote inside single quotes.
     let inner = value.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')).filter(|inner| inner.contains("''"));
     if let Some(inner) = inner.filter(|inner| !inner.replace("''", "").contains(['\'', '\n'])) {
@@ -172,11 +160,7 @@ fn push_value(
         value = comment.map_or(value, |(before, _)| before.trim_end());
     }
     let is_prose = value.len() > 40 || value.ends_with(['.', ',', ':', '!', '?']);
-    let signs_off = |line: Line<'_>| {
-        SIGN_OFFS
-            .iter()
-            .any(|opening| line.text.get(..opening.len()).is_some_and(|start| start.eq_ignore_ascii_case(opening)))
-    };
+    let signs_off = |line: Line<'_>| line.text.starts_with("---") || language::first(line.text).has(Sense::SignOff);
     let goes_on = after
         .is_some_and(|line| if line.after_blank { is_prose && !signs_off(line) } else { !signs_off(line) || is_prose });
     let flags =
@@ -256,6 +240,7 @@ pub(crate) fn members(c: &Cursor<'_>, span: Span, wanted: Wanted, knows: &dyn Fn
             let is_known = knows(key_text(*key))
                 && !(is_bullet && !bulleted && (so_far.is_empty() || unbulleted(so_far).is_some()));
             line.column <= level + 1
+                && !is_open_fence(so_far)
                 && (is_known || (!in_block && !is_step))
                 && (!by_heading || line.text.starts_with('#'))
         });
@@ -264,7 +249,11 @@ pub(crate) fn members(c: &Cursor<'_>, span: Span, wanted: Wanted, knows: &dyn Fn
                 let repeats = list.is_some() && member.is_some() && key_text(key) == key_text(first_key);
                 if let Some(mut done) = member.replace(Member { key, value: (value, line.end()), pending: None }) {
                     done.value.1 = done.pending.filter(|_| !repeats).unwrap_or(done.value.1);
+                    let lost = done.pending.filter(|_| repeats).map(|end| Span::new(done.value.1, end));
                     push(&mut tape, done, None);
+                    if let Some(lost) = lost.filter(|lost| !c.text[lost.range()].lines().all(is_heading)) {
+                        tape.notes.add(RepairKind::DroppedWords, lost);
+                    }
                 }
                 if repeats {
                     tape.close(object, line.at);
@@ -279,6 +268,7 @@ pub(crate) fn members(c: &Cursor<'_>, span: Span, wanted: Wanted, knows: &dyn Fn
                         || so_far.is_empty()
                         || by_heading
                         || is_unclosed(so_far)
+                        || is_open_fence(so_far)
                         || line.text.trim_matches([']', '}', ',']).is_empty()) =>
             {
                 member.value.1 = line.end();
@@ -294,6 +284,16 @@ pub(crate) fn members(c: &Cursor<'_>, span: Span, wanted: Wanted, knows: &dyn Fn
     Some(tape)
 }
 
+/// Whether a line between two records only heads the next: `## Second`, `**Item 2**`, `Item 2:`.
+fn is_heading(line: &str) -> bool {
+    let line = line.trim();
+    !words::has_word(line) || line.starts_with(['#', '*']) || line.ends_with(|c: char| c == ':' || c.is_ascii_digit())
+}
+
+fn is_open_fence(value: &str) -> bool {
+    value.strip_prefix("```").is_some_and(|rest| !rest.ends_with("```") && !tail(rest, 400).contains("```"))
+}
+
 /// Whether a value opens a bracket that its last line has not closed.
 fn is_unclosed(value: &str) -> bool {
     value.starts_with(['[', '{']) && !value.trim_end_matches(',').ends_with([']', '}'])
@@ -305,6 +305,11 @@ pub(crate) fn bullets(c: &Cursor<'_>, span: Span) -> Option<Tape> {
     let first = *rest.peek()?;
     let mut tape = Tape::default();
     tape.notes.add(RepairKind::Lines, span);
+    // They may be the reasons for a refusal, or questions.
+    let before = lines(c.text, Span { end: first.at as u32, ..span }).last();
+    if before.is_some_and(|line| stance::declines_or_asks(line.text)) {
+        tape.notes.add(RepairKind::Mention, span);
+    }
     let (list, mut end) = (tape.open(Sort::List, first.at), first.at);
     while let Some(line) = rest.next_if(|line| unbulleted(line.text).is_some()) {
         let start = line.end() - unbulleted(line.text)?.len();
@@ -327,6 +332,12 @@ pub(crate) fn bullets(c: &Cursor<'_>, span: Span) -> Option<Tape> {
             tape.note(RepairKind::Guess, start, end);
         }
         push_value(&mut tape, c, None, (start, end), after);
+        let is_member = |more: Line<'_>| unbulleted(more.text).is_some() || key_of(more, &|_| false).is_some();
+        if lines(c.text, Span::new(line.end(), end)).any(is_member)
+            && let Some(node) = tape.nodes.last_mut()
+        {
+            node.flag(Flags::NESTED);
+        }
     }
     if let Some(second) = rest.find(|line| unbulleted(line.text).is_some()) {
         tape.note(RepairKind::Guess, second.at, second.end());

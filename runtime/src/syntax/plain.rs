@@ -1,5 +1,6 @@
 //! The hot loop: valid JSON, and the commonest damage, with no look ahead beyond the next sign.
 
+use super::paths::may_be_path;
 use super::reader::{Expect, Holds, Wait};
 use super::scan::{next_special, next_token};
 use super::{Cursor, Flags, Reader, Sort, escapes, words};
@@ -21,7 +22,10 @@ fn rest_of_string(bytes: &[u8], mut at: usize, quote: u8) -> Rest {
         match (bytes.get(at), bytes.get(at + 1)) {
             (Some(byte), _) if *byte == quote => return if odd { Rest::Odd(at) } else { Rest::Escaped(at) },
             (None, _) | (Some(b'\\'), None) => return Rest::Open(at),
-            (Some(b'\\'), Some(b'"' | b'\\' | b'/' | b'n' | b'r' | b't')) => at += 2,
+            (Some(b'\\'), Some(b'"' | b'\\' | b'/')) => at += 2,
+            (Some(b'\\'), Some(b'n' | b'r' | b't')) => {
+                (odd, at) = (odd || escapes::is_surely_latex(&bytes[at + 1..]), at + 2)
+            }
             (Some(b'\\'), _) => {
                 odd |= escapes::escaped_unit(&bytes[at + 1..]).is_none_or(|unit| (0xd800..0xe000).contains(&unit));
                 at += 2;
@@ -174,9 +178,7 @@ impl Reader {
         let (mut end, mut flags, mut odd) = (next_special(bytes, at + 1, quote), 0, false);
         if bytes.get(end) != Some(&quote) {
             match rest_of_string(bytes, end, quote) {
-                Rest::Escaped(closer) => {
-                    (end, flags, odd) = (closer, Flags::ESCAPES, escapes::may_be_path(bytes, at + 1))
-                }
+                Rest::Escaped(closer) => (end, flags, odd) = (closer, Flags::ESCAPES, may_be_path(bytes, at + 1)),
                 Rest::Odd(closer) => (end, odd) = (closer, true),
                 Rest::Open(scanned) => {
                     self.wait = Wait::Quote { quote, scanned };

@@ -1,85 +1,16 @@
-//! Where a string ends when its quotes cannot be trusted.
-//!
-//! Each quote is weighed by what follows it and by whether it closes a quotation inside the string. A quote that
-//! might have been the end is kept as a fallback, and taken once the scan has plainly run into the next member.
+//! Where a string ends when its quotes cannot be trusted: how well what follows a quote goes on the value around it.
 
 use super::cursor::Quote;
 use super::plain::invites_quote;
 use super::reader::Holds;
+use super::weighing::{Brackets, Ending, Follow, OTHER_QUOTES, Scan, Verdict, without_closer};
 use super::{Cursor, Reader, Sort, escapes, words};
-use crate::report::Span;
+use crate::markup::CALL_TAGS;
 
-/// How well the text after a quote goes on the value around the string.
-#[derive(Clone, Copy, PartialEq)]
-enum Follow {
-    No,
-    Weak,
-    Strong,
-    /// Nothing follows.
-    End,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Ending {
-    pub content: Span,
-    /// Where reading goes on.
-    pub next: usize,
-    pub inner: bool,
-    pub unbalanced: bool,
-    /// Another reading is as likely.
-    pub guess: bool,
-    /// The key after it may be a piece of the string.
-    pub suspect: bool,
-}
-
-impl Ending {
-    pub fn at(start: usize, end: usize, next: usize) -> Ending {
-        Ending { content: Span::new(start, end), next, inner: false, unbalanced: false, guess: false, suspect: false }
-    }
-}
-
-/// The brackets inside the string so far.
-#[derive(Default)]
-struct Brackets {
-    scanned: usize,
-    depth: usize,
-    /// The last run of closers that nothing in the string opened.
-    unopened: Option<usize>,
-    in_run: bool,
-}
-
-impl Brackets {
-    fn scan(&mut self, bytes: &[u8], to: usize) {
-        for (at, byte) in bytes.iter().enumerate().take(to).skip(self.scanned) {
-            match byte {
-                b'{' | b'[' => self.depth += 1,
-                b'}' | b']' if self.depth > 0 => self.depth -= 1,
-                b'}' | b']' if !self.in_run => (self.unopened, self.in_run) = (Some(at), true),
-                b'}' | b']' | b',' | b' ' | b'\t' | b'\r' | b'\n' => {}
-                _ => self.in_run = false,
-            }
-        }
-        self.scanned = to;
-    }
-}
-
-/// Whether a quote after `text` may be an inch mark: `27` and `3x4` are lengths, and `b2` is none.
-fn ends_in_length(text: &str) -> bool {
-    let word = text.chars().rev().take(16).take_while(|c| c.is_alphanumeric() && *c < '\u{2e80}');
-    text.ends_with(char::is_numeric) && word.last().is_some_and(char::is_numeric)
-}
-
-const OTHER_QUOTES: [char; 6] = ['"', '\'', '”', '’', '“', '`'];
-
-/// The ending of a string whose closer is missing, or is another sort of quote, before `end`.
-fn without_closer(c: &Cursor<'_>, start: usize, end: usize) -> Ending {
-    let content = c.text[start..end].trim_end();
-    let content = content.strip_suffix(',').unwrap_or(content);
-    let next = start + content.len();
-    let is_paired = |rest: &str| rest.contains(if content.ends_with('”') { "“" } else { &content[rest.len()..] });
-    let content =
-        content.strip_suffix(OTHER_QUOTES).filter(|rest| !is_paired(rest) || rest.contains("'s ")).unwrap_or(content);
-    Ending { unbalanced: true, suspect: true, ..Ending::at(start, start + content.len(), next) }
+/// Whether the boundary at `at` is a special token or closes a call, and so is hardly a string's content.
+fn is_family_markup(c: &Cursor<'_>, at: usize) -> bool {
+    let closes_call = |name: &&str| c.starts(at, "</") && c.starts(at + 2, name) && c.byte(at + 2 + name.len()) == b'>';
+    c.starts(at, "<|") || CALL_TAGS.iter().any(closes_call)
 }
 
 impl Reader {
@@ -113,108 +44,30 @@ impl Reader {
     }
 
     fn weigh_quotes(&self, c: &Cursor<'_>, quote: Quote, start: usize) -> Option<Ending> {
-        let (in_list, single) = (self.top.holds == Holds::Items, quote.closers.contains(&"'"));
-        let mut brackets = Brackets { scanned: start, ..Brackets::default() };
-        let (mut fallback, mut before_item, mut within_word) = (None::<(Ending, Follow)>, None, false);
-        let (mut count, mut open, mut spliced, mut from) = (0, false, false, start);
+        let follow = |after: usize, is_first: bool| self.follow(c, after, is_first);
+        let (mut scan, mut from) = (Scan::new(c, quote, start, self.top.holds, &follow), start);
         while let Some((at, after)) = self.next_closer(c, quote, start, from).filter(|_| !c.budget.is_spent()) {
             from = after;
-            let (prev, next) = (c.text[start..at].chars().next_back(), c.char(after));
-            if single && prev.is_some_and(char::is_alphanumeric) && next.is_alphabetic() {
-                count += 2;
-                continue;
+            match scan.weigh(at, after) {
+                Verdict::Ends(ending) => return Some(ending),
+                Verdict::Cut => break,
+                Verdict::GoesOn => {}
             }
-            let here = Ending { inner: count > 0, ..Ending::at(start, at, after) };
-            let follow = self.follow(c, after, count == 0);
-            let inch = !open && ends_in_length(&c.text[start..at]);
-            let invited =
-                prev.is_none_or(|prev| prev.is_whitespace() || (prev.is_ascii() && invites_quote(prev as u8)));
-            if count == 0
-                && (follow == Follow::Strong
-                    || (follow == Follow::End && (!invited || prev.is_none() || self.top.holds == Holds::Root)))
-            {
-                return Some(here);
-            }
-            if count == 0
-                && !inch
-                && c.text[after..].starts_with(&c.text[at..after])
-                && !invited
-                && self.follow(c, 2 * after - at, false) == Follow::Strong
-            {
-                return Some(Ending { unbalanced: true, next: 2 * after - at, ..here });
-            }
-            if count == 0 && !single && next == '\'' && !invited && self.follow(c, after + 1, false) == Follow::Strong {
-                return Some(Ending {
-                    unbalanced: true,
-                    ..Ending::at(start, if inch { after } else { at }, after + 1)
-                });
-            }
-            brackets.scan(c.bytes, at);
-            let gap = &c.text[start + c.text[start..at].trim_end().len()..at];
-            let separated = gap.contains('\n') || c.text[start..at].trim_end().ends_with(',');
-            let unopened = brackets.unopened.filter(|_| brackets.in_run);
-            let is_key = (brackets.depth == 0 || unopened.is_some()) && (invited || separated) && c.starts_member(at);
-            match (fallback, unopened) {
-                (Some((ending, _)), _) if is_key || (!open && !in_list && brackets.depth == 0 && next == ':') => {
-                    return Some(ending);
-                }
-                (Some((ending, Follow::Weak)), _)
-                    if invited && (in_list || c.text[..at].trim_end().ends_with([':', '=', '{', '['])) =>
-                {
-                    return Some(ending);
-                }
-                (None, Some(closers)) if !open && (is_key || (invited && separated && in_list)) => {
-                    return Some(without_closer(c, start, closers));
-                }
-                (None, None) if is_key && separated && !open && !in_list => return Some(without_closer(c, start, at)),
-                _ => {}
-            }
-            if count == 0 && in_list && separated && brackets.depth == 0 {
-                before_item = Some(without_closer(c, start, at));
-            }
-            spliced |= !open && c.text[after..].trim_start_matches(' ').starts_with('+');
-            let opens = invited || (!inch && !next.is_whitespace() && !",.;:!?)]}\0".contains(next));
-            match follow {
-                Follow::End if open || invited => break,
-                Follow::Strong | Follow::End if !open || (count % 2 == 0 && fallback.is_none()) => {
-                    // In `["a", b", "c"]` an opening quote is missing, unless the first is an inch mark or closes `„`.
-                    let head = |first: &Ending| &c.text[first.content.range()];
-                    let earlier = fallback.filter(|(first, follow)| {
-                        in_list && *follow == Follow::Weak && !head(first).contains(['„', '“'])
-                    });
-                    return Some(match earlier {
-                        Some((first, _)) if !ends_in_length(head(&first)) => first,
-                        _ => Ending { guess: spliced || (earlier.is_some() && count == 1), ..here },
-                    });
-                }
-                Follow::Strong if count == 1 && c.text[start..].starts_with(&c.text[at..after]) => {
-                    return Some(Ending { unbalanced: true, ..Ending::at(start + after - at, at, after) });
-                }
-                Follow::Strong if count == 1 && before_item.is_some() => return before_item,
-                Follow::Strong if count == 1 && within_word && !invited => return Some(here),
-                _ if fallback.is_some() => {}
-                Follow::Strong => fallback = Some((Ending { guess: true, ..here }, follow)),
-                Follow::Weak if invited && prev.is_some() && next.is_alphanumeric() => {}
-                Follow::Weak if !open => fallback = Some((Ending { suspect: true, ..here }, follow)),
-                Follow::No if !open && !opens => fallback = Some((Ending { guess: inch || spliced, ..here }, follow)),
-                _ => {}
-            }
-            // `O"Neill` and Hebrew abbreviations. Scripts from U+2E80 on put no space before a quotation.
-            within_word = [prev.unwrap_or(' '), next].iter().all(|c| c.is_alphabetic() && *c < '\u{2e80}');
-            open = if open { invited && (next.is_alphanumeric() || next == '$') } else { opens };
-            count += 1;
         }
-        c.is_end(usize::MAX);
+        c.runs_to_end();
         c.budget.spend(c.bytes.len() - from);
-        match fallback {
-            Some((ending, _)) => Some(ending).filter(|_| {
-                memchr::memchr3(b'}', b']', b')', &c.bytes[ending.next..]).is_some()
-                    || self.top.holds == Holds::Root
-                    || self.closes_at(c, ending.next)
-                    || c.gap(ending.next).lines > 1
-            }),
-            None => self.unclosed(c, quote, start).filter(|_| !open),
+        match scan.fallback() {
+            Some(ending) => Some(ending).filter(|ending| self.is_finished_after(c, ending.next)),
+            None => self.unclosed(c, quote, start).filter(|_| !scan.is_in_quotation()),
         }
+    }
+
+    /// Whether the text after a quote that may have closed its string shows that the reply was not cut inside it.
+    fn is_finished_after(&self, c: &Cursor<'_>, after: usize) -> bool {
+        let gap = c.gap(after);
+        let has_closer = memchr::memchr3(b'}', b']', b')', &c.bytes[after..]).is_some() || self.closes_at(c, after);
+        let goes_on = c.rules.best_effort && gap.lines > 0 && c.key(gap.end, false).is_some();
+        has_closer || goes_on || self.top.holds == Holds::Root || gap.lines > 1 || c.starts(gap.end, "```")
     }
 
     /// As [`Cursor::closer`], but the backslash that ends `"C:\dir\"` escapes nothing.
@@ -231,6 +84,28 @@ impl Reader {
             }
         }
         c.closer(quote, from, usize::MAX)
+    }
+
+    /// Where the string that starts at `start` with no opening quote closes, if its quotes pair up but for the last:
+    /// `"why": It is "so", I think.", "n": 1`.
+    pub(super) fn unopened_string_end(&self, c: &Cursor<'_>, start: usize) -> Option<usize> {
+        let (mut at, mut depth, mut is_open) = (start, 0usize, false);
+        let found = loop {
+            at = c.skip(at, |byte| !b"\"\\{}[]".contains(&byte));
+            match c.byte(at) {
+                _ if c.is_end(at) || !c.budget.spend(4) => break None,
+                b'\\' => at += usize::from(c.byte(at + 1).is_ascii()),
+                b'{' | b'[' => depth += 1,
+                b'}' | b']' if depth == 0 => break None,
+                b'}' | b']' => depth -= 1,
+                _ if !is_open && c.starts_member(at) => break None,
+                _ if !is_open && depth == 0 && self.follow(c, at + 1, false) == Follow::Strong => break Some(at),
+                _ => is_open = !is_open,
+            }
+            at += 1;
+        };
+        c.budget.spend(at - start);
+        found
     }
 
     /// Whether a closer follows `at` directly.
@@ -250,17 +125,31 @@ impl Reader {
                 return Some(Ending { unbalanced: true, suspect: true, ..Ending::at(start, start + offset, after) });
             }
         }
-        let mut brackets = Brackets { scanned: start, ..Brackets::default() };
+        let mut brackets = Brackets::from(start);
         let fence = c.find(start, "\n```").into_iter().chain(c.find(start, "</")).chain(c.find(start, "[/")).min();
         let end = fence.filter(|end| c.is_boundary(c.gap(*end).end)).unwrap_or(c.bytes.len());
         brackets.scan(c.bytes, end);
-        let run = brackets.unopened.filter(|_| brackets.in_run && brackets.depth == 0)?;
+        let run = brackets.closers().filter(|_| brackets.is_balanced())?;
         let closers = c.bytes[run..end].iter().filter(|byte| b"}]".contains(byte));
         let wanted = [&self.top].into_iter().chain(self.outer.iter().skip(1).rev()).map(|frame| &frame.closer);
         let on_own_line = c.text[start..run].trim_end_matches([' ', '\t']).ends_with('\n');
         (closers.eq(wanted)
             && (trusting || on_own_line || c.bytes.get(end) == Some(&b'\n') || self.is_enveloped(c, end)))
-        .then(|| without_closer(c, start, run))
+        .then(|| self.before_swallowed_member(c, start, run).unwrap_or(without_closer(c, start, run)))
+    }
+
+    /// With no type to tell: `"dill, pots: 4}` has lost its quote before the comma, and not before the brace.
+    fn before_swallowed_member(&self, c: &Cursor<'_>, start: usize, end: usize) -> Option<Ending> {
+        let starts_member = |comma: &usize| {
+            let at = c.skip_spaces(comma + 1);
+            c.key(at, false).is_some_and(|key| {
+                !c.text[at..key.after_colon].contains(' ') && c.starts_value(c.skip_spaces(key.after_colon))
+            })
+        };
+        let may_have_member = c.rules.best_effort && self.top.holds == Holds::Members;
+        let mut commas =
+            memchr::memchr_iter(b',', &c.bytes[start..end]).map(|offset| start + offset).filter(|_| may_have_member);
+        commas.find(starts_member).map(|comma| Ending { guess: true, ..without_closer(c, start, comma) })
     }
 
     /// Whether the tag at `end` closes one that was opened before the value.
@@ -289,9 +178,7 @@ impl Reader {
                     Follow::End
                 }
             }
-            _ if c.is_boundary(at) => {
-                sure(gap.lines > 0 || (first && (c.starts(at, "<|") || c.starts(at, "</tool_call>"))))
-            }
+            _ if c.is_boundary(at) => sure(gap.lines > 0 || (first && is_family_markup(c, at))),
             b'+' if first && c.quote(c.skip(end, |byte| byte.is_ascii_whitespace())).is_some() => Follow::Strong,
             _ if self.top.holds == Holds::Root => {
                 if gap.lines > 0 {

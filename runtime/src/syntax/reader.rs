@@ -3,7 +3,8 @@
 //! A step looks ahead first and changes the state last. If it met the end of a text that is still growing, it
 //! changes nothing, and is taken again when there is more.
 
-use super::{Cursor, Flags, Node, Sort, Tape};
+use super::{Cursor, Flags, Node, Sort, Tape, words};
+use crate::language::{self, Sense};
 use crate::report::{Mark, RepairKind, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -152,8 +153,7 @@ impl Reader {
             {
                 return Halt::Whole;
             }
-            c.saw_end.set(false);
-            match self.step(c) {
+            match c.watching(|| self.step(c)).0 {
                 _ if !c.budget.spend(1) => return Halt::Spent,
                 Ok(()) => {}
                 Err(Halt::More) => {
@@ -169,7 +169,7 @@ impl Reader {
 
     /// Ends a step that looked past the end of a text that may go on.
     pub(super) fn settled(&self, c: &Cursor<'_>) -> Step {
-        if c.more && c.saw_end.get() { Err(Halt::More) } else { Ok(()) }
+        if c.is_unsettled() { Err(Halt::More) } else { Ok(()) }
     }
 
     pub(super) fn in_call(&self) -> bool {
@@ -266,6 +266,7 @@ impl Reader {
             (Expect::Next, b',' | b';') if self.top.holds != Holds::Wrapped => {
                 if sign == b';' {
                     self.tape.note(RepairKind::Comma, at, end);
+                    self.doubt_decimal_comma(c);
                 }
                 (self.comma, self.expect) =
                     (at, if self.top.holds == Holds::Members { Expect::Key } else { Expect::Item });
@@ -296,6 +297,25 @@ impl Reader {
         self.tape.note(kind, self.at, end);
         self.at = end;
         Ok(())
+    }
+
+    /// Before a semicolon, `0,5` may be one number: `[0,5; 0,25]`.
+    fn doubt_decimal_comma(&mut self, c: &Cursor<'_>) {
+        if let [.., whole, fraction] = self.tape.nodes[..]
+            && whole.sort() == Sort::Int
+            && c.text.get(whole.end as usize..fraction.start as usize) == Some(",")
+        {
+            self.tape.note(RepairKind::Guess, whole.start as usize, fraction.end as usize);
+        }
+    }
+
+    /// Drops the words from `start` to `end`. Only a joint, such as `and`, can go with nothing lost.
+    pub(super) fn drop_words(&mut self, c: &Cursor<'_>, start: usize, end: usize) {
+        let dropped = c.text[start..end].trim();
+        self.tape.note(RepairKind::StrayWords, start, end);
+        if words::has_word(dropped) && !(self.top.holds == Holds::Items && language::is(dropped, Sense::Joint)) {
+            self.tape.note(RepairKind::DroppedWords, start, end);
+        }
     }
 
     pub(super) fn missing_value(&mut self) -> Step {

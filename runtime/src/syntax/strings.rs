@@ -1,9 +1,10 @@
 //! Puts strings on the tape, in any quotes.
 
 use super::cursor::Quote;
-use super::quotes::Ending;
 use super::reader::{Expect, Holds, Step};
+use super::weighing::Ending;
 use super::{Cursor, Flags, Reader, Sort, escapes};
+use crate::markup::QUOTE_TOKENS;
 use crate::report::{RepairKind, Span};
 
 /// The end of the text, less an escape that is cut in two.
@@ -47,7 +48,7 @@ impl Reader {
             self.tape.note(RepairKind::QuoteStyle, opener, (end + quote.closers[0].len()).min(c.bytes.len()));
         }
         match quote.closers[0] {
-            "<|\"|>" | "\"#" => self.tape.push(Sort::Str, flags, start, end),
+            closer if closer == "\"#" || QUOTE_TOKENS.contains(&closer) => self.tape.push(Sort::Str, flags, start, end),
             "```" => {
                 // A fenced block's language and its outer line breaks are markup.
                 let block = c.text[start..end]

@@ -50,6 +50,8 @@ impl Flags {
     pub const GROWING: u32 = 512;
     /// Valid JSON that only the LaTeX or the path rule makes raw.
     pub const ALSO_JSON: u32 = 1024;
+    /// Text from a bullet that has bullets or members of its own, and so is no string.
+    pub const NESTED: u32 = 2048;
 
     pub const DECODED: u32 = Flags::ESCAPES | Flags::RAW | Flags::PREFIXED | Flags::OWNED;
 }
@@ -141,6 +143,10 @@ impl Tape {
     #[inline(always)]
     pub fn push(&mut self, sort: Sort, flags: u32, start: usize, end: usize) {
         self.nodes.push(Node::new(sort, flags, start, end));
+    }
+
+    pub fn push_span(&mut self, sort: Sort, flags: u32, span: Span) {
+        self.push(sort, flags, span.start as usize, span.end as usize);
     }
 
     pub fn push_owned(&mut self, sort: Sort, flags: u32, span: Span, value: String) {

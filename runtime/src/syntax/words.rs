@@ -1,6 +1,7 @@
 //! What a word without quotes stands for.
 
 use super::Sort;
+use crate::language::{self, Sense};
 
 /// Each literal, and whether JSON has it.
 const LITERALS: &[(&str, Sort, bool)] = &[
@@ -80,6 +81,30 @@ pub(crate) fn is_scalar(word: &str) -> bool {
     word.len() < 64 && (literal(word).is_some() || is_json_number(word) || number(word).is_some())
 }
 
+/// Whether `text` has a letter or a digit, and so says something.
+pub(super) fn has_word(text: &str) -> bool {
+    text.contains(char::is_alphanumeric)
+}
+
+/// What the type tells a syntax that cannot do without it.
+#[derive(Clone, Copy)]
+pub(crate) struct Keys<'a> {
+    pub knows: &'a dyn Fn(&str) -> bool,
+    pub is_list: &'a dyn Fn(&str) -> bool,
+}
+
+impl Keys<'_> {
+    /// Whether `key` names a field.
+    pub fn knows(self, key: &str) -> bool {
+        (self.knows)(key)
+    }
+
+    /// Whether it names one that is a list.
+    pub fn is_list(self, key: &str) -> bool {
+        (self.is_list)(key)
+    }
+}
+
 pub(super) fn is_ellipsis(word: &str) -> bool {
     let word = word.trim_start_matches(['(', '<', '[', ' ']);
     (word.starts_with("...") && !word.starts_with(".../"))
@@ -99,7 +124,11 @@ pub(crate) fn is_type_word(text: &str) -> bool {
 
 /// Whether a string stands in for a value, as `"..."`, `"{name}"` and `"<name>"` do.
 pub(crate) fn is_stand_in(text: &str) -> bool {
-    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_lowercase() || c == '_');
+    let is_key = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_lowercase() || c == '_');
+    // `[Your title]`, `[Author name]`
+    let is_request =
+        |name: &str| [language::first(name), language::last(name)].iter().any(|word| word.has(Sense::Slot));
+    let is_name = |name: &str| is_key(name) || (name.contains(' ') && is_request(name));
     let is_slot = || text.strip_prefix(['{', '[']).and_then(|rest| rest.strip_suffix(['}', ']'])).is_some_and(is_name);
     text.len() < 64 && (is_type_word(text) || matches!(text, "..." | "…") || is_slot())
 }

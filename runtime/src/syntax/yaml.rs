@@ -4,6 +4,18 @@ use granit_parser::{Event, Parser, ScalarStyle};
 
 use super::{Flags, Sort, Tape};
 use crate::report::{RepairKind, Span};
+use crate::slices::span_in;
+
+/// The `#4a5d23` that YAML took for a comment, and so left the key or the item at `at` empty.
+fn hashed_value(text: &str, tape: &Tape, at: usize) -> Option<Span> {
+    let from = tape
+        .nodes
+        .last()
+        .filter(|key| key.sort() == Sort::Str && key.end as usize + 2 >= at)
+        .map_or(at, |key| key.end as usize);
+    let value = text[from..].lines().next()?.trim_start_matches([':', '-', ' ']).trim_end();
+    value.starts_with('#').then(|| span_in(text, value.split(" # ").next().unwrap_or(value)))
+}
 
 /// The one document in `span`, if it is valid YAML with no alias and no tag, and not deeper than `max_depth`.
 pub(crate) fn read(text: &str, span: Span, max_depth: usize) -> Option<Tape> {
@@ -37,7 +49,11 @@ pub(crate) fn read(text: &str, span: Span, max_depth: usize) -> Option<Tape> {
                     .filter(|rest| is_plain && rest.starts_with(char::is_alphanumeric));
                 let end = rest.map_or(end, |rest| end + 2 + rest.lines().next().unwrap_or_default().trim_end().len());
                 let sort = if is_plain && !is_key { Sort::Text } else { Sort::Str };
-                if is_plain && !is_key && matches!(&*value, "" | "~") && rest.is_none() {
+                if let Some(hashed) =
+                    hashed_value(text, &tape, start).filter(|_| is_plain && !is_key && matches!(&*value, "" | "~"))
+                {
+                    tape.push_span(Sort::Text, 0, hashed);
+                } else if is_plain && !is_key && matches!(&*value, "" | "~") && rest.is_none() {
                     tape.push(Sort::Null, 0, start, start);
                 } else if is_plain
                     && matches!(&*value, "..." | "…")

@@ -1,0 +1,48 @@
+//! Chinese, in simplified characters and the commonest traditional ones.
+
+use super::Language;
+use super::Sense::*;
+
+pub(super) const TABLE: Language = &[
+    (Answer, "答案|答|正确选项|判定|最终结果"),
+    (Label, "结果|结论|情感|类别|分类|标签|评分|分数|得分|状态|选项|优先级"),
+    (Final, "最终|最終|最终结果"),
+    (Concludes, "所以|因此|综上|综上所述|故|总之|总共|一共"),
+    (Copula, "是|为|為|等于|有|就是|属于"),
+    (Chooses, "选|我选|选择|应选"),
+    (Chosen, "正确|更好|最好|最佳"),
+    (Filler, "应该|应|大约|约|的|一个|了"),
+    (Sort, "问题|评论"),
+    (Common, "这|我|是|他|她|答案|所以|因此"),
+    (Denial, "不|非|没|沒|无|未|不是|并非|没有|否|错误"),
+    (Bound, "比|至少|至多|最多|最少|几乎|超过|大于|小于|不到"),
+    (NumberBound, "负|零下"),
+    (LateBound, "以上|以下|多|半"),
+    (Rejection, "不是|不对|不正确|错误"),
+    (Condition, "如果|假如|假设|若|是否|除非|取决于|可能|吗"),
+    (Decline, "无法确定|无法判断|无法回答|不知道|不确定|信息不足|无法提供"),
+    (Speaker, "我"),
+    (Inability, "无法|不能"),
+    (Refusal, "我拒绝|无法协助|无法帮助"),
+    (Request, "请提供|请重试"),
+    (Correction, "等等|更正|抱歉|其实|实际上"),
+    (Amends, "等等|更正"),
+    (Retraction, "我错了|请忽略|算错了"),
+    (Example, "例如|比如"),
+    (Cites, "例如|比如|参见|区间|范围"),
+    (Reason, "因为|由于"),
+    (Contrast, "但|但是|然而|不过"),
+    (Continues, "接下来|然后|首先|其次"),
+    (Alternative, "或|或者|和|与|到|至"),
+    (Joint, "和"),
+    (Heading, "第|步骤"),
+    (Explanation, "解释|说明|理由|解析"),
+    (SignOff, "希望"),
+    (Yes, "是|是的|对"),
+    (No, "否"),
+    (Multiplier, "十|百|千|万|萬|亿|億"),
+    (Aside, "置信度"),
+    (Failure, "错误"),
+    // Korean writes its dates in the same way.
+    (InDate, "年|月|日|년|월|일"),
+];

@@ -1,0 +1,113 @@
+//! From a tool call's opener to its arguments. Families differ there only in tokens and filler.
+
+use super::start::Way;
+use crate::markup::{
+    ARGUMENT_LISTS, CALL_TAGS, FILLER_TOKENS, FILLERS, ID_TOKENS, NAME_PREFIXES, NAME_TAGS, Tag, token_end,
+};
+use crate::report::Span;
+use crate::slices::offset_in;
+use crate::syntax::{Cursor, arguments};
+
+const LONGEST_HEADER: usize = 400;
+/// The longest tag or token that the end of a text may have cut in two.
+const LONGEST_MARKUP: usize = 64;
+
+pub(super) enum Header {
+    /// The arguments start here.
+    Arguments { at: usize, way: Way, name: Option<Span> },
+    /// The text ends before them.
+    Cut,
+    /// The opener was only mentioned.
+    Prose,
+}
+
+/// One piece of a header.
+enum Piece {
+    /// Markup or filler that ends here.
+    Filler(usize),
+    /// The tool's name, and where the markup around it ends.
+    Name(Span, usize),
+    /// The arguments.
+    Arguments(Way),
+    Cut,
+    Other,
+}
+
+/// Where the first word of `tag` ends: the rest of `<function=add>` is read as the header's own.
+pub(super) fn after_name(c: &Cursor<'_>, tag: Tag<'_>) -> usize {
+    offset_in(c.text, tag.local_name()) + tag.local_name().len()
+}
+
+pub(super) fn read(c: &Cursor<'_>, from: usize) -> Header {
+    let (mut at, mut name) = (from, None::<Span>);
+    while at < from + LONGEST_HEADER {
+        at = c.skip(at, |byte| byte.is_ascii_whitespace() || b"=>`:".contains(&byte));
+        match piece(c, at, name.is_some()) {
+            Piece::Filler(end) => at = end,
+            Piece::Name(span, end) if name.is_none() => (name, at) = (Some(span), end),
+            Piece::Arguments(way) => return Header::Arguments { at, way, name },
+            Piece::Cut => return Header::Cut,
+            Piece::Name(..) | Piece::Other => break,
+        }
+    }
+    Header::Prose
+}
+
+fn piece(c: &Cursor<'_>, at: usize, has_name: bool) -> Piece {
+    let word_end = c.name_end(at);
+    let starting = |tokens: &[&str]| tokens.iter().find(|token| c.starts(at, token)).map(|token| at + token.len());
+    match c.byte(at) {
+        _ if c.is_end(word_end) => Piece::Cut,
+        b'<' => markup(c, at, has_name),
+        b'[' if let Some(end) = starting(FILLER_TOKENS) => Piece::Filler(end),
+        b'[' if let Some(end) = starting(ID_TOKENS) => Piece::Filler(c.skip(end, |byte| byte.is_ascii_alphanumeric())),
+        b'{' if c.byte(c.gap(at + 1).end) == b'\\' => Piece::Arguments(Way::Escaped),
+        b'{' | b'[' => Piece::Arguments(Way::Json),
+        b'"' if c.byte(at + 1) == b'{' => Piece::Arguments(Way::Json),
+        b'"' | b'\'' => Piece::Filler(at + 1),
+        // `<function name="stop"/>`
+        b'/' if has_name && c.byte(at + 1) == b'>' => Piece::Arguments(Way::Tags),
+        _ if word_end == at => Piece::Other,
+        _ if c.byte(word_end) == b'(' => Piece::Arguments(Way::Json),
+        _ => {
+            let start = starting(NAME_PREFIXES).unwrap_or(at);
+            let word = &c.text[start..word_end];
+            let is_filler = FILLERS.contains(&word) || word.bytes().all(|byte| byte.is_ascii_digit());
+            if is_filler { Piece::Filler(word_end) } else { Piece::Name(Span::new(start, word_end), word_end) }
+        }
+    }
+}
+
+fn markup(c: &Cursor<'_>, at: usize, has_name: bool) -> Piece {
+    let window = &c.text[at..c.text.floor_char_boundary(at + LONGEST_MARKUP)];
+    if !window.contains(['>', '=']) && c.is_end(at + LONGEST_MARKUP) {
+        return Piece::Cut;
+    }
+    let Some(tag) = Tag::begun(c.text, at) else { return Piece::Other };
+    let name = tag.local_name();
+    match token_end(c.text, at) {
+        _ if tag.closes && has_name && (CALL_TAGS.contains(&name) || ARGUMENT_LISTS.contains(&name)) => {
+            Piece::Arguments(Way::Tags)
+        }
+        _ if !tag.closes && CALL_TAGS.contains(&name) => Piece::Filler(after_name(c, tag)),
+        _ if arguments::opens_argument(tag) => Piece::Arguments(Way::Tags),
+        Some(end) => Piece::Filler(end),
+        None if tag.closes || !tag.is_whole => Piece::Other,
+        None if ARGUMENT_LISTS.contains(&name) && !tag.is_empty => Piece::Filler(tag.end),
+        None if has_name => Piece::Arguments(Way::Tags),
+        None if NAME_TAGS.contains(&name) => tagged_name(c, tag),
+        None => Piece::Other,
+    }
+}
+
+/// `<name>add</name>`
+fn tagged_name(c: &Cursor<'_>, opener: Tag<'_>) -> Piece {
+    let start = c.skip(opener.end, |byte| byte.is_ascii_whitespace());
+    let end = c.name_end(start);
+    let closer = c.skip(end, |byte| byte.is_ascii_whitespace());
+    match Tag::at(c.text, closer).filter(|tag| tag.closes) {
+        Some(tag) => Piece::Name(Span::new(start, end), tag.end),
+        None if !c.text[closer..].contains('>') && c.is_end(closer + LONGEST_MARKUP) => Piece::Cut,
+        None => Piece::Other,
+    }
+}

@@ -1,0 +1,115 @@
+//! Where reasoning, and the turns of others, start and end.
+
+use crate::markup::{
+    Added, LEADING_REASONING, OTHER_TURNS, OWN_TURNS, REASONING, REASONING_TAGS, REMARKS, RESULT_LINES, ROLE_TOKENS,
+    TURN_ENDS, Tag, starting,
+};
+use crate::slices::tail;
+use crate::syntax::Cursor;
+
+/// What ends a stretch that is passed over.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Closer {
+    /// The closing tag whose name has this place among the reasoning tags.
+    Tag(usize),
+    /// Any of these, which belong to the stretch.
+    Tokens(&'static [&'static str]),
+    /// Any of these, which start what follows it.
+    Before(&'static [&'static str]),
+    /// The end of the text.
+    Nothing,
+}
+
+fn reasoning_names(added: &Added) -> impl Iterator<Item = &str> {
+    REASONING_TAGS.iter().copied().chain(added.reasoning_tags.iter().map(String::as_str))
+}
+
+/// The place of `tag` among the reasoning tags.
+#[inline]
+pub(super) fn reasoning_tag(c: &Cursor<'_>, added: &Added, tag: Tag<'_>) -> Option<usize> {
+    let index = reasoning_names(added).position(|name| tag.is(name))?;
+    // In square brackets only capitals are a tag: `[thinking]` is a stage direction or a list.
+    let is_direction = tag.is_square && index < REASONING_TAGS.len() && tag.inside.contains(char::is_lowercase);
+    (!is_direction && c.rules.tag.is_none_or(|own| !tag.is(own))).then_some(index)
+}
+
+/// The end of the token at `at` that opens reasoning, and what closes that.
+pub(super) fn reasoning_token(c: &Cursor<'_>, at: usize) -> Option<(usize, Closer)> {
+    let is_remark = |opener: &str| c.starts(at, opener) && c.byte(at + opener.len()) != b'{';
+    let row =
+        REASONING.iter().find(|row| c.starts(at, row.0)).or_else(|| REMARKS.iter().find(|row| is_remark(row.0)))?;
+    Some((at + row.0.len(), Closer::Tokens(row.1)))
+}
+
+/// What closes the reasoning that an ordinary word opens at the start of a reply: `analysisThe user asks…`.
+pub(super) fn leading_reasoning(c: &Cursor<'_>, at: usize) -> Option<Closer> {
+    let (opener, closers) = LEADING_REASONING.iter().find(|row| c.starts(at, row.0))?;
+    let next = at + opener.len();
+    let is_glued = !opener.ends_with('\n') && c.char(next).is_alphanumeric() && c.byte(next) < b'a';
+    (is_glued || (c.find(at, closers[0]).is_some() && !c.more)).then_some(Closer::Tokens(closers))
+}
+
+/// A border of the model's turn.
+pub(super) enum Border {
+    /// The model's turn ends.
+    End,
+    /// Another's starts.
+    Other,
+}
+
+/// The border whose token stands at `at`.
+pub(super) fn border(c: &Cursor<'_>, at: usize) -> Option<Border> {
+    let rest = &c.bytes[at..];
+    let (token, border) = match starting(TURN_ENDS, rest) {
+        Some(token) => (token, Border::End),
+        None => (starting(OTHER_TURNS, rest)?, Border::Other),
+    };
+    let (end, before) = (at + token.len(), &c.text[..at]);
+    // `End it with </s> as usual`
+    let is_spoken_of =
+        before.ends_with([' ', '`']) && c.byte(end) == c.bytes[at - 1] && c.char(end + 1).is_alphabetic()
+            || before.ends_with('`') && c.byte(end) == b'`';
+    // `a <s>struck</s> word`
+    let is_html = Tag::at(c.text, at).is_some_and(|closer| {
+        closer.closes && tail(before, 200).rfind(&format!("<{}>", closer.inside)).is_some_and(|opener| opener > 0)
+    });
+    // With no other's turn between, it is not known which of the two is the model's.
+    let goes_on = || {
+        let next = c.skip(end, |byte| byte.is_ascii_whitespace());
+        OWN_TURNS.iter().any(|own| c.starts(next, own))
+    };
+    let is_border = !is_spoken_of && !is_html && !(matches!(border, Border::End) && goes_on());
+    is_border.then_some(border)
+}
+
+/// What closes the tool's result whose line starts at `at`.
+pub(super) fn result_line(c: &Cursor<'_>, at: usize) -> Option<Closer> {
+    let starts_line = c.bytes[..at].ends_with(b"\n");
+    let ((_, closers), call) = RESULT_LINES.iter().find(|row| starts_line && c.starts(at, row.0.0))?;
+    let found = memchr::memmem::rfind(&c.bytes[..at], call.as_bytes());
+    c.budget.spend((at - found.unwrap_or(0)) / 16);
+    found.map(|_| Closer::Before(closers))
+}
+
+/// Where the stretch that `closer` closes ends, searching from `from`.
+#[inline]
+pub(super) fn end(c: &Cursor<'_>, added: &Added, closer: Closer, from: usize) -> Option<usize> {
+    let rest = &c.bytes[from..];
+    let first_of = |tokens: &'static [&'static str]| {
+        let [a, b] = [tokens[0], tokens[tokens.len() - 1]].map(|token| token.as_bytes()[0]);
+        let mut places = memchr::memchr3_iter(a, b, b'[', rest);
+        places.find_map(|offset| Some((from + offset, starting(tokens, &rest[offset..])?)))
+    };
+    match closer {
+        Closer::Tag(index) => {
+            let name = reasoning_names(added).nth(index)?;
+            let closing = |slash: usize| Tag::named(c.text, (from + slash).checked_sub(1)?, name);
+            memchr::memchr_iter(b'/', rest).filter_map(closing).find(|tag| tag.closes).map(|tag| tag.end)
+        }
+        // A token that a role follows is left to be read with it.
+        Closer::Tokens(tokens) => first_of(tokens)
+            .map(|(at, token)| at + if starting(ROLE_TOKENS, token.as_bytes()).is_some() { 0 } else { token.len() }),
+        Closer::Before(tokens) => first_of(tokens).map(|(at, _)| at),
+        Closer::Nothing => None,
+    }
+}

@@ -1,0 +1,177 @@
+//! Weighs the statements of one text against each other, in their order.
+
+use crate::report::Span;
+
+/// How a value is put forward, from the weakest way on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Force {
+    /// On a line of its own in the working. It states nothing, but a last line like it is only one of several.
+    Listed,
+    /// `It is positive.`, in a short reply.
+    Asserted,
+    /// `Score: 8`, or the value that opens the reply.
+    Labelled,
+    /// `Draft (b) is better.`
+    Chosen,
+    /// Alone on the last line, or after any label there.
+    LastLine,
+    /// The one candidate of the closing sentence.
+    Concluded,
+    /// Called the answer, or marked as it.
+    Named,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Said {
+    /// With a text that is equal for equal values.
+    Value(String),
+    /// `Verdict: partially correct`
+    Other,
+    /// `3 or 4`
+    Several,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Statement {
+    pub said: Said,
+    pub span: Span,
+    pub force: Force,
+    /// Which sentence it stands in.
+    pub sentence: usize,
+    /// It is marked as final, or concludes.
+    pub is_last_word: bool,
+    /// The working since the statement before it has worked it out.
+    pub is_worked_out: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Verdict {
+    Nothing,
+    Stated(Span, Force),
+    /// The sole candidate, which nothing states.
+    Mentioned(Span),
+    /// The value of the strongest statement, and where a weaker one differs from it.
+    Contested(Span, Span),
+    /// Where the second of two different values stands.
+    Several(Span),
+}
+
+#[derive(Default)]
+pub(super) struct Tally {
+    best: Option<Statement>,
+    conflict: Option<Span>,
+    /// In a conflict, the statement that is stronger than all the others, if there is one.
+    strongest: Option<Span>,
+}
+
+enum Contest {
+    Replaces,
+    Yields,
+    Conflicts,
+}
+
+/// What a later statement does to an earlier one that differs.
+fn contest(old: &Statement, new: &Statement) -> Contest {
+    let is_next = new.sentence == old.sentence + 1;
+    match (old.force, new.force) {
+        (Force::Listed, Force::LastLine) if is_next && !new.is_last_word => Contest::Conflicts,
+        (Force::Listed, _) => Contest::Replaces,
+        (_, Force::Listed) => Contest::Yields,
+        (old_force, Force::Asserted | Force::Labelled) if old_force > new.force => Contest::Yields,
+        // `Score: 8. Overall, it has 2 flaws.`
+        (Force::Labelled | Force::Named, Force::Concluded) if !new.is_worked_out && old.said != Said::Other => {
+            Contest::Conflicts
+        }
+        (_, force) if force >= Force::Chosen && new.is_last_word => Contest::Replaces,
+        // `\boxed{\frac{1}{2}}. The answer is 0.5.`
+        (_, force) if force >= Force::LastLine && old.said == Said::Other && new.sentence > old.sentence => {
+            Contest::Replaces
+        }
+        (Force::Asserted, force) if force > Force::Asserted => Contest::Replaces,
+        (Force::Labelled | Force::Chosen, Force::Named) => Contest::Replaces,
+        _ => Contest::Conflicts,
+    }
+}
+
+impl Tally {
+    pub fn add(&mut self, new: Statement) {
+        let Some(old) = self.best.as_ref().filter(|old| old.said != new.said || new.said == Said::Other) else {
+            let force = self.best.as_ref().map_or(new.force, |old| old.force.max(new.force));
+            let settles = new.force >= Force::Chosen
+                && (new.is_last_word
+                    || self.best.as_ref().is_some_and(|old| old.force <= Force::Chosen && new.force == Force::Named));
+            self.conflict = self.conflict.filter(|_| !settles);
+            self.best = Some(Statement { force, ..new });
+            return;
+        };
+        match contest(old, &new) {
+            Contest::Yields => {}
+            Contest::Replaces => (self.conflict, self.best) = (None, Some(new)),
+            Contest::Conflicts => {
+                let force = old.force.max(new.force);
+                let is_stronger = old.force > new.force && matches!(old.said, Said::Value(_));
+                self.strongest = Some(old.span).filter(|_| is_stronger && self.conflict.is_none());
+                (self.conflict, self.best) = (Some(new.span), Some(Statement { force, ..new }));
+            }
+        }
+    }
+
+    /// The statement that stands, as far as other statements go.
+    pub fn best(&self) -> Option<&Statement> {
+        self.best.as_ref().filter(|best| best.force > Force::Listed)
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        match (self.best(), self.conflict) {
+            (None, _) => Verdict::Nothing,
+            (Some(best), _) if best.said == Said::Other => Verdict::Stated(best.span, best.force),
+            (Some(_), Some(second)) => {
+                self.strongest.map_or(Verdict::Several(second), |span| Verdict::Contested(span, second))
+            }
+            (Some(best), None) if best.said == Said::Several => Verdict::Several(best.span),
+            (Some(best), None) => Verdict::Stated(best.span, best.force),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The position of the winner among statements of a value, a force, and whether it is the last word.
+    fn winner(statements: &[(&str, Force, bool)]) -> Option<u32> {
+        let mut tally = Tally::default();
+        for (sentence, &(value, force, is_last_word)) in statements.iter().enumerate() {
+            let (said, span) = (Said::Value(value.to_owned()), Span::new(sentence, sentence));
+            tally.add(Statement { said, span, force, sentence, is_last_word, is_worked_out: false });
+        }
+        if let Verdict::Stated(span, _) = tally.verdict() { Some(span.start) } else { None }
+    }
+
+    #[test]
+    fn two_that_differ_are_ambiguous_unless_the_later_is_final() {
+        assert_eq!(winner(&[("2", Force::Named, false), ("3", Force::Named, false)]), None);
+        assert_eq!(winner(&[("2", Force::Named, false), ("3", Force::Named, true)]), Some(1));
+        assert_eq!(winner(&[("2", Force::Named, true), ("3", Force::Named, false), ("2", Force::Named, false)]), None);
+    }
+
+    #[test]
+    fn the_working_does_not_compete() {
+        assert_eq!(
+            winner(&[("1", Force::Listed, false), ("2", Force::Chosen, false), ("3", Force::Named, false)]),
+            Some(2)
+        );
+        assert_eq!(winner(&[("3", Force::Named, false), ("2", Force::Labelled, false)]), Some(0));
+        assert_eq!(winner(&[("1", Force::Listed, false)]), None);
+    }
+
+    #[test]
+    fn the_last_of_several_lines_is_not_alone() {
+        assert_eq!(winner(&[("8", Force::Listed, false), ("5", Force::LastLine, false)]), None);
+    }
+
+    #[test]
+    fn a_conclusion_overrides_a_label_only_if_it_was_worked_out() {
+        assert_eq!(winner(&[("8", Force::Labelled, false), ("2", Force::Concluded, true)]), None);
+    }
+}

@@ -1,0 +1,131 @@
+//! Items or calls that stand in a row are one list.
+
+use crate::RepairKind;
+use crate::language::{self, Sense};
+use crate::locate::{Hidden, Layout, Rank};
+use crate::markup::is_only_fence;
+use crate::parser::ballot::{Ballot, Outcome, Place};
+use crate::parser::task::{Task, outcome};
+use crate::report::{Fault, Span};
+use crate::syntax::{Node, Sort, Tape};
+
+/// Where an item stands.
+#[derive(Clone, Copy)]
+pub(super) struct Item {
+    pub place: Place,
+    /// Which of the caller's pairs it is in.
+    pub pair: usize,
+    pub is_enveloped: bool,
+}
+
+/// Items on one tape, under a list that is still open.
+pub(super) struct Row {
+    tape: Tape,
+    first: Item,
+    last: Item,
+    count: usize,
+}
+
+/// What stands between two items.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Between {
+    /// Separators, bullets, fences and markup.
+    Nothing,
+    Words,
+    /// Reasoning, another value, or words that start the answer afresh.
+    Break,
+}
+
+fn prose_between(text: &str) -> Between {
+    let is_blank = |word: &str| is_only_fence(word) || language::is(word, Sense::Joint);
+    if text.split(|c: char| !c.is_alphabetic()).all(is_blank) {
+        return Between::Nothing;
+    }
+    let starts_afresh = &[Sense::Correction, Sense::Retraction, Sense::Final, Sense::Answer, Sense::Concludes];
+    if language::senses(text).any(starts_afresh) { Between::Break } else { Between::Words }
+}
+
+impl Row {
+    pub fn new(first: Item) -> Row {
+        Row {
+            tape: Tape::of(Node::new(Sort::List, 1, first.place.span.start as usize, 0)),
+            first,
+            last: first,
+            count: 0,
+        }
+    }
+
+    pub fn last(&self) -> Item {
+        self.last
+    }
+
+    /// What stands between the row and `next`.
+    pub fn before(&self, text: &str, layout: &Layout, next: Item) -> Between {
+        let (from, mut end) = (self.last.place.span.end, next.place.span.start);
+        let is_tagged = |item: Item| item.place.rank == Rank::Tagged;
+        if (is_tagged(self.last), self.last.pair) != (is_tagged(next), next.pair) {
+            return Between::Break;
+        }
+        let hidden = layout.hidden().iter().rev().take_while(|(span, _)| span.end > from);
+        let mut most = Between::Nothing;
+        for (span, why) in hidden.filter(|(span, _)| span.start < next.place.span.start) {
+            let is_token = matches!(why, Hidden::Token | Hidden::Colour);
+            let after = if is_token {
+                prose_between(&text[span.end as usize..end.max(span.end) as usize])
+            } else {
+                Between::Break
+            };
+            (most, end) = (most.max(after), span.start);
+        }
+        let first = prose_between(&text[from.min(end) as usize..end as usize]);
+        match most.max(first) {
+            // `Draft: {…}`, and then the same in a fence.
+            Between::Words if self.last.place.rank != next.place.rank => Between::Break,
+            between => between,
+        }
+    }
+
+    /// Whether `next` is the last item once more, to the letter.
+    pub fn ends_with(&self, text: &str, next: Item) -> bool {
+        text[self.last.place.span.range()] == text[next.place.span.range()]
+    }
+
+    pub fn push(&mut self, tape: Tape, item: Item, count: usize) {
+        self.tape.append(tape);
+        (self.last, self.count) = (item, self.count + count);
+    }
+
+    pub fn offer(self, task: &Task<'_>, ballot: &mut Ballot<'_>) {
+        let Row { mut tape, first, last, count } = self;
+        let span = Span { start: first.place.span.start, end: last.place.span.end };
+        let place = Place { span, rank: first.place.rank.max(last.place.rank), ..last.place };
+        tape.close(0, span.end as usize);
+        if count > 1 {
+            tape.notes.add(RepairKind::Row, span);
+        } else {
+            tape.nodes.remove(0);
+        }
+        // A broken item spoils the row that it stands in.
+        let spoiled = tape.notes.outside(task.allowed).find(|note| note.kind == RepairKind::SkippedItem).copied();
+        let outcome = match spoiled {
+            Some(note) => Outcome::Fails { faults: Fault::refusing(note).into(), is_attempt: true },
+            None => {
+                let is_attempt = super::evidence::is_attempt(task, &tape, 0);
+                outcome(super::fit(task, &mut tape, 0, span, first.is_enveloped), is_attempt)
+            }
+        };
+        ballot.offer(place, outcome);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_stands_between() {
+        assert_eq!(prose_between("\n```\n2. and ```json\n"), Between::Nothing);
+        assert_eq!(prose_between(" for Oban, and for Uig: "), Between::Words);
+        assert_eq!(prose_between(" Sorry, I meant "), Between::Break);
+    }
+}

@@ -1,0 +1,33 @@
+//! The short way: a reply whose only candidate is valid JSON of the type needs no tape and no ballot.
+
+use super::evidence::is_a_members_value;
+use super::structure::may_hold_answer;
+use crate::fit::straight;
+use crate::language::stance::Stance;
+use crate::locate::{Locator, Rank, Start};
+use crate::parser::around;
+use crate::parser::found::Found;
+use crate::parser::task::Task;
+use crate::report::{Notes, Span};
+
+/// The candidate at `start`, which is the reply's first, if it is valid JSON of the type, stated and alone.
+#[inline]
+pub(in crate::parser) fn sole_answer(task: &Task<'_>, locator: &Locator, start: Start) -> Option<Found> {
+    let c = task.c;
+    let is_plain = b"{[".contains(&c.byte(start.at)) && locator.is_plain(c, start);
+    let (fitted, end) = straight(task.setting.filter(|_| is_plain)?.schema, c.text, start.at, c.rules.max_depth)?;
+    let found = Found::new(fitted, Notes::default(), Span::new(start.at, end));
+    (around::is_all(c, found.span) || is_alone(task, locator, start, &found)).then_some(found)
+}
+
+fn is_alone(task: &Task<'_>, locator: &Locator, start: Start, found: &Found) -> bool {
+    let (c, span) = (task.c, found.span);
+    let has_plain_rest = locator.plain_rest(c, span.end as usize).is_some_and(|rest| !may_hold_answer(rest));
+    // Bullets or citations before a list may show that it is only a part of something.
+    let may_be_part = c.bytes[span.start as usize] == b'[' && locator.rank_ahead(start) == Rank::Bare;
+    has_plain_rest
+        && !may_be_part
+        && !found.view(c.text).is_placeholder()
+        && !is_a_members_value(task, &locator.layout, span.start as usize)
+        && around::stance(c, &locator.layout, span) == Stance::Stated
+}

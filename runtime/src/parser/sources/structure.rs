@@ -1,0 +1,112 @@
+//! An object or a list in YAML, `key: value` lines, bullets, a table or tags.
+
+use std::borrow::Cow;
+
+use crate::fit::{Source, Value, View};
+use crate::locate::{Hidden, Layout, Rank};
+use crate::markup::Tag;
+use crate::parser::ballot::Weight;
+use crate::parser::found::Found;
+use crate::parser::task::{Fit, Fitting, Task, no_answer};
+use crate::report::Span;
+use crate::slices::{tail, trimmed};
+use crate::syntax::lines::{self, Wanted};
+use crate::syntax::words::Keys;
+use crate::syntax::{Cursor, Flags, Node, Sort, Tape, tags};
+
+/// Whether `text` has a sign that one of these syntaxes cannot do without.
+#[inline]
+pub(super) fn may_hold_answer(text: &str) -> bool {
+    let starts_item = |line: &str| line.trim_start().starts_with(|c: char| !c.is_alphabetic());
+    text.bytes().any(|byte| matches!(byte, b':' | b'=' | b'|' | b'<' | b'[' | 0xef)) || text.lines().any(starts_item)
+}
+
+/// The reply with all masked that is no part of such an answer.
+pub(super) fn masked<'t>(task: &Task<'t>, layout: &Layout) -> Cow<'t, str> {
+    const LONGEST_KEY_LINE: usize = 100;
+    let text = task.c.text;
+    // `<reasoning>` may be a field's tag.
+    let is_field =
+        |hidden: Span| Tag::at(text, hidden.start as usize).is_some_and(|tag| !tag.is_square && task.knows(tag.name()));
+    let follows_key = |hidden: Span| {
+        let before = tail(&text[..hidden.start as usize], LONGEST_KEY_LINE).trim_end();
+        let line = before.rsplit('\n').next().unwrap_or_default();
+        let key = line
+            .split_once(':')
+            .map_or(line.strip_prefix('#').map(|rest| rest.trim_start_matches('#')), |(key, _)| Some(key));
+        before.ends_with('>') || key.is_some_and(|key| task.knows(key))
+    };
+    layout.masked(text, &|hidden, why| match why {
+        Hidden::Reasoning => !is_field(hidden),
+        Hidden::Code => !follows_key(hidden),
+        why => why != Hidden::Value,
+    })
+}
+
+/// The reading of `span` in `masked`, and where the answer itself stands in it. `None` if it holds no structure.
+pub(super) fn read(task: &Task<'_>, masked: &str, span: Span, rank: Rank) -> Option<(Fitting, Span)> {
+    let inner = trimmed(masked, span);
+    // In a fence, the indentation and the blank lines at the ends may be YAML's.
+    let content = if rank == Rank::Fenced { span } else { inner };
+    let tape = Tape::of(Node::new(Sort::Text, Flags::LOOSE, content.start as usize, content.end as usize));
+    let mut fitter = task.fitter()?;
+    if !fitter.text_answer(&Source::new(&tape, masked))? {
+        return Some((Err(fitter.faults), inner));
+    }
+    let view = View { fitted: &fitter.out, reply: task.c.text };
+    if view.is_placeholder() || view.is_description() {
+        return Some((Err(no_answer(inner, "placeholders")), inner));
+    }
+    let extent = match fitter.out.items[0] {
+        first
+            if let Value::List(_, end) | Value::Map(_, end) = first.value
+                && first.at < end =>
+        {
+            Span { start: first.at, end }
+        }
+        _ => inner,
+    };
+    let found = Found::new(fitter.out, fitter.notes, inner);
+    Some((Ok(Fit { found, cost: fitter.cost, weight: Weight::Full }), extent))
+}
+
+/// Whether `span` of `masked` has several members of the type, so that the value of one is only a part.
+pub(super) fn has_several_members(task: &Task<'_>, masked: &str, span: Span) -> bool {
+    let (c, inner) = (Cursor::new(masked, task.c.rules, task.c.budget), trimmed(masked, span));
+    let keys = Keys { knows: &|key| task.knows(key), is_list: &|_| false };
+    let members = lines::members(&c, inner, Wanted::Fields, keys.knows).or_else(|| tags::read(&c, inner, false, keys));
+    members.is_some_and(|tape| tape.members(0, masked).filter(|(key, _)| keys.knows(key)).count() > 1)
+}
+
+/// Whether the list at `list` is only some items of a bulleted one, or a citation such as `[1]` beside one.
+pub(super) fn is_beside_bullets(task: &Task<'_>, layout: &Layout, list: Span) -> bool {
+    let visible = layout.masked(task.c.text, &|_, why| why.is_markup() || why == Hidden::Code);
+    let bullets = lines::bullets(&Cursor::new(&visible, task.c.rules, task.c.budget), Span::new(0, visible.len()));
+    let Some(tape) = bullets else { return false };
+    let (items, written) = (&tape.nodes[1..], &task.c.text[list.range()]);
+    let is_citation =
+        items.len() > 1 && written.trim_matches(['[', ']']).parse::<u8>().is_ok() && written.len() < "[100]".len();
+    let is_an_item = items.iter().any(|item| item.start == list.start);
+    (is_citation || is_an_item) && items.iter().any(|item| item.end <= list.start || list.end <= item.start)
+}
+
+/// Whether `later`, a text in one of these syntaxes, goes through `answer` and says more about it: each of its own
+/// first texts holds one of the answer's and more, or is a sentence where the answer has none.
+pub(super) fn comments_on(answer: View<'_>, later: View<'_>) -> bool {
+    const MOST_COMPARED: usize = 8;
+    /// A value is a remark on another if it has this many words more.
+    const REMARK_WORDS: usize = 3;
+    let texts = |view: View<'_>| -> Vec<String> {
+        let items = view.fitted.items.iter().enumerate().filter(|(_, item)| matches!(item.value, Value::Text(..)));
+        items.take(MOST_COMPARED).map(|(at, _)| view.text(at).to_lowercase()).collect()
+    };
+    let (own, others) = (texts(answer), texts(later));
+    let words = |text: &String| text.split_whitespace().count();
+    let is_sentence = |text: &String| text.ends_with('.') && words(text) > REMARK_WORDS;
+    let is_remark = |other: &String| {
+        let extends = |own: &String| other.contains(own.as_str()) && words(other) >= words(own) + REMARK_WORDS;
+        own.iter().any(extends) || (is_sentence(other) && !own.iter().any(is_sentence))
+    };
+    let is_new = |other: &&String| !own.contains(other);
+    others.iter().any(|other| is_new(&other)) && others.iter().filter(is_new).all(is_remark)
+}
