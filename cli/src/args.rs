@@ -39,12 +39,24 @@ pub struct Ask {
     #[arg(long, value_name = "FILE")]
     pub schema: PathBuf,
     /// Such as ollama:qwen3:4b. Providers: openai, anthropic, gemini, ollama, compatible, openai-chat, llama-cpp,
-    /// vllm, groq, deepseek, openrouter
+    /// vllm, groq, deepseek, openrouter, azure, mistral, xai
     #[arg(long, value_name = "PROVIDER:NAME")]
     pub model: String,
     /// Where the API is, such as http://127.0.0.1:8080/v1
     #[arg(long, value_name = "URL")]
     pub base_url: Option<String>,
+    /// Set a member of every request's body, such as 'options={"num_ctx": 8192}'. May repeat
+    #[arg(long, value_name = "KEY=JSON", value_parser = option)]
+    pub option: Vec<(String, serde_json::Value)>,
+    /// Add a header to every request. May repeat
+    #[arg(long, value_name = "NAME: VALUE")]
+    pub header: Vec<String>,
+    /// Trust the certificates in this PEM file too
+    #[arg(long, value_name = "FILE")]
+    pub root_certificate: Option<PathBuf>,
+    /// How hard the model is to think, such as low, medium or high
+    #[arg(long, value_name = "WORD")]
+    pub reasoning_effort: Option<String>,
     /// Standing instructions for the model
     #[arg(long, value_name = "TEXT")]
     pub system: Option<String>,
@@ -55,6 +67,12 @@ pub struct Ask {
     /// "text" and perhaps "id"
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-", conflicts_with_all = ["text", "stream", "explain"])]
     pub lines: Option<PathBuf>,
+    /// Append each line's result to this file at once. A second run asks only for lines that have no value there
+    #[arg(long, value_name = "FILE", requires = "lines")]
+    pub output: Option<PathBuf>,
+    /// Print the lines' results in the order that they finish
+    #[arg(long, requires = "lines")]
+    pub unordered: bool,
     /// How many lines to ask for at once
     #[arg(long, value_name = "N", default_value = "4")]
     pub concurrency: std::num::NonZero<usize>,
@@ -91,6 +109,13 @@ pub enum Way {
     Native,
     Tool,
     Text,
+}
+
+fn option(text: &str) -> Result<(String, serde_json::Value), String> {
+    let (key, json) = text.split_once('=').filter(|(key, _)| !key.trim().is_empty()).ok_or("expected KEY=JSON")?;
+    let value = serde_json::from_str(json)
+        .map_err(|error| format!("the value is not JSON ({error}); a string needs quotes"))?;
+    Ok((key.trim().to_owned(), value))
 }
 
 fn not_negative(text: &str) -> Result<f64, &'static str> {

@@ -37,3 +37,13 @@ impl Failure {
 pub fn say(message: &str) {
     let _ = writeln!(std::io::stderr(), "{message}");
 }
+
+/// `text` with every control character but the line break as a JSON escape, so that a terminal acts on none.
+/// Compact JSON keeps its value.
+pub fn inert(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() && c != '\n' { shown += &format!("\\u{:04x}", u32::from(c)) } else { shown.push(c) }
+    }
+    shown
+}

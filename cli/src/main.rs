@@ -2,6 +2,7 @@
 
 mod args;
 mod ask;
+mod asker;
 mod explain;
 mod failure;
 mod input;

@@ -1,5 +1,7 @@
 //! `ask`, against a scripted server on loopback.
 
+#[path = "ask/lines.rs"]
+mod lines;
 mod run;
 
 use llm_output_tests::mock::{Mock, Response};
@@ -42,6 +44,9 @@ fn each_provider_has_its_own_key_variable() {
         ("groq", "GROQ"),
         ("deepseek", "DEEPSEEK"),
         ("openrouter", "OPENROUTER"),
+        ("azure", "AZURE_OPENAI"),
+        ("mistral", "MISTRAL"),
+        ("xai", "XAI"),
     ];
     for (name, variable) in rows {
         let mock = Mock::new([Response::json(401, "{}")]);
@@ -81,7 +86,7 @@ fn exit_codes_tell_whose_fault_it_is() {
 #[test]
 fn lines_give_one_result_each_in_order_and_a_closing_count() {
     let mock = Mock::answering(|request, _| match () {
-        _ if request.text.contains("fail") => Response::json(402, json!({"error": "no credit"})),
+        _ if request.text.contains("fail") => Response::json(413, json!({"error": "too long"})),
         _ if request.text.contains("again") && !request.text.contains("assistant") => Response::chat("Pardon?"),
         _ => Response::chat("{name: 'Bo', age: 7}"),
     });
@@ -93,7 +98,8 @@ fn lines_give_one_result_each_in_order_and_a_closing_count() {
             format!("{} {} {} {}", line["line"], line["id"], line["value"]["age"], line["error"]["kind"])
                 .replace('"', "")
         };
-        let wanted = ["1 null 7 null", "3 b null quota", "4 null null input", "5 4 7 null", "6 5 null input"];
+        let wanted =
+            ["1 null 7 null", "3 b null context_too_long", "4 null null input", "5 4 7 null", "6 5 null input"];
         assert_eq!(output.stdout.lines().map(brief).collect::<Vec<_>>(), wanted);
         let count = "values: 2, failed: 3, repaired: 2, requests: 4, re-asks: 1, tokens: 30 in, 15 out\n";
         assert_eq!((output.code, output.stderr.as_str()), (3, count));
@@ -124,4 +130,33 @@ fn experience_is_recorded_and_shown_and_a_bad_store_is_a_warning() {
         output.stderr
     );
     assert_eq!(std::fs::read_to_string(foreign).unwrap(), "my notes");
+}
+
+#[test]
+fn options_and_headers_are_sent_and_a_mask_counts_only_in_the_system_text() {
+    let (mock, text) =
+        (Mock::new([Response::chat("{name: 'Bo', age: 7}")]), "My template has <name>, <experience> and <skills>");
+    let store = file("");
+    let flags = ["--option", "top_k=3", "--header", "x-team: a=b", "--reasoning-effort", "low", "--experience", &store];
+    for _ in 0..2 {
+        assert_eq!(ask(&mock, &[&flags[..], &["--system", "Past: <experience>", text]].concat(), "").code, 0);
+    }
+    let sent = &mock.received()[1];
+    assert_eq!(
+        (&sent.body["top_k"], &sent.body["reasoning_effort"], sent.headers["x-team"].as_str()),
+        (&json!(3), &json!("low"), "a=b")
+    );
+    let content = |at: usize| sent.body["messages"][at]["content"].as_str().unwrap();
+    assert!(content(0).starts_with("Past: 1. Request: ") && content(1).ends_with(text), "{}", sent.text);
+    assert_eq!([["--option", "a=b"], ["--header", "secret"]].map(|flag| ask(&mock, &flag, "Who?").code), [2, 2]);
+}
+
+#[test]
+fn no_escape_code_of_a_provider_reaches_the_terminal() {
+    let refusal = json!({"choices": [{"message": {"refusal": "\u{1b}[2J\u{9b}2J"}, "finish_reason": "stop"}]});
+    for response in [Response::json(200, refusal), Response::chat("{\"name\": \"\u{1b}[2J\u{9b}2J\", \"age\": 7}")] {
+        let output = ask(&Mock::new([response]), &["--explain", "--stream", "Who?"], "");
+        let shown = output.stdout + &output.stderr;
+        assert!(shown.contains("2J") && !shown.contains(['\u{1b}', '\u{9b}']), "{shown:?}");
+    }
 }

@@ -51,7 +51,7 @@ pub use ask::{AskError, Client};
 pub use fit::Quote;
 pub use lenient::Lenient;
 pub use llm_output_macros::LlmOutput;
-pub use message::{Attachment, IntoMessages, Message, Role};
+pub use message::{Attachment, IntoMessages, Message, Role, ToolCall};
 pub use output::LlmOutput;
 pub use parser::{Ending, Parsed, Parser, Pick};
 pub use report::error::{Objection, Segment};

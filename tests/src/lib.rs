@@ -16,6 +16,7 @@ pub mod types;
 #[doc = include_str!("../../docs/types.md")]
 #[doc = include_str!("../../docs/reading.md")]
 #[doc = include_str!("../../docs/asking.md")]
+#[doc = include_str!("../../docs/agents.md")]
 #[doc = include_str!("../../docs/providers.md")]
 #[doc = include_str!("../../docs/streaming.md")]
 #[doc = include_str!("../../docs/experience.md")]

@@ -1,73 +1,17 @@
 //! A value with the account of how it was obtained.
 
-use std::time::Duration;
+use serde::ser::{Serialize, SerializeStruct, Serializer};
 
-use super::error::Cause;
-use super::{ModelError, Strategy, Tokens};
+use super::attempt::Attempt;
+use super::reply::Tokens;
+use crate::Message;
 use crate::experience::StoreError;
-use crate::{Error, Repair};
-
-/// One request and what came of it.
-#[derive(Clone, Debug)]
-pub struct Attempt {
-    pub(super) strategy: Strategy,
-    pub(super) reply: String,
-    pub(super) repairs: Vec<Repair>,
-    pub(super) failure: Option<Cause>,
-    pub(super) tokens: Tokens,
-    pub(super) duration: Duration,
-}
-
-impl Attempt {
-    pub(super) fn new(strategy: Strategy) -> Attempt {
-        let (tokens, duration) = Default::default();
-        Attempt { strategy, reply: String::new(), repairs: Vec::new(), failure: None, tokens, duration }
-    }
-
-    pub(super) fn sum(attempts: &[Attempt]) -> Tokens {
-        attempts.iter().fold(Tokens::default(), |sum, attempt| sum.plus(attempt.tokens))
-    }
-
-    /// How the answer was asked for.
-    pub fn strategy(&self) -> Strategy {
-        self.strategy
-    }
-
-    /// The text or the tool arguments that were read, which the spans of repairs and problems point into.
-    pub fn reply(&self) -> &str {
-        &self.reply
-    }
-
-    /// The repairs that the reply needed.
-    pub fn repairs(&self) -> &[Repair] {
-        &self.repairs
-    }
-
-    /// Why the parser or a validator refused the reply.
-    pub fn reply_error(&self) -> Option<&Error> {
-        if let Some(Cause::Reply(error)) = &self.failure { Some(error) } else { None }
-    }
-
-    /// Why the request failed.
-    pub fn model_error(&self) -> Option<&ModelError> {
-        if let Some(Cause::Model(error)) = &self.failure { Some(error) } else { None }
-    }
-
-    /// What it cost. Zero where the provider did not say, as for a stream that was stopped early.
-    pub fn tokens(&self) -> Tokens {
-        self.tokens
-    }
-
-    /// How long the request took.
-    pub fn duration(&self) -> Duration {
-        self.duration
-    }
-}
 
 /// What a call did besides finding its value.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Account {
     pub attempts: Vec<Attempt>,
+    pub history: Vec<Message>,
     pub shown: usize,
     pub recorded: Option<u64>,
     pub store_error: Option<StoreError>,
@@ -78,6 +22,7 @@ pub(super) struct Account {
 pub struct Answer<T> {
     pub(super) value: T,
     pub(super) json: String,
+    pub(super) message: Message,
     pub(super) account: Account,
 }
 
@@ -92,9 +37,19 @@ impl<T> Answer<T> {
         self.value
     }
 
-    /// The value as clean JSON, as an agent would put it in its history.
+    /// The value as clean JSON. For a turn of calls, that is a list of their names and arguments.
     pub fn json(&self) -> &str {
         &self.json
+    }
+
+    /// The model's turn as it wrote it, with ids and signatures. Add it to a history to go on.
+    pub fn message(&self) -> &Message {
+        &self.message
+    }
+
+    /// For an [`Agent`](super::Agent): the whole conversation, from the caller's messages to the final answer.
+    pub fn history(&self) -> &[Message] {
+        &self.account.history
     }
 
     /// Every request that was made, in order. There is none for an answer from the cache.
@@ -128,5 +83,20 @@ impl<T> std::ops::Deref for Answer<T> {
 
     fn deref(&self) -> &T {
         &self.value
+    }
+}
+
+impl<T: Serialize> Serialize for Answer<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut out = serializer.serialize_struct("Answer", 8)?;
+        out.serialize_field("value", &self.value)?;
+        out.serialize_field("message", &self.message)?;
+        out.serialize_field("tokens", &self.tokens())?;
+        out.serialize_field("attempts", self.attempts())?;
+        out.serialize_field("history", self.history())?;
+        out.serialize_field("experiences_shown", &self.experiences_shown())?;
+        out.serialize_field("experience_id", &self.experience_id())?;
+        out.serialize_field("store_error", &self.store_error().map(StoreError::to_string))?;
+        out.end()
     }
 }

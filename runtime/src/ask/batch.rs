@@ -3,19 +3,108 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::pin::Pin;
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, ready};
 
 use futures_util::stream::{self, BoxStream};
-use futures_util::{FutureExt, Stream, StreamExt};
+use futures_util::{Stream, StreamExt};
 use serde::de::DeserializeOwned;
+use web_time::Instant;
 
-use super::{Answer, Ask, AskError};
+use super::answer::Answer;
+use super::call::Ask;
+use super::client::{Client, Shared};
+use super::error::AskError;
+use super::failure::{Cause, ModelError};
+use super::waiting::{Away, lock};
+use crate::{IntoMessages, LlmOutput, Schema};
 
 type Outcome<T> = Result<Answer<T>, AskError>;
 
+impl Client {
+    /// Asks for a `T` for each conversation, `concurrency` at a time.
+    pub fn batch<'a, T: LlmOutput + Send>(
+        &self,
+        conversations: impl IntoIterator<Item = impl IntoMessages, IntoIter: Send + 'a>,
+        concurrency: usize,
+    ) -> Batch<'a, T> {
+        self.batch_with(T::llm_schema(), conversations, concurrency)
+    }
+
+    /// Asks for a value of `schema` for each conversation, `concurrency` at a time.
+    pub fn batch_with<'a, T: DeserializeOwned + Send + 'a>(
+        &self,
+        schema: &Schema,
+        conversations: impl IntoIterator<Item = impl IntoMessages, IntoIter: Send + 'a>,
+        concurrency: usize,
+    ) -> Batch<'a, T> {
+        let (client, schema) = (self.clone(), schema.clone());
+        Batch::new(conversations.into_iter().map(move |messages| client.ask_with(&schema, messages)), concurrency)
+    }
+}
+
+/// The models that a batch asks no more, each with what its calls get in place of a request.
+#[derive(Default)]
+struct Stopped(Mutex<Vec<(Arc<Shared>, ModelError)>>);
+
+impl Stopped {
+    async fn unless_so<'a, T: DeserializeOwned + 'a>(&self, call: Ask<'a, T>) -> Outcome<T> {
+        let model = call.job.client.shared.clone();
+        let known = lock(&self.0).iter().find(|(known, _)| Arc::ptr_eq(known, &model)).map(|(_, why)| why.clone());
+        if let Some(why) = known {
+            return Err(AskError::new(Cause::Model(why), Vec::new()));
+        }
+        call.await.inspect_err(|error| {
+            let lasting = error.cause.model_error().filter(|cause| cause.is_lasting()).cloned();
+            lock(&self.0).extend(lasting.map(|mut why| {
+                why.message.insert_str(0, "not sent, since the batch had stopped: ");
+                (model, why)
+            }));
+        })
+    }
+}
+
+/// A [`Batch`] as a `futures` stream of its results in the order that they finish, each with its call's index.
+#[must_use = "nothing is sent until the batch is polled"]
+pub struct Unordered<'a, T> {
+    running: BoxStream<'a, (usize, Outcome<T>)>,
+    away: Away,
+    /// When the reader was last handed a result.
+    left_at: Option<Instant>,
+}
+
+impl<T> Unordered<'_, T> {
+    /// The next result.
+    pub async fn next(&mut self) -> Option<(usize, Result<Answer<T>, AskError>)> {
+        StreamExt::next(self).await
+    }
+}
+
+impl<T> Unpin for Unordered<'_, T> {}
+
+impl<T> Stream for Unordered<'_, T> {
+    type Item = (usize, Outcome<T>);
+
+    fn poll_next(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        let batch = self.get_mut();
+        batch.away.add(batch.left_at.take().map(|left| left.elapsed()).unwrap_or_default());
+        let next = ready!(batch.running.poll_next_unpin(context));
+        batch.left_at = Some(Instant::now());
+        Poll::Ready(next)
+    }
+}
+
+impl<T> fmt::Debug for Unordered<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Unordered").finish_non_exhaustive()
+    }
+}
+
 /// Calls that run a bounded number at a time, as a `futures` stream of their results in the calls' order.
 ///
-/// A slow call delays the results after it, but not the calls after it. A failure loses no other result.
+/// A slow call delays the results after it, but not the calls after it. A failure loses no other result. After a
+/// [lasting](AskError::is_lasting) one, the calls of that client that have not started fail alike, with no request.
+/// The time that the reader takes over a result counts toward no deadline.
 ///
 /// ```
 /// use llm_output::ask::{Client, Request};
@@ -27,7 +116,7 @@ type Outcome<T> = Result<Answer<T>, AskError>;
 /// ```
 #[must_use = "nothing is sent until the batch is polled"]
 pub struct Batch<'a, T> {
-    running: BoxStream<'a, (usize, Outcome<T>)>,
+    finished: Unordered<'a, T>,
     early: BTreeMap<usize, Outcome<T>>,
     given: usize,
 }
@@ -35,9 +124,25 @@ pub struct Batch<'a, T> {
 impl<'a, T: DeserializeOwned + Send + 'a> Batch<'a, T> {
     /// A batch of calls that may each have their own validators. At least one runs at a time.
     pub fn new(calls: impl IntoIterator<Item = Ask<'a, T>, IntoIter: Send + 'a>, concurrency: usize) -> Batch<'a, T> {
-        let numbered = |(index, call): (usize, Ask<'a, T>)| call.into_future().map(move |outcome| (index, outcome));
-        let running = stream::iter(calls.into_iter().enumerate().map(numbered)).buffer_unordered(concurrency.max(1));
-        Batch { running: running.boxed(), early: BTreeMap::new(), given: 0 }
+        Batch::from_stream(stream::iter(calls), concurrency)
+    }
+
+    /// A batch of calls that are still to come. The next one is taken when there is room for it.
+    pub fn from_stream(calls: impl Stream<Item = Ask<'a, T>> + Send + 'a, concurrency: usize) -> Batch<'a, T> {
+        let (away, stopped) = (Away::default(), Arc::new(Stopped::default()));
+        let excused = away.clone();
+        let start = move |(index, mut call): (usize, Ask<'a, T>)| {
+            call.job.away = excused.clone();
+            let stopped = stopped.clone();
+            async move { (index, stopped.unless_so(call).await) }
+        };
+        let running = calls.enumerate().map(start).buffer_unordered(concurrency.max(1)).boxed();
+        Batch { finished: Unordered { running, away, left_at: None }, early: BTreeMap::new(), given: 0 }
+    }
+
+    /// Gives each result as soon as it is there.
+    pub fn unordered(self) -> Unordered<'a, T> {
+        Unordered { running: stream::iter(self.early).chain(self.finished.running).boxed(), ..self.finished }
     }
 
     /// The next result.
@@ -64,7 +169,7 @@ impl<T> Stream for Batch<'_, T> {
     fn poll_next(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Outcome<T>>> {
         let batch = self.get_mut();
         while !batch.early.contains_key(&batch.given) {
-            let Some((index, outcome)) = ready!(batch.running.poll_next_unpin(context)) else {
+            let Some((index, outcome)) = ready!(batch.finished.poll_next_unpin(context)) else {
                 return Poll::Ready(None);
             };
             batch.early.insert(index, outcome);

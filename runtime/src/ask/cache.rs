@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use lru::LruCache;
 
-use super::lock;
+use super::waiting::lock;
 use crate::parser::Checked;
 use crate::{Message, Schema};
 
@@ -26,8 +26,11 @@ impl Key {
     }
 }
 
+/// An answer, and the turn that gave it.
+type Entry = (Arc<Checked>, Message);
+
 /// An entry keeps its schema alive, so that no other can take the address in its key.
-pub(super) struct Cache(Mutex<LruCache<Key, (Arc<Checked>, Schema)>>);
+pub(super) struct Cache(Mutex<LruCache<Key, (Entry, Schema)>>);
 
 impl Cache {
     pub fn new(capacity: NonZero<usize>) -> Cache {
@@ -37,11 +40,11 @@ impl Cache {
         Cache(Mutex::new(entries))
     }
 
-    pub fn get(&self, key: &Key) -> Option<Arc<Checked>> {
-        lock(&self.0).get(key).map(|(checked, _)| checked.clone())
+    pub fn get(&self, key: &Key) -> Option<Entry> {
+        lock(&self.0).get(key).map(|(entry, _)| entry.clone())
     }
 
-    pub fn put(&self, key: Key, checked: Arc<Checked>, schema: &Schema) {
-        lock(&self.0).put(key, (checked, schema.clone()));
+    pub fn put(&self, key: Key, entry: Entry, schema: &Schema) {
+        lock(&self.0).put(key, (entry, schema.clone()));
     }
 }

@@ -6,15 +6,37 @@ use std::num::NonZero;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use serde::de::DeserializeOwned;
+use futures_util::future::BoxFuture;
 
 use super::cache::Cache;
-use super::model::AnyModel;
-use super::recall::AnyStore;
+use super::dialect::Dialect;
+use super::model::{AnyModel, Model};
+use super::pace::Pace;
 use super::request::Sampling;
-use super::{Ask, Batch, Dialect, Model, Stats, Strategy, lock};
-use crate::experience::{ContextBuilder, Store};
-use crate::{IntoMessages, LlmOutput, Parser, Schema};
+use super::stats::Stats;
+use super::strategy::Strategy;
+use super::waiting::lock;
+use super::wording::Wording;
+use crate::experience::{ContextBuilder, Experience, Store, StoreError};
+use crate::{Error, Parser, Schema};
+
+/// [`Store`] as a trait object.
+pub(super) trait AnyStore: Send + Sync {
+    fn find<'s>(&'s self, schema: &'s Schema, request: &'s str, limit: usize) -> Pending<'s, Vec<Experience>>;
+    fn keep<'s>(&'s self, schema: &'s Schema, experience: Experience) -> Pending<'s, u64>;
+}
+
+type Pending<'s, T> = BoxFuture<'s, Result<T, StoreError>>;
+
+impl<S: Store> AnyStore for S {
+    fn find<'s>(&'s self, schema: &'s Schema, request: &'s str, limit: usize) -> Pending<'s, Vec<Experience>> {
+        Box::pin(self.similar(schema, request, limit))
+    }
+
+    fn keep<'s>(&'s self, schema: &'s Schema, experience: Experience) -> Pending<'s, u64> {
+        Box::pin(self.record(schema, experience))
+    }
+}
 
 #[derive(Clone, Debug)]
 pub(super) struct Settings {
@@ -26,7 +48,9 @@ pub(super) struct Settings {
     pub deadline: Option<Duration>,
     pub token_budget: Option<u64>,
     pub first_wait: Duration,
-    pub context: ContextBuilder,
+    pub context: Option<ContextBuilder>,
+    pub wording: Wording,
+    pub traces_messages: bool,
     pub max_experiences: usize,
     pub records: bool,
 }
@@ -34,6 +58,9 @@ pub(super) struct Settings {
 /// What a client's clones have in common.
 pub(super) struct Shared {
     pub model: Box<dyn AnyModel>,
+    pub model_name: Option<String>,
+    pub takes_tools: bool,
+    pub pace: Pace,
     /// Strategies that the provider turned down: for one schema, by its hash, or for all.
     pub turned_down: Mutex<HashSet<(Strategy, Option<u64>)>>,
     pub stats: Mutex<Stats>,
@@ -41,8 +68,8 @@ pub(super) struct Shared {
 
 /// Asks one model for typed values.
 ///
-/// Cloning is cheap, and clones share the model, the counters, the cache and what was learnt about strategies. So
-/// `client.clone().deadline(…)` changes a setting for one call.
+/// Cloning is cheap, and clones share the model, the counters, the cache, the pace and what was learnt about
+/// strategies. So `client.clone().deadline(…)` changes a setting for one call.
 #[derive(Clone)]
 #[must_use]
 pub struct Client {
@@ -64,11 +91,15 @@ impl Client {
             deadline: None,
             token_budget: None,
             first_wait: Duration::from_millis(500),
-            context: ContextBuilder::new(),
+            context: None,
+            wording: Wording::default(),
+            traces_messages: false,
             max_experiences: 3,
             records: true,
         };
-        let shared = Shared { model: Box::new(model), turned_down: Mutex::default(), stats: Mutex::default() };
+        let (model_name, takes_tools, (pace, turned_down, stats)) =
+            (model.model_name(), model.takes_tools(), Default::default());
+        let shared = Shared { model: Box::new(model), model_name, takes_tools, pace, turned_down, stats };
         Client { shared: Arc::new(shared), settings, cache: None, store: None }
     }
 
@@ -90,7 +121,9 @@ impl Client {
         self
     }
 
-    /// The most requests of one call, whatever their reason: 4 by default, and at least 1.
+    /// The most requests of one call, or of one turn of an agent: 4 by default, and at least 1.
+    ///
+    /// A request that meets a rate limit while the client has other calls under way is not counted.
     pub fn max_requests(mut self, requests: usize) -> Client {
         self.settings.max_requests = requests.max(1);
         self
@@ -148,7 +181,7 @@ impl Client {
 
     /// How experiences are put into the messages.
     pub fn context(mut self, context: ContextBuilder) -> Client {
-        self.settings.context = context;
+        self.settings.context = Some(context);
         self
     }
 
@@ -164,24 +197,27 @@ impl Client {
         self
     }
 
-    /// Asks for a `T`. Nothing is sent until the call is awaited, waited for or streamed.
-    pub fn ask<'a, T: LlmOutput>(&self, messages: impl IntoMessages) -> Ask<'a, T> {
-        self.ask_with(T::llm_schema(), messages)
+    /// Rewords what the loop adds to a request. `reword` gets the English text; an empty result adds nothing.
+    ///
+    /// ```
+    /// # let client = llm_output::Client::new(llm_output::ask::Scripted::default());
+    /// let french = client.fragment(|text| text.replace("Answer in JSON", "Réponds en JSON"));
+    /// ```
+    pub fn fragment(mut self, reword: impl Fn(&str) -> String + Send + Sync + 'static) -> Client {
+        self.settings.wording.fragment = Some(Arc::new(reword));
+        self
     }
 
-    /// Asks for a value of `schema`, as any type that serde can make of it.
-    pub fn ask_with<'a, T: DeserializeOwned>(&self, schema: &Schema, messages: impl IntoMessages) -> Ask<'a, T> {
-        Ask::new(self.clone(), schema.clone(), messages.into_messages())
+    /// Words what the model is told of a refused reply or call. With an empty text, the request is just sent again.
+    pub fn feedback(mut self, word: impl Fn(&Error) -> String + Send + Sync + 'static) -> Client {
+        self.settings.wording.feedback = Some(Arc::new(word));
+        self
     }
 
-    /// Asks for a `T` for each conversation, `concurrency` at a time.
-    pub fn batch<'a, T: LlmOutput + Send>(
-        &self,
-        conversations: impl IntoIterator<Item = impl IntoMessages, IntoIter: Send + 'a>,
-        concurrency: usize,
-    ) -> Batch<'a, T> {
-        let client = self.clone();
-        Batch::new(conversations.into_iter().map(move |messages| client.ask(messages)), concurrency)
+    /// Whether spans hold the text of messages and replies. They do not by default.
+    pub fn trace_messages(mut self, traces: bool) -> Client {
+        self.settings.traces_messages = traces;
+        self
     }
 
     /// The counters of this client and its clones.

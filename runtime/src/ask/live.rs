@@ -1,51 +1,41 @@
-//! A call whose replies are followed as they are written.
+//! Follows replies as they are written, for the reader of a call's events.
 
 use std::collections::VecDeque;
-use std::fmt;
-use std::pin::Pin;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::task::{Context, Poll};
 
 use futures_util::future::{BoxFuture, Either, poll_fn, select};
-use futures_util::{FutureExt, Stream, StreamExt};
-use serde::de::DeserializeOwned;
+use futures_util::{FutureExt, StreamExt};
 
-use super::call::Call;
+use super::failure::ModelError;
+use super::job::Job;
 use super::model::AnyModel;
 use super::plan::Plan;
-use super::request::Piece;
-use super::{Answer, AskError, ModelError, Reply, Request, Strategy, lock};
+use super::reading::Calls;
+use super::reply::Reply;
+use super::request::{Piece, Request, Sink};
+use super::strategy::Strategy;
+use super::tools::GoodCall;
+use super::waiting::lock;
+use super::wording::refusal;
 use crate::parser::Checked;
 use crate::stream::{Follower, StreamEvent};
-use crate::{Error, Partial};
+use crate::{Ending, Error, ErrorKind};
 
-/// What happens in a streamed call.
-#[derive(Debug)]
-#[non_exhaustive]
-pub enum AskEvent<T> {
-    /// A request is sent. The view starts empty, and all that earlier attempts showed is void.
-    #[non_exhaustive]
-    Attempt {
-        /// How the answer is asked for.
-        strategy: Strategy,
-    },
-    /// More of the reply, as the model wrote it. The view may have grown.
-    Text(String),
-    /// What the view showed in this attempt, items too, was not the answer.
-    Withdrawn,
-    /// The checked answer. This is the last event, and the items that were still held back can now be taken.
-    Done(Answer<T>),
-}
+/// A reply whose last this many bytes are one short text over and over has got into a loop.
+const LOOP_WINDOW: usize = 16 << 10;
+const LONGEST_PERIOD: usize = 1 << 10;
 
-/// An [`AskEvent`] before the type is known.
-enum Sign {
+/// An event before the type is known.
+pub(super) enum Sign {
     Attempt(Strategy),
     Text(String),
     Withdrawn,
+    Call(GoodCall),
 }
 
-struct State {
-    follower: Follower,
+pub(super) struct State {
+    pub follower: Follower,
     signs: VecDeque<Sign>,
 }
 
@@ -57,30 +47,85 @@ impl State {
     }
 }
 
+fn only_repeats(text: &str) -> bool {
+    let Some(end) = text.as_bytes().last_chunk::<LOOP_WINDOW>() else { return false };
+    (1..=LONGEST_PERIOD).any(|period| end[period..] == end[..LOOP_WINDOW - period])
+}
+
+/// Adds `piece` to `seen`. Gives an error, now and then, if that has got into a loop.
+fn append(seen: &mut String, piece: &str) -> Option<Error> {
+    let before = seen.len();
+    seen.push_str(piece);
+    let is_due = before / LONGEST_PERIOD != seen.len() / LONGEST_PERIOD;
+    (is_due && only_repeats(seen))
+        .then(|| refusal(ErrorKind::Truncated, seen, "an answer that comes to an end", "the same text over and over"))
+}
+
 /// What the loop and the reader of its events share.
 #[derive(Clone)]
 pub(super) struct Live(Arc<Mutex<State>>);
 
 impl Live {
-    pub fn new(call: &Call<'_>) -> Live {
-        let follower = Follower::new(call.client.settings.parser.clone(), call.schema.clone());
+    pub fn new(job: &Job<'_>) -> Live {
+        let follower = Follower::new(job.client.settings.parser.clone(), job.schema.clone());
         Live(Arc::new(Mutex::new(State { follower, signs: VecDeque::new() })))
+    }
+
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        lock(&self.0)
     }
 
     /// Waits until the signs have been taken, so that the view is never ahead of the events.
     ///
     /// No waker is needed: the stream polls the call again only when it has none left.
     async fn taken(&self) {
-        poll_fn(|_| if lock(&self.0).signs.is_empty() { Poll::Ready(()) } else { Poll::Pending }).await;
+        poll_fn(|_| if self.state().signs.is_empty() { Poll::Ready(()) } else { Poll::Pending }).await;
     }
 
-    /// Gives the error of a reply that can no longer fit.
-    fn push(&self, piece: Piece) -> Option<Error> {
-        let mut state = lock(&self.0);
-        let error = state.follower.push(&piece.text).err().or_else(|| state.follower.misfit_now_and_then());
+    pub fn hand_out(&self, calls: impl IntoIterator<Item = GoodCall>) {
+        self.state().signs.extend(calls.into_iter().map(Sign::Call));
+    }
+
+    /// Shows a piece of one value. Gives the error of a reply that can no longer fit.
+    fn show(&self, text: String) -> Option<Error> {
+        let mut state = self.state();
+        let error = state.follower.push(&text).err().or_else(|| state.follower.misfit_now_and_then());
         state.pass_on_events();
-        state.signs.push_back(Sign::Text(piece.text));
+        state.signs.push_back(Sign::Text(text));
         error
+    }
+
+    /// Takes a piece of a reply that gives one value. Once arguments come, they are the reply, and talk is not.
+    fn of_value(&self, piece: Piece, plan: &Plan, seen: &mut String, in_arguments: &mut bool) -> Option<Error> {
+        let text = match piece {
+            Piece::Text(text) if !*in_arguments => text,
+            Piece::Arguments(text) => {
+                if !std::mem::replace(in_arguments, true) {
+                    seen.clear();
+                    self.state().follower.restart(plan.parser.clone());
+                }
+                text
+            }
+            _ => return None,
+        };
+        let looping = append(seen, &text);
+        self.show(text).or(looping)
+    }
+
+    /// Takes a piece of an agent's turn.
+    fn of_turn(&self, piece: Piece, calls: &mut Calls<'_>, seen: &mut String) -> Option<Error> {
+        match piece {
+            Piece::Text(text) => {
+                let looping = append(seen, &text);
+                self.state().signs.push_back(Sign::Text(text));
+                looping
+            }
+            Piece::Arguments(text) => append(seen, &text),
+            Piece::Call(call) => {
+                self.hand_out(calls.push(call, Ending::Unknown));
+                None
+            }
+        }
     }
 
     /// Sends the request and follows its reply, which it keeps in `seen`. A reply that cannot fit is given up.
@@ -89,12 +134,14 @@ impl Live {
         model: &dyn AnyModel,
         mut request: Request,
         plan: &Plan,
+        mut calls: Option<&mut Calls<'_>>,
         seen: &mut String,
     ) -> Result<(Reply, Option<Error>), ModelError> {
         let (sender, mut pieces) = futures_channel::mpsc::unbounded();
-        request.pieces = Some(sender);
+        // Nobody listens once the loop has given the request up.
+        request.sink = Some(Sink(Arc::new(move |piece| drop(sender.unbounded_send(piece)))));
         {
-            let mut state = lock(&self.0);
+            let mut state = self.state();
             state.follower.restart(plan.parser.clone());
             state.pass_on_events();
             state.signs = [Sign::Attempt(plan.strategy)].into();
@@ -115,7 +162,8 @@ impl Live {
                     }
                 },
                 Some(done) => {
-                    let unsent = || done.as_ref().ok().filter(|_| seen.is_empty()).and_then(whole_piece);
+                    let unsent =
+                        || done.as_ref().ok().filter(|_| seen.is_empty()).and_then(|reply| whole_piece(reply, plan));
                     let Some(piece) = pieces.next().now_or_never().flatten().or_else(unsent) else {
                         return done.map(|reply| (reply, None));
                     };
@@ -123,123 +171,73 @@ impl Live {
                     piece
                 }
             };
-            if piece.of_arguments && !std::mem::replace(&mut in_arguments, true) {
-                seen.clear();
-                lock(&self.0).follower.restart(plan.parser.clone());
+            let error = match &mut calls {
+                Some(calls) => self.of_turn(piece, calls, seen),
+                None => self.of_value(piece, plan, seen, &mut in_arguments),
+            };
+            // A reply that is all here costs no more, so it gets the full reading.
+            if let Some(error) = error.filter(|_| outcome.is_none()) {
+                return Ok((Reply::new(seen.clone()), Some(error)));
             }
-            if piece.of_arguments == in_arguments {
-                seen.push_str(&piece.text);
-                // A reply that is all here costs no more, so it gets the full reading.
-                if let Some(error) = self.push(piece).filter(|_| outcome.is_none()) {
-                    return Ok((Reply::new(seen.clone()), Some(error)));
-                }
-                self.taken().await;
-            }
+            self.taken().await;
         }
     }
 
     pub fn conclude(&self, checked: Arc<Checked>) {
-        let mut state = lock(&self.0);
+        let mut state = self.state();
         state.follower.conclude(checked);
         state.pass_on_events();
     }
 }
 
 /// The reply of a model that did not stream it.
-fn whole_piece(reply: &Reply) -> Option<Piece> {
-    let text = reply.calls().next().map_or(reply.text(), |(_, arguments)| arguments);
-    (!text.is_empty()).then(|| Piece { text: text.to_owned(), of_arguments: !reply.calls.is_empty() })
-}
-
-/// A call as a `futures` stream of events, with a provisional view of the reply that is being written.
-///
-/// It ends after [`AskEvent::Done`] or an error. Dropping it ends the request.
-///
-/// ```
-/// use llm_output::ask::{AskEvent, Client, Scripted};
-///
-/// let client = Client::new(Scripted::new(["[2, 3, 5, 7]"]));
-/// let (mut stream, mut primes) = (client.ask::<Vec<u8>>("List four primes.").stream(), Vec::new());
-/// while let Some(event) = stream.wait_next() {
-///     if let AskEvent::Attempt { .. } | AskEvent::Withdrawn = event? {
-///         primes.clear();
-///     }
-///     primes.extend(stream.items::<u8>().into_iter().flatten());
-/// }
-/// assert_eq!(primes, [2, 3, 5, 7]);
-/// # Ok::<(), llm_output::AskError>(())
-/// ```
-#[must_use = "nothing is sent until the stream is polled"]
-pub struct AskStream<'a, T> {
-    call: Option<BoxFuture<'a, Result<Answer<T>, AskError>>>,
-    outcome: Option<Result<Answer<T>, AskError>>,
-    live: Live,
-}
-
-impl<'a, T> AskStream<'a, T> {
-    pub(super) fn new(call: BoxFuture<'a, Result<Answer<T>, AskError>>, live: Live) -> AskStream<'a, T> {
-        AskStream { call: Some(call), outcome: None, live }
-    }
-
-    /// The next event.
-    pub async fn next(&mut self) -> Option<Result<AskEvent<T>, AskError>> {
-        StreamExt::next(self).await
-    }
-
-    /// Blocks this thread until the next event.
-    pub fn wait_next(&mut self) -> Option<Result<AskEvent<T>, AskError>> {
-        pollster::block_on(self.next())
-    }
-
-    /// As [`Stream::json`](crate::Stream::json).
-    pub fn json(&self) -> Option<String> {
-        lock(&self.live.0).follower.json()
-    }
-
-    /// As [`Stream::partial`](crate::Stream::partial).
-    pub fn partial(&self) -> Option<T::Twin>
-    where
-        T: Partial,
-    {
-        lock(&self.live.0).follower.partial::<T>()
-    }
-
-    /// As [`Stream::items`](crate::Stream::items).
-    pub fn items<I: DeserializeOwned>(&mut self) -> Vec<Result<I, Error>> {
-        lock(&self.live.0).follower.items(None)
-    }
-
-    /// As [`Stream::items_in`](crate::Stream::items_in).
-    pub fn items_in<I: DeserializeOwned>(&mut self, field: &str) -> Vec<Result<I, Error>> {
-        lock(&self.live.0).follower.items(Some(field))
+fn whole_piece(reply: &Reply, plan: &Plan) -> Option<Piece> {
+    match reply.calls().next().filter(|_| plan.offer.is_none()) {
+        Some((_, arguments)) => (!arguments.is_empty()).then(|| Piece::Arguments(arguments.to_owned())),
+        None => (!reply.text.is_empty()).then(|| Piece::Text(reply.text.clone())),
     }
 }
 
-impl<T> Unpin for AskStream<'_, T> {}
+pub(super) enum Step<T> {
+    Sign(Sign),
+    /// The call's outcome the first time, and then none.
+    End(Option<T>),
+}
 
-impl<T> Stream for AskStream<'_, T> {
-    type Item = Result<AskEvent<T>, AskError>;
+/// A running call, as its signs and then its outcome.
+pub(super) struct Followed<'a, T> {
+    call: Option<BoxFuture<'a, T>>,
+    outcome: Option<T>,
+    pub live: Live,
+}
 
-    fn poll_next(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
-        let stream = self.get_mut();
-        let is_quiet = lock(&stream.live.0).signs.is_empty();
-        if let Some(Poll::Ready(outcome)) =
-            stream.call.as_mut().filter(|_| is_quiet).map(|call| call.poll_unpin(context))
+impl<'a, T> Followed<'a, T> {
+    pub fn new(call: BoxFuture<'a, T>, live: Live) -> Followed<'a, T> {
+        Followed { call: Some(call), outcome: None, live }
+    }
+
+    pub fn poll_step(&mut self, context: &mut Context<'_>) -> Poll<Step<T>> {
+        let is_quiet = self.live.state().signs.is_empty();
+        if let Some(Poll::Ready(outcome)) = self.call.as_mut().filter(|_| is_quiet).map(|call| call.poll_unpin(context))
         {
-            (stream.call, stream.outcome) = (None, Some(outcome));
+            (self.call, self.outcome) = (None, Some(outcome));
         }
-        Poll::Ready(Some(Ok(match lock(&stream.live.0).signs.pop_front() {
-            Some(Sign::Attempt(strategy)) => AskEvent::Attempt { strategy },
-            Some(Sign::Text(text)) => AskEvent::Text(text),
-            Some(Sign::Withdrawn) => AskEvent::Withdrawn,
-            None if stream.call.is_some() => return Poll::Pending,
-            None => return Poll::Ready(stream.outcome.take().map(|outcome| outcome.map(AskEvent::Done))),
-        })))
+        match self.live.state().signs.pop_front() {
+            Some(sign) => Poll::Ready(Step::Sign(sign)),
+            None if self.call.is_some() => Poll::Pending,
+            None => Poll::Ready(Step::End(self.outcome.take())),
+        }
     }
 }
 
-impl<T> fmt::Debug for AskStream<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("AskStream").field("json", &self.json()).finish_non_exhaustive()
+#[cfg(test)]
+mod tests {
+    use super::only_repeats;
+
+    #[test]
+    fn a_loop_is_one_short_text_over_and_over() {
+        assert!(only_repeats(&format!("[{}", r#"{"name": "bolt"}, "#.repeat(1000))));
+        assert!(!only_repeats(&"0, ".repeat(1000)));
+        assert!(!only_repeats(&(0..9000).map(|number| format!("{number}, ")).collect::<String>()));
     }
 }

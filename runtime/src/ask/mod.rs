@@ -1,4 +1,4 @@
-//! Asks a model for a typed value: falls back, asks again, and accounts for it.
+//! Asks a model for a typed value: falls back, asks again, runs its tools, and accounts for it.
 //!
 //! ```
 //! use llm_output::ask::{Client, Scripted};
@@ -11,43 +11,61 @@
 //!
 //! In async code, write `.await` for `.wait()`. Any executor will do.
 
+mod agent;
 mod answer;
+mod attempt;
 mod batch;
 mod cache;
 mod call;
 mod client;
 mod dialect;
 mod error;
+mod events;
+mod failure;
+mod history;
+mod job;
+mod ledger;
 mod live;
 mod model;
+mod pace;
 mod plan;
 #[cfg(feature = "_http")]
 mod provider;
+mod reading;
 mod recall;
+mod recording;
 mod reply;
 mod request;
 mod rounds;
+mod run;
 mod scripted;
+mod shim;
+mod spans;
 mod stats;
+mod strategy;
+mod tools;
+mod waiting;
+mod wording;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-pub use answer::{Answer, Attempt};
-pub use batch::Batch;
+pub use agent::{Agent, AskTurn, Call, Turn, TurnEvent, TurnStream};
+pub use answer::Answer;
+pub use attempt::Attempt;
+pub use batch::{Batch, Unordered};
 pub use call::Ask;
 pub use client::Client;
-pub use dialect::Dialect;
-pub use error::{AskError, AskErrorKind, ModelError};
-pub use live::{AskEvent, AskStream};
-pub use model::{Model, Strategy};
+pub use dialect::{Dialect, DialectSchema};
+pub use error::AskError;
+pub use events::{AskEvent, AskStream};
+pub use failure::{AskErrorKind, ModelError};
+pub use model::Model;
 #[cfg(feature = "_http")]
 pub use provider::Provider;
+pub use recording::{Recorder, Replay};
 pub use reply::{Reply, Tokens};
-pub use request::Request;
+pub use request::{Request, ToolSpec};
 pub use scripted::Scripted;
 pub use stats::Stats;
+pub use strategy::Strategy;
+pub use tools::Tools;
 
-/// What these locks guard is whole between any two statements, so a panic elsewhere does not spoil it.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+pub use crate::message::ToolCall;

@@ -4,44 +4,11 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 
-use super::{Dialect, ModelError, Reply, Request};
-
-/// A way to ask for a typed value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Strategy {
-    /// The provider's structured output.
-    Native,
-    /// A tool that the model must call, with the answer as its arguments.
-    ToolCall,
-    /// The same tool, which only the prompt tells the model to call.
-    AutoToolCall,
-    /// Plain text, with the prompt fragment.
-    Text,
-}
-
-impl Strategy {
-    /// A lasting name in snake case, such as `tool_call`.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Strategy::Native => "native",
-            Strategy::ToolCall => "tool_call",
-            Strategy::AutoToolCall => "auto_tool_call",
-            Strategy::Text => "text",
-        }
-    }
-
-    /// Whether the answer is asked for as a tool's arguments.
-    pub const fn uses_tool(self) -> bool {
-        matches!(self, Strategy::ToolCall | Strategy::AutoToolCall)
-    }
-}
-
-impl std::fmt::Display for Strategy {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.pad(self.name())
-    }
-}
+use super::dialect::Dialect;
+use super::failure::ModelError;
+use super::reply::Reply;
+use super::request::Request;
+use super::strategy::Strategy;
 
 /// Anything that answers a [`Request`]. A closure is the simplest one.
 ///
@@ -70,6 +37,18 @@ pub trait Model: Send + Sync + 'static {
         let _ = strategy;
         Dialect::JSON_SCHEMA
     }
+
+    /// Whether the model passes on all of [`Request::tools`], and the calls and results in messages.
+    ///
+    /// If not, as by default, an agent's tools stand in the prompt, and its calls and results are text.
+    fn takes_tools(&self) -> bool {
+        false
+    }
+
+    /// `PROVIDER:MODEL`, or just a name, for attempts and spans.
+    fn model_name(&self) -> Option<String> {
+        None
+    }
 }
 
 impl<F, Pending, R> Model for F
@@ -94,6 +73,14 @@ impl<M: Model> Model for Arc<M> {
 
     fn dialect(&self, strategy: Strategy) -> Dialect {
         M::dialect(self, strategy)
+    }
+
+    fn takes_tools(&self) -> bool {
+        M::takes_tools(self)
+    }
+
+    fn model_name(&self) -> Option<String> {
+        M::model_name(self)
     }
 }
 

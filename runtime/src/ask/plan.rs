@@ -1,152 +1,187 @@
-//! One strategy made ready for one type: what is sent, how a reply is read, and what is said of a refused one.
+//! One strategy made ready for one call: what is sent, and what is said of a refused reply.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
-use super::call::Call;
-use super::dialect::Rewritten;
-use super::error::Unsupported;
-use super::request::Sampling;
-use super::{Dialect, Reply, Request, Strategy, lock};
-use crate::parser::Checked;
+use super::client::Client;
+use super::dialect::{Dialect, Rewritten};
+use super::failure::Unsupported;
+use super::history;
+use super::job::Job;
+use super::reply::Reply;
+use super::request::{Request, ToolSpec};
+use super::strategy::Strategy;
+use super::tools::Offer;
+use super::waiting::lock;
+use super::wording::{Wording, echo};
 use crate::schema::shape::{Kind, Shapes};
-use crate::{Ending, Error, ErrorKind, Message, Parser, Role};
+use crate::{Error, ErrorKind, Message, Parser, Role};
 
 /// From this many bytes on, the fragment follows the request, so that it stays near the answer.
 const LONG_REQUEST: usize = 2000;
+const TOOL_DESCRIPTION: &str = "Give the answer.";
 
-/// A reply that was not taken, the text that was read of it, and why.
+/// What follows the caller's messages when the loop asks again.
+#[derive(Default)]
 pub(super) struct Refused {
-    pub reply: Reply,
-    pub text: String,
-    pub error: Error,
+    pub messages: Vec<Message>,
+    /// The reply that the last two of them stand for.
+    pub reply: Option<Reply>,
 }
 
 pub(super) struct Plan {
     pub strategy: Strategy,
     pub parser: Parser,
-    name: String,
+    pub name: String,
+    pub wording: Wording,
+    /// An agent's tools.
+    pub offer: Option<Offer>,
     schema: Option<Rewritten>,
     fragment: String,
 }
 
-fn schema_hash(call: &Call<'_>) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    call.schema.to_string().hash(&mut hasher);
-    hasher.finish()
+fn answer_name(name: &str) -> String {
+    let name = history::tool_name(name).replace('-', "_");
+    if name.starts_with('_') { "answer".to_owned() } else { name }
 }
 
-/// `name` as every provider takes it.
-fn tool_name(name: &str) -> String {
-    let name: String = name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).take(64).collect();
-    if name.starts_with(|c: char| c.is_ascii_alphabetic()) { name } else { "answer".to_owned() }
+/// The strategies of `client` that suit `job`. An agent is free to talk, unless the client only forces calls.
+fn strategies(job: &Job<'_>, client: &Client) -> Vec<Strategy> {
+    let all = &client.settings.strategies;
+    let suits_agent = |strategy: &Strategy| match strategy {
+        Strategy::Native => false,
+        Strategy::ToolCall => client.shared.takes_tools && !all.contains(&Strategy::AutoToolCall),
+        Strategy::AutoToolCall => client.shared.takes_tools,
+        Strategy::Text => true,
+    };
+    let suitable: Vec<Strategy> = all.iter().copied().filter(|way| job.tools.is_none() || suits_agent(way)).collect();
+    if suitable.is_empty() && job.tools.is_some() { vec![Strategy::Text] } else { suitable }
+}
+
+/// The caller's messages, less those whose text a tool or a model wrote.
+fn holds(messages: &[Message], text: &str) -> bool {
+    messages.iter().any(|message| !message.is_foreign() && message.text().contains(text))
 }
 
 impl Plan {
     /// The first strategy that can express the type, of those that the provider has not turned down.
     ///
     /// The last of all is tried whatever is remembered of it, unless this call has `tried` it.
-    pub fn first(call: &Call<'_>, tried: &[Strategy]) -> Option<Plan> {
-        let (settings, shared) = (&call.client.settings, &call.client.shared);
-        let turned_down = lock(&shared.turned_down).clone();
+    pub fn first(job: &Job<'_>, client: &Client, tried: &[Strategy]) -> Option<Plan> {
+        let (all, turned_down) = (strategies(job, client), lock(&client.shared.turned_down).clone());
         let is_turned_down = |strategy: Strategy| {
             !turned_down.is_empty()
-                && settings.strategies.last() != Some(&strategy)
-                && [None, Some(schema_hash(call))].iter().any(|schema| turned_down.contains(&(strategy, *schema)))
+                && all.last() != Some(&strategy)
+                && [None, Some(job.schema_hash())].iter().any(|schema| turned_down.contains(&(strategy, *schema)))
         };
+        let mut open = all.iter().filter(|strategy| !tried.contains(strategy) && !is_turned_down(**strategy));
+        open.find_map(|strategy| Plan::new(job, client, *strategy))
+    }
+
+    fn new(job: &Job<'_>, client: &Client, strategy: Strategy) -> Option<Plan> {
+        let settings = &client.settings;
+        let dialect = settings.dialect.unwrap_or_else(|| client.shared.model.dialect_for(strategy));
         // A small model gets a number right far more often inside an object than as its first token.
-        let wraps = matches!(call.schema.shapes().core(Shapes::ROOT), Kind::Integer(_) | Kind::Number(_))
-            && !call.messages.iter().any(|message| message.text().contains(call.schema.prompt()));
-        let mut open = settings.strategies.iter().filter(|strategy| !tried.contains(strategy));
-        open.find_map(|&strategy| {
-            let dialect = settings.dialect.unwrap_or_else(|| shared.model.dialect_for(strategy));
-            let schema = match strategy {
-                _ if is_turned_down(strategy) => return None,
-                Strategy::Text => wraps.then(|| Dialect::JSON_SCHEMA.rewrite(&call.schema, true)).flatten(),
-                _ if strategy.uses_tool() => Some(dialect.for_tool(&call.schema)?),
-                _ => Some(dialect.rewrite(&call.schema, wraps)?),
-            };
-            let mut parser = settings.parser.clone();
-            parser.asked = schema.as_ref().map(|schema| schema.asked).unwrap_or_default();
-            let fragment =
-                schema.as_ref().and_then(Rewritten::prompt).unwrap_or_else(|| call.schema.prompt().to_owned());
-            let schema = schema.filter(|_| strategy != Strategy::Text);
-            Some(Plan { strategy, parser, name: tool_name(call.schema.name()), schema, fragment })
-        })
+        let wraps = matches!(job.schema.shapes().core(Shapes::ROOT), Kind::Integer(_) | Kind::Number(_))
+            && !holds(&job.messages, job.schema.prompt());
+        let (offer, schema) = match (&job.tools, strategy) {
+            (Some(tools), _) => (Some(Offer::new(tools, &job.schema, strategy, dialect)?), None),
+            (None, Strategy::Text) => (None, wraps.then(|| Dialect::JSON_SCHEMA.rewrite(&job.schema, true)).flatten()),
+            (None, Strategy::Native) => (None, Some(dialect.rewrite(&job.schema, wraps)?)),
+            (None, _) => (None, Some(dialect.for_tool(&job.schema)?)),
+        };
+        let parser = schema.iter().fold(settings.parser.clone(), |parser, schema| schema.reader(parser));
+        let fragment = schema.as_ref().and_then(Rewritten::prompt).unwrap_or_else(|| job.schema.prompt().to_owned());
+        let (schema, name) = (schema.filter(|_| strategy != Strategy::Text), answer_name(job.schema.name()));
+        Some(Plan { strategy, parser, name, wording: settings.wording.clone(), offer, schema, fragment })
     }
 
     /// Remembers on the client that the provider turned this down.
-    pub fn remember(&self, call: &Call<'_>, what: Unsupported) {
-        let schema = what.schema_only.then(|| schema_hash(call));
+    pub fn remember(&self, job: &Job<'_>, client: &Client, what: Unsupported) {
+        let schema = what.schema_only.then(|| job.schema_hash());
         let tools = [Strategy::ToolCall, Strategy::AutoToolCall].into_iter().filter(|_| what.all_tools);
-        lock(&call.client.shared.turned_down).extend(tools.chain([self.strategy]).map(|strategy| (strategy, schema)));
+        lock(&client.shared.turned_down).extend(tools.chain([self.strategy]).map(|strategy| (strategy, schema)));
     }
 
     /// Native output gets the fragment too: local servers never show the model the schema.
     fn instruction(&self) -> String {
-        match (self.strategy, self.parser.tag_name()) {
+        self.wording.instruction(&match (self.strategy, self.parser.tag_name()) {
             (Strategy::ToolCall | Strategy::AutoToolCall, _) => format!("Answer by calling the tool {}.", self.name),
             (Strategy::Text, Some(tag)) => format!("{}\nPut the answer between [{tag}] and [/{tag}].", self.fragment),
             _ => self.fragment.clone(),
-        }
+        })
     }
 
-    /// Only the last refused reply is replayed, so that a small context is not filled with mistakes.
-    pub fn request(&self, messages: &[Message], refused: Option<&Refused>, sampling: Sampling) -> Request {
-        let (mut messages, instruction) = (messages.to_vec(), self.instruction());
-        let is_said =
-            messages.iter().any(|message| message.text().contains(&self.fragment)) && !self.strategy.uses_tool();
-        match messages.last_mut().filter(|last| last.role() == Role::User) {
-            _ if is_said => {}
+    /// Adds the instruction to the request that opens the conversation, where it stays as the conversation grows.
+    ///
+    /// Turns that the caller did not give are experiences, and the request follows them.
+    fn instruct(&self, job: &Job<'_>, messages: &mut Vec<Message>) {
+        let instruction = self.instruction();
+        if instruction.is_empty() || (holds(&job.messages, &self.fragment) && !self.strategy.uses_tool()) {
+            return;
+        }
+        let is_answer = |pair: &[Message]| pair[0].role() == Role::User && pair[1].role() == Role::Assistant;
+        let opening = messages.windows(2).position(is_answer).filter(|_| is_conversation(job));
+        let at = opening.unwrap_or(messages.len().saturating_sub(1));
+        let is_template = instruction.contains('\n') && !self.parser.asked.wrapped;
+        match messages.get_mut(at).filter(|message| message.role() == Role::User) {
             // With a template last, a small model fills that in and forgets the request.
-            Some(last)
-                if instruction.contains('\n') && !self.parser.asked.wrapped && last.text().len() < LONG_REQUEST =>
-            {
-                *last = last.saying(format!("{instruction}\n\n{}", last.text()))
+            Some(request) if is_template && request.text().len() < LONG_REQUEST => {
+                *request = request.saying(format!("{instruction}\n\n{}", request.text()))
             }
-            Some(last) => *last = last.saying(format!("{}\n\n{instruction}", last.text())),
+            Some(request) => *request = request.saying(format!("{}\n\n{instruction}", request.text())),
             None => messages.push(Message::user(instruction)),
         }
-        if let Some(Refused { reply, text, error }) = refused {
-            // Some servers drop tools without a word, and then the model has never seen the type.
-            let feedback = match self.strategy.uses_tool() && reply.calls.is_empty() {
-                true => format!("{}\n\n{}", error.feedback(), self.fragment),
-                false => error.feedback(),
-            };
-            let said = if text.trim().is_empty() { "(nothing)" } else { text.trim_end() };
-            messages.extend([Message::assistant(said), Message::user(feedback)]);
-        }
-        let (name, schema, refused) = (self.name.clone(), self.schema.clone(), refused.map(|it| it.reply.clone()));
-        Request { messages, strategy: self.strategy, name, schema, sampling, refused, pieces: None }
     }
 
-    /// Reads the calls' arguments or else the text, whichever was asked for. Gives what it read.
-    pub fn read(&self, call: &Call<'_>, reply: &Reply) -> (String, Result<Checked, Error>) {
-        let parser = self.parser.clone();
-        let parser = if reply.ending == Ending::Unknown { parser } else { parser.ending(reply.ending) };
-        let read = |text: String| {
-            let checked = parser.check(&call.schema, &text, call.verify);
-            (text, checked)
-        };
-        // The name of another tool may be that of a variant.
-        let written = |(name, arguments): (&str, &str)| match name == self.name || name.is_empty() {
-            true => arguments.to_owned(),
-            false => format!("{{\"name\": {}, \"arguments\": {arguments}}}", serde_json::Value::from(name)),
-        };
-        if reply.calls.is_empty() {
-            return read(reply.text.clone());
-        }
-        let of_calls = read(reply.calls().map(written).collect::<Vec<_>>().join("\n"));
-        // Text beside a call is mostly talk, which only a structure can be told from.
-        let is_structure = !call
-            .schema
-            .shapes()
-            .any_choice(Shapes::ROOT, &mut |kind| !matches!(kind, Kind::Object(_) | Kind::List(_)));
-        let is_blank = reply.calls().all(|(_, arguments)| matches!(arguments.trim(), "" | "{}"));
-        match &of_calls.1 {
-            Err(error) if is_structure && (is_blank || error.kind() == ErrorKind::NoAnswer) => {
-                Some(read(reply.text.clone())).filter(|(_, checked)| checked.is_ok()).unwrap_or(of_calls)
+    /// `messages` are [`history::expanded`], and so are the refused ones.
+    pub fn request(&self, job: &Job<'_>, messages: &[Message], refused: &Refused) -> Request {
+        let mut request = Request::new(Vec::new());
+        (request.strategy, request.name) = (self.strategy, self.name.clone());
+        request.is_conversation = is_conversation(job);
+        match &self.offer {
+            Some(offer) if self.strategy.uses_tool() => {
+                (request.messages, request.tools) = ([messages, &refused.messages].concat(), offer.specs());
             }
-            _ => of_calls,
+            Some(offer) => {
+                request.messages = history::as_text(&[messages, &refused.messages].concat());
+                brief(&mut request.messages, self.wording.instruction(&offer.prompt()));
+            }
+            None => {
+                request.messages = history::as_text(messages);
+                self.instruct(job, &mut request.messages);
+                request.messages.extend_from_slice(&refused.messages);
+                request.refused = refused.reply.clone();
+                let spec = |schema: &Rewritten| {
+                    ToolSpec::new(&self.name, TOOL_DESCRIPTION, &schema.json).strict(schema.is_strict)
+                };
+                request.answer = self.schema.as_ref().map(spec);
+            }
         }
+        request
+    }
+
+    /// A refused `text` and its feedback, or nothing if the caller wants no feedback.
+    pub fn objection(&self, job: &Job<'_>, reply: &Reply, text: &str, error: &Error) -> Vec<Message> {
+        // Some servers drop tools without a word, and in a long conversation the fragment is far away.
+        let has_missed_type = match self.strategy.uses_tool() {
+            true => reply.calls.is_empty(),
+            false => is_conversation(job) && error.kind() == ErrorKind::NoAnswer,
+        };
+        let reminder = self.offer.as_ref().map(Offer::reminder).or(has_missed_type.then(|| self.fragment.clone()));
+        match self.wording.feedback(error, reminder.as_deref()) {
+            feedback if feedback.is_empty() => Vec::new(),
+            feedback => vec![Message::assistant(echo(text, error)), Message::user(feedback)],
+        }
+    }
+}
+
+fn is_conversation(job: &Job<'_>) -> bool {
+    job.tools.is_some() || job.messages.iter().any(|message| message.role() == Role::Assistant)
+}
+
+/// Adds standing instructions. Many templates take only one system message, and only at the start.
+fn brief(messages: &mut Vec<Message>, text: String) {
+    match messages.first_mut().filter(|first| first.role() == Role::System) {
+        _ if text.is_empty() => {}
+        Some(first) => *first = first.saying(format!("{}\n\n{text}", first.text())),
+        None => messages.insert(0, Message::system(text)),
     }
 }

@@ -1,74 +1,77 @@
-//! Experience in the loop: looking up before a call, and recording after it.
+//! Experience in the loop: looking up before a call, and recording after it. Neither counts toward its deadline.
 
-use futures_util::future::{BoxFuture, Either, select};
+use std::pin::pin;
+use std::time::Duration;
 
-use super::AskErrorKind;
+use futures_util::future::{Either, select};
+
 use super::answer::Account;
-use super::call::Call;
-use super::error::Cause;
-use crate::experience::{Experience, Store, StoreError};
+use super::failure::{AskErrorKind, Cause};
+use super::job::Job;
+use super::waiting::sleep;
+use crate::experience::{ContextBuilder, Experience, StoreError};
 use crate::parser::Checked;
-use crate::{Message, Role, Schema};
+use crate::{Message, Role};
 
-/// [`Store`] as a trait object.
-pub(super) trait AnyStore: Send + Sync {
-    fn find<'s>(&'s self, schema: &'s Schema, request: &'s str, limit: usize) -> Pending<'s, Vec<Experience>>;
-    fn keep<'s>(&'s self, schema: &'s Schema, experience: Experience) -> Pending<'s, u64>;
-}
+/// The longest that a store may hold a call up, before it and after it.
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
-type Pending<'s, T> = BoxFuture<'s, Result<T, StoreError>>;
-
-impl<S: Store> AnyStore for S {
-    fn find<'s>(&'s self, schema: &'s Schema, request: &'s str, limit: usize) -> Pending<'s, Vec<Experience>> {
-        Box::pin(self.similar(schema, request, limit))
-    }
-
-    fn keep<'s>(&'s self, schema: &'s Schema, experience: Experience) -> Pending<'s, u64> {
-        Box::pin(self.record(schema, experience))
-    }
+/// A caller who set up no experience has put no mask in a user's message.
+pub(super) fn context(job: &Job<'_>) -> ContextBuilder {
+    let usual = || ContextBuilder::new().only_system(job.client.store.is_none());
+    job.client.settings.context.clone().unwrap_or_else(usual)
 }
 
 /// What the call is about. A message with an image has none, since its text alone does not explain the answer.
-fn request(call: &Call<'_>) -> Option<String> {
+fn request(job: &Job<'_>) -> Option<String> {
     let last = || {
-        let last = call.messages.iter().rfind(|message| message.role() == Role::User);
-        let text = call.client.settings.context.unmasked(last.filter(|last| last.attachments().is_empty())?.text());
-        Some(text.replace(call.schema.prompt(), "").trim().to_owned())
+        let last = job.messages.iter().rfind(|message| message.role() == Role::User);
+        let text = context(job).unmasked(last.filter(|last| last.attachments().is_empty())?);
+        Some(text.replace(job.schema.prompt(), "").trim().to_owned())
     };
-    call.about.clone().or_else(last).filter(|request| !request.is_empty())
+    job.about.clone().or_else(last).filter(|request| !request.is_empty())
 }
 
-fn report(account: &mut Account, error: StoreError) {
+/// What the store gives, unless it fails, is slow, or `cancel` comes first.
+async fn consult<T>(
+    work: impl Future<Output = Result<T, StoreError>> + Unpin,
+    cancel: impl Future + Unpin,
+    account: &mut Account,
+) -> Option<T> {
+    let error = match select(work, select(cancel, pin!(sleep(LONGEST_WAIT)))).await {
+        Either::Left((Ok(done), _)) => return Some(done),
+        Either::Left((Err(error), _)) => error,
+        Either::Right((Either::Left(_), _)) => StoreError::new("the call ended before the store had answered"),
+        Either::Right((Either::Right(_), _)) => StoreError::new(format!("the store took more than {LONGEST_WAIT:?}")),
+    };
     tracing::warn!(%error, "the experience store failed");
     account.store_error.get_or_insert(error);
+    None
 }
 
-/// The call's messages with experiences in them, and with no mask.
-pub(super) async fn messages(call: &Call<'_>, account: &mut Account) -> Result<Vec<Message>, Cause> {
-    let (settings, mut found) = (&call.client.settings, Vec::new());
-    if let Some(store) = call.client.store.as_ref().filter(|_| settings.max_experiences > 0)
-        && let Some(request) = request(call)
-    {
-        match store.find(&call.schema, &request, settings.max_experiences).await {
-            Ok(all) => {
-                found.extend(all.into_iter().filter(|one| one.fits(&call.schema)).take(settings.max_experiences))
-            }
-            Err(error) => report(account, error),
-        }
-    }
-    let prepared = settings.context.prepare(&call.messages, &found);
-    let (messages, shown) = prepared.map_err(|error| Cause::of(AskErrorKind::BadRequest, error))?;
-    account.shown = shown;
-    Ok(messages)
+pub(super) async fn look_up(job: &Job<'_>, cancel: impl Future + Unpin, account: &mut Account) -> Vec<Experience> {
+    let most = job.client.settings.max_experiences;
+    let Some((store, request)) =
+        job.client.store.as_ref().filter(|_| most > 0).and_then(|store| Some((store, request(job)?)))
+    else {
+        return Vec::new();
+    };
+    let found = consult(store.find(&job.schema, &request, most), cancel, account).await.unwrap_or_default();
+    found.into_iter().filter(|one| one.fits(&job.schema)).take(most).collect()
 }
 
-/// Records the answer, unless `stop` comes first.
-pub(super) async fn record(call: &Call<'_>, checked: &Checked, account: &mut Account, stop: impl Future + Unpin) {
-    let store = call.client.store.as_ref().filter(|_| call.client.settings.records);
-    let Some((store, request)) = store.and_then(|store| Some((store, request(call)?))) else { return };
-    match select(store.keep(&call.schema, Experience::new(request, checked.view().json(0))), stop).await {
-        Either::Left((Ok(id), _)) => account.recorded = Some(id),
-        Either::Left((Err(error), _)) => report(account, error),
-        Either::Right(_) => report(account, StoreError::new("the call ended before the store had recorded its answer")),
-    }
+/// `messages` with no mask, and with as many experiences as it also gives.
+pub(super) fn prepare(
+    job: &Job<'_>,
+    messages: &[Message],
+    found: &[Experience],
+) -> Result<(Vec<Message>, usize), Cause> {
+    context(job).prepare(messages, found).map_err(|error| Cause::of(AskErrorKind::BadRequest, error))
+}
+
+pub(super) async fn record(job: &Job<'_>, checked: &Checked, cancel: impl Future + Unpin, account: &mut Account) {
+    let store = job.client.store.as_ref().filter(|_| job.client.settings.records);
+    let Some((store, request)) = store.and_then(|store| Some((store, request(job)?))) else { return };
+    let experience = Experience::new(request, checked.view().json(0));
+    account.recorded = consult(store.keep(&job.schema, experience), cancel, account).await;
 }

@@ -1,16 +1,21 @@
 //! What a model sent back.
 
-use crate::Ending;
+use serde::{Deserialize, Serialize};
+
+use crate::message::{Native, ToolCall};
+use crate::{Ending, Message};
 
 /// Tokens, as the provider counted them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tokens {
     pub(super) input: u64,
     pub(super) output: u64,
+    pub(super) cached: u64,
+    pub(super) reasoning: u64,
 }
 
 impl Tokens {
-    /// Tokens of the prompt.
+    /// Tokens of the prompt, cached ones too.
     pub fn input(self) -> u64 {
         self.input
     }
@@ -20,22 +25,38 @@ impl Tokens {
         self.output
     }
 
-    /// Both.
+    /// The part of [`input`](Tokens::input) that was read from the provider's cache.
+    pub fn cached(self) -> u64 {
+        self.cached
+    }
+
+    /// The part of [`output`](Tokens::output) that was reasoning.
+    pub fn reasoning(self) -> u64 {
+        self.reasoning
+    }
+
+    /// Input and output, which is the provider's own total.
     pub fn total(self) -> u64 {
         self.input.saturating_add(self.output)
     }
 
     pub(super) fn plus(self, other: Tokens) -> Tokens {
-        Tokens { input: self.input.saturating_add(other.input), output: self.output.saturating_add(other.output) }
+        Tokens {
+            input: self.input.saturating_add(other.input),
+            output: self.output.saturating_add(other.output),
+            cached: self.cached.saturating_add(other.cached),
+            reasoning: self.reasoning.saturating_add(other.reasoning),
+        }
     }
 }
 
-#[derive(Clone, Debug, Default)]
-pub(super) struct ToolCall {
-    #[cfg_attr(not(feature = "_http"), expect(dead_code))]
-    pub id: String,
-    pub name: String,
-    pub arguments: String,
+/// What a provider says of a response beside its content.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Receipt {
+    pub model: Option<String>,
+    pub response_id: Option<String>,
+    pub finish_reason: Option<String>,
+    pub tokens: Tokens,
 }
 
 /// A model's turn: text, tool calls, or both.
@@ -45,10 +66,8 @@ pub struct Reply {
     pub(super) text: String,
     pub(super) calls: Vec<ToolCall>,
     pub(super) ending: Ending,
-    pub(super) tokens: Tokens,
-    /// The turn's blocks as JSON in the provider's own form, which hold signatures that must go back unchanged.
-    #[cfg_attr(not(feature = "_http"), expect(dead_code))]
-    pub(super) blocks: Vec<String>,
+    pub(super) receipt: Receipt,
+    pub(super) native: Option<Native>,
 }
 
 impl Reply {
@@ -57,9 +76,14 @@ impl Reply {
         Reply { text: text.into(), ..Reply::default() }
     }
 
-    /// Adds a tool call, with its arguments as the model wrote them.
-    pub fn with_call(mut self, name: impl Into<String>, arguments: impl Into<String>) -> Reply {
-        self.calls.push(ToolCall { id: String::new(), name: name.into(), arguments: arguments.into() });
+    /// Adds a tool call that has no id, with its arguments as the model wrote them.
+    pub fn with_call(self, name: impl Into<String>, arguments: impl Into<String>) -> Reply {
+        self.with_tool_call(ToolCall::new("", name, arguments))
+    }
+
+    /// Adds a tool call.
+    pub fn with_tool_call(mut self, call: ToolCall) -> Reply {
+        self.calls.push(call);
         self
     }
 
@@ -69,9 +93,39 @@ impl Reply {
         self
     }
 
-    /// Says what the request cost.
+    /// Says what the request cost in all.
     pub fn with_tokens(mut self, input: u64, output: u64) -> Reply {
-        self.tokens = Tokens { input, output };
+        self.receipt.tokens = Tokens { input, output, ..self.receipt.tokens };
+        self
+    }
+
+    /// Says how much of the input was cached, and how much of the output was reasoning.
+    pub fn with_token_details(mut self, cached: u64, reasoning: u64) -> Reply {
+        self.receipt.tokens = Tokens { cached, reasoning, ..self.receipt.tokens };
+        self
+    }
+
+    /// Says which model answered.
+    pub fn with_model(mut self, model: impl Into<String>) -> Reply {
+        self.receipt.model = Some(model.into());
+        self
+    }
+
+    /// Gives the provider's id of the response.
+    pub fn with_response_id(mut self, id: impl Into<String>) -> Reply {
+        self.receipt.response_id = Some(id.into());
+        self
+    }
+
+    /// Gives the provider's own word for how the reply ended. It is only reported.
+    pub fn with_finish_reason(mut self, reason: impl Into<String>) -> Reply {
+        self.receipt.finish_reason = Some(reason.into());
+        self
+    }
+
+    /// Keeps what the model `origin` wants back with this turn. [`Message::provider_data`] gives it unchanged.
+    pub fn with_provider_data(mut self, origin: impl Into<String>, blocks: Vec<String>) -> Reply {
+        self.native = (!blocks.is_empty()).then(|| Native { origin: origin.into(), blocks: blocks.into() });
         self
     }
 
@@ -82,12 +136,29 @@ impl Reply {
 
     /// The name and the arguments of each tool call.
     pub fn calls(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.calls.iter().map(|call| (call.name.as_str(), call.arguments.as_str()))
+        self.calls.iter().map(|call| (call.name(), call.arguments()))
+    }
+
+    /// The tool calls, with their ids.
+    pub fn tool_calls(&self) -> &[ToolCall] {
+        &self.calls
     }
 
     /// How it ended.
     pub fn ending(&self) -> Ending {
         self.ending
+    }
+
+    /// What it cost.
+    pub fn tokens(&self) -> Tokens {
+        self.receipt.tokens
+    }
+
+    /// The reply as a turn of a conversation.
+    pub(super) fn message(&self) -> Message {
+        let mut message = Message::assistant(&self.text);
+        (message.calls, message.native) = (self.calls.clone(), self.native.clone());
+        message
     }
 }
 

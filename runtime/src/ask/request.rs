@@ -1,41 +1,173 @@
 //! One request to a model.
 
-use futures_channel::mpsc::UnboundedSender;
+use std::fmt;
+use std::sync::Arc;
 
-use super::dialect::Rewritten;
-use super::{Reply, Strategy};
-use crate::Message;
+use serde::{Deserialize, Serialize};
+
+use super::reply::Reply;
+use super::strategy::Strategy;
+use crate::message::ToolCall;
+use crate::{IntoMessages, Message};
 
 /// A piece of a reply that is being streamed.
-#[derive(Debug)]
-pub(super) struct Piece {
-    pub text: String,
-    pub of_arguments: bool,
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Piece {
+    Text(String),
+    Arguments(String),
+    Call(ToolCall),
+}
+
+/// Where pieces go.
+#[derive(Clone)]
+pub(super) struct Sink(pub Arc<dyn Fn(Piece) + Send + Sync>);
+
+impl fmt::Debug for Sink {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Sink")
+    }
 }
 
 /// How the model is to pick its tokens.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Sampling {
     pub temperature: Option<f64>,
     pub seed: Option<u32>,
     pub max_output_tokens: Option<u64>,
 }
 
+/// A tool as a model is offered it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[must_use]
+pub struct ToolSpec {
+    name: String,
+    description: String,
+    schema: String,
+    is_strict: bool,
+}
+
+impl ToolSpec {
+    /// A tool that is not strict. `schema` is the JSON Schema of its arguments.
+    pub fn new(name: impl Into<String>, description: impl Into<String>, schema: impl Into<String>) -> ToolSpec {
+        ToolSpec { name: name.into(), description: description.into(), schema: schema.into(), is_strict: false }
+    }
+
+    /// Says whether the schema keeps to the rules of the provider's strict mode.
+    pub fn strict(self, is_strict: bool) -> ToolSpec {
+        ToolSpec { is_strict, ..self }
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What it does. It may be empty.
+    pub fn description(&self) -> &str {
+        &self.description
+    }
+
+    /// The JSON Schema of its arguments, as text, in the model's dialect.
+    pub fn schema(&self) -> &str {
+        &self.schema
+    }
+
+    /// Whether the schema keeps to the rules of the provider's strict mode.
+    pub fn is_strict(&self) -> bool {
+        self.is_strict
+    }
+}
+
 /// What a [`Model`](super::Model) is asked. With [`Strategy::Text`] the messages are all that it needs.
+///
+/// A model that wraps another can change the request on its way:
+///
+/// ```
+/// use llm_output::Message;
+/// use llm_output::ask::Request;
+///
+/// let request = Request::new("Hello.").with_temperature(0.0);
+/// let briefed = [&[Message::system("Be brief.")], request.messages()].concat();
+/// assert_eq!(request.with_messages(briefed).messages().len(), 2);
+/// ```
 #[derive(Clone, Debug)]
 pub struct Request {
     pub(super) messages: Vec<Message>,
     pub(super) strategy: Strategy,
+    /// The one value that is asked for, in any strategy but text.
+    pub(super) answer: Option<ToolSpec>,
     pub(super) name: String,
-    pub(super) schema: Option<Rewritten>,
+    /// An agent's tools.
+    pub(super) tools: Vec<ToolSpec>,
+    /// A later request is likely to start with this one.
+    pub(super) is_conversation: bool,
     pub(super) sampling: Sampling,
     pub(super) refused: Option<Reply>,
-    pub(super) pieces: Option<UnboundedSender<Piece>>,
+    pub(super) sink: Option<Sink>,
 }
 
 impl Request {
+    /// A request for plain text.
+    pub fn new(messages: impl IntoMessages) -> Request {
+        let (messages, strategy, name) = (messages.into_messages(), Strategy::Text, "answer".to_owned());
+        let (answer, tools, is_conversation, sampling, refused, sink) = Default::default();
+        Request { messages, strategy, answer, name, tools, is_conversation, sampling, refused, sink }
+    }
+
+    /// Replaces the messages.
+    #[must_use]
+    pub fn with_messages(mut self, messages: impl IntoMessages) -> Request {
+        let old = std::mem::replace(&mut self.messages, messages.into_messages());
+        self.refused.take_if(|_| old.last_chunk::<2>() != self.messages.last_chunk());
+        self
+    }
+
+    /// Asks for the provider's structured output, with the name and the schema of `answer`, and for no tool.
+    #[must_use]
+    pub fn with_schema(self, answer: ToolSpec) -> Request {
+        let name = answer.name.clone();
+        Request { strategy: Strategy::Native, name, answer: Some(answer), tools: Vec::new(), ..self }
+    }
+
+    /// Offers these tools in place of all else. A call is forced only if the request forced one before.
+    #[must_use]
+    pub fn with_tools(self, tools: impl IntoIterator<Item = ToolSpec>) -> Request {
+        let tools: Vec<ToolSpec> = tools.into_iter().collect();
+        let strategy = match self.strategy {
+            _ if tools.is_empty() => Strategy::Text,
+            Strategy::ToolCall => Strategy::ToolCall,
+            _ => Strategy::AutoToolCall,
+        };
+        Request { strategy, answer: None, tools, ..self }
+    }
+
+    /// Sets the temperature, or leaves it to the provider.
+    #[must_use]
+    pub fn with_temperature(mut self, temperature: impl Into<Option<f64>>) -> Request {
+        self.sampling.temperature = temperature.into();
+        self
+    }
+
+    /// Sets or clears the seed.
+    #[must_use]
+    pub fn with_seed(mut self, seed: impl Into<Option<u32>>) -> Request {
+        self.sampling.seed = seed.into();
+        self
+    }
+
+    /// Sets or clears the most tokens of the reply.
+    #[must_use]
+    pub fn with_max_output_tokens(mut self, tokens: impl Into<Option<u64>>) -> Request {
+        self.sampling.max_output_tokens = tokens.into();
+        self
+    }
+
     /// The conversation, with the prompt fragment in it. When asking again, it ends with the refused reply as text,
     /// and the feedback.
+    ///
+    /// Only for an agent on a model that [takes tools](super::Model::takes_tools) does it hold calls, each followed
+    /// by its result, in order.
     pub fn messages(&self) -> &[Message] {
         &self.messages
     }
@@ -45,19 +177,29 @@ impl Request {
         self.strategy
     }
 
-    /// A name for the schema or the tool, which every provider takes.
+    /// A name for the schema or the one tool, which every provider takes.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// The JSON Schema to send, as text, in the model's dialect. `None` with [`Strategy::Text`].
+    /// The JSON Schema to send, as text, in the model's dialect. `None` with [`Strategy::Text`] and for an agent.
     pub fn schema(&self) -> Option<&str> {
-        self.schema.as_ref().map(|schema| schema.json.as_str())
+        self.answer.as_ref().map(ToolSpec::schema)
     }
 
     /// Whether [`schema`](Request::schema) keeps to the rules of the provider's strict mode.
     pub fn is_strict(&self) -> bool {
-        self.schema.as_ref().is_some_and(|schema| schema.is_strict)
+        self.answer.as_ref().is_some_and(ToolSpec::is_strict)
+    }
+
+    /// The tools to offer: an agent's, or the one that takes the answer. With [`Strategy::ToolCall`] one must be called.
+    pub fn tools(&self) -> &[ToolSpec] {
+        if self.strategy.uses_tool() && self.answer.is_some() { self.answer.as_slice() } else { &self.tools }
+    }
+
+    /// Whether the model may make several calls at once, as an agent may.
+    pub fn takes_several_calls(&self) -> bool {
+        !self.tools.is_empty()
     }
 
     /// The temperature, if the caller set one.
@@ -75,30 +217,38 @@ impl Request {
         self.sampling.max_output_tokens
     }
 
-    /// When asking again: the reply that the last two messages stand for, as the model returned it.
+    /// When asking again for one value: the reply that the last two messages stand for, as the model returned it.
     pub fn refused_reply(&self) -> Option<&Reply> {
         self.refused.as_ref()
     }
 
     /// Whether the caller wants the reply as it is written. A model that cannot stream ignores this.
     pub fn is_streamed(&self) -> bool {
-        self.pieces.is_some()
+        self.sink.is_some()
     }
 
     /// Passes on the next piece of the reply's text. The [`Reply`] must still hold all of it.
     pub fn stream_text(&self, text: &str) {
-        self.stream(text, false);
+        if !text.is_empty() {
+            self.stream(|| Piece::Text(text.to_owned()));
+        }
     }
 
     /// Passes on the next piece of a tool call's arguments. The [`Reply`] must still hold all of them.
     pub fn stream_arguments(&self, text: &str) {
-        self.stream(text, true);
+        if !text.is_empty() {
+            self.stream(|| Piece::Arguments(text.to_owned()));
+        }
     }
 
-    fn stream(&self, text: &str, of_arguments: bool) {
-        if let Some(pieces) = self.pieces.as_ref().filter(|_| !text.is_empty()) {
-            // Nobody listens once the loop has given the request up.
-            let _ = pieces.unbounded_send(Piece { text: text.to_owned(), of_arguments });
+    /// Passes on the next call, once it is finished. The [`Reply`] must still hold it, in the same place.
+    pub fn stream_call(&self, call: ToolCall) {
+        self.stream(|| Piece::Call(call));
+    }
+
+    pub(super) fn stream(&self, piece: impl FnOnce() -> Piece) {
+        if let Some(sink) = &self.sink {
+            sink.0(piece());
         }
     }
 }

@@ -1,11 +1,14 @@
 //! A model for tests.
 
 use std::collections::VecDeque;
-use std::future::poll_fn;
 use std::sync::{Arc, Mutex};
-use std::task::Poll;
 
-use super::{AskErrorKind, Model, ModelError, Reply, Request, lock};
+use super::failure::{AskErrorKind, ModelError};
+use super::model::Model;
+use super::reply::Reply;
+use super::request::Request;
+use super::strategy::Strategy;
+use super::waiting::{lock, yield_once};
 
 /// A model that gives prepared replies in order and keeps the requests. Its clones share both.
 ///
@@ -14,6 +17,7 @@ use super::{AskErrorKind, Model, ModelError, Reply, Request, lock};
 pub struct Scripted {
     script: Arc<Mutex<VecDeque<Result<Reply, ModelError>>>>,
     requests: Arc<Mutex<Vec<Request>>>,
+    takes_tools: bool,
 }
 
 impl Scripted {
@@ -36,6 +40,12 @@ impl Scripted {
         self
     }
 
+    /// Makes it a model with tools of its own, whose requests hold tools, calls and results and not text for them.
+    #[must_use]
+    pub fn with_tools(self) -> Scripted {
+        Scripted { takes_tools: true, ..self }
+    }
+
     /// The requests so far.
     pub fn requests(&self) -> Vec<Request> {
         lock(&self.requests).clone()
@@ -46,12 +56,7 @@ impl Scripted {
 async fn in_fours(text: &str, send: impl Fn(&str)) {
     for piece in text.chars().collect::<Vec<_>>().chunks(4) {
         send(&String::from_iter(piece));
-        let mut has_yielded = false;
-        poll_fn(|context| {
-            context.waker().wake_by_ref();
-            if std::mem::replace(&mut has_yielded, true) { Poll::Ready(()) } else { Poll::Pending }
-        })
-        .await;
+        yield_once().await;
     }
 }
 
@@ -64,8 +69,19 @@ impl Model for Scripted {
             in_fours(&reply.text, |piece| request.stream_text(piece)).await;
             for call in &reply.calls {
                 in_fours(&call.arguments, |piece| request.stream_arguments(piece)).await;
+                if reply.ending != crate::Ending::Cut {
+                    request.stream_call(call.clone());
+                }
             }
         }
         Ok(reply)
+    }
+
+    fn strategies(&self) -> Vec<Strategy> {
+        self.takes_tools.then_some(Strategy::AutoToolCall).into_iter().chain([Strategy::Text]).collect()
+    }
+
+    fn takes_tools(&self) -> bool {
+        self.takes_tools
     }
 }

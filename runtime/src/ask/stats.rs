@@ -1,9 +1,11 @@
 //! Counters, kept on the client and, with the `metrics` feature, sent to the recorder.
 
-use super::{Attempt, Strategy, Tokens};
+use super::attempt::{Attempt, Reason};
+use super::reply::Tokens;
+use super::strategy::Strategy;
 
 /// What a client and its clones have done so far. A call counts when it ends.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Stats {
     /// Calls.
@@ -54,12 +56,11 @@ impl Stats {
                 Strategy::ToolCall | Strategy::AutoToolCall => count!(self.tool_requests += 1),
                 Strategy::Text => count!(self.text_requests += 1),
             }
-        }
-        for followed in attempts.iter().rev().skip(1) {
-            match followed.model_error() {
-                None => count!(self.re_asks += 1),
-                Some(error) if error.unsupported.is_some() => count!(self.fallbacks += 1),
-                Some(_) => count!(self.retries += 1),
+            match attempt.reason {
+                Reason::First => {}
+                Reason::ReAsk => count!(self.re_asks += 1),
+                Reason::Fallback => count!(self.fallbacks += 1),
+                Reason::Retry => count!(self.retries += 1),
             }
         }
         let tokens = Attempt::sum(attempts);

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Experience;
-use crate::Message;
+use crate::{Message, Role};
 
 /// What to do where the mask stands more than once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -88,6 +88,7 @@ type Format = Arc<dyn Fn(usize, &Experience) -> String + Send + Sync>;
 pub struct ContextBuilder {
     mask: String,
     only_last: bool,
+    only_system: bool,
     masks: Masks,
     format: Option<Format>,
     budget: usize,
@@ -108,6 +109,7 @@ impl ContextBuilder {
         ContextBuilder {
             mask: "<experience>".to_owned(),
             only_last: false,
+            only_system: false,
             masks: Masks::All,
             format: None,
             budget: 4000,
@@ -125,6 +127,12 @@ impl ContextBuilder {
     /// Whether to look for the mask in the last message only.
     pub fn only_last(mut self, only_last: bool) -> ContextBuilder {
         self.only_last = only_last;
+        self
+    }
+
+    /// Whether to look for the mask in system messages only, so that users' text stays as it is.
+    pub fn only_system(mut self, only_system: bool) -> ContextBuilder {
+        self.only_system = only_system;
         self
     }
 
@@ -161,7 +169,10 @@ impl ContextBuilder {
         Ok(Filled { messages, outcome })
     }
 
-    fn offsets(&self, text: &str) -> Vec<usize> {
+    /// Where the mask stands. In a tool's result and in a model's own turn it is only text.
+    fn offsets(&self, message: &Message) -> Vec<usize> {
+        let is_searched = !message.is_foreign() && (!self.only_system || message.role() == Role::System);
+        let text = if is_searched { message.text() } else { "" };
         let closer = self.mask.strip_prefix('<').map(|rest| format!("</{rest}"));
         let starts: Vec<usize> =
             text.match_indices(&self.mask).map(|(at, _)| at).filter(|_| !self.mask.is_empty()).collect();
@@ -175,8 +186,7 @@ impl ContextBuilder {
     fn chosen(&self, messages: &[Message]) -> Result<Vec<Place>, MaskError> {
         let searched =
             messages.iter().enumerate().skip(if self.only_last { messages.len().saturating_sub(1) } else { 0 });
-        let places =
-            searched.flat_map(|(index, message)| self.offsets(message.text()).into_iter().map(move |at| (index, at)));
+        let places = searched.flat_map(|(index, message)| self.offsets(message).into_iter().map(move |at| (index, at)));
         let places: Vec<Place> = places.take(if self.masks == Masks::First { 1 } else { usize::MAX }).collect();
         if self.masks == Masks::Refuse && places.len() > 1 {
             return Err(MaskError { mask: self.mask.clone(), places: places.iter().map(|place| place.0).collect() });
@@ -184,9 +194,9 @@ impl ContextBuilder {
         Ok(places)
     }
 
-    fn replaced<'r>(&self, text: &str, with: impl Fn(usize) -> Option<&'r String>) -> String {
-        let (mut new, mut from) = (String::new(), 0);
-        for (at, with) in self.offsets(text).into_iter().filter_map(|at| Some((at, with(at)?))) {
+    fn replaced<'r>(&self, message: &Message, with: impl Fn(usize) -> Option<&'r String>) -> String {
+        let (text, mut new, mut from) = (message.text(), String::new(), 0);
+        for (at, with) in self.offsets(message).into_iter().filter_map(|at| Some((at, with(at)?))) {
             new.extend([&text[from..at], with]);
             from = at + self.mask.len();
         }
@@ -194,8 +204,7 @@ impl ContextBuilder {
     }
 
     fn rewritten<'r>(&self, messages: &[Message], with: impl Fn(Place) -> Option<&'r String>) -> Vec<Message> {
-        let one =
-            |(index, message): (usize, &Message)| message.saying(self.replaced(message.text(), |at| with((index, at))));
+        let one = |(index, message): (usize, &Message)| message.saying(self.replaced(message, |at| with((index, at))));
         messages.iter().enumerate().map(one).collect()
     }
 
@@ -233,13 +242,9 @@ impl ContextBuilder {
 
 #[cfg(feature = "ask")]
 impl ContextBuilder {
-    pub(crate) fn mask_text(&self) -> &str {
-        &self.mask
-    }
-
-    pub(crate) fn unmasked(&self, text: &str) -> String {
+    pub(crate) fn unmasked(&self, message: &Message) -> String {
         let nothing = String::new();
-        self.replaced(text, |_| Some(&nothing))
+        self.replaced(message, |_| Some(&nothing))
     }
 
     /// The messages that the loop sends, which hold no mask, and how many experiences they show.
@@ -260,7 +265,7 @@ impl ContextBuilder {
             |new: &Message, old: &Message| new.text().trim().is_empty() && new.attachments().is_empty() && new != old;
         let mut new: Vec<Message> =
             new.into_iter().zip(messages).filter(|(new, old)| !is_emptied(new, old)).map(|(new, _)| new).collect();
-        let request = new.iter().rposition(|message| message.role() == crate::Role::User).unwrap_or(new.len());
+        let request = new.iter().rposition(|message| message.role() == Role::User).unwrap_or(new.len());
         match new.get(request).filter(|_| self.format.is_some()) {
             _ if kept.is_empty() || !chosen.is_empty() => {}
             Some(message) => new[request] = message.saying(format!("{list}\n\n{}", message.text())),
@@ -276,10 +281,11 @@ impl ContextBuilder {
 
 impl fmt::Debug for ContextBuilder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let ContextBuilder { mask, only_last, masks, budget, .. } = self;
+        let ContextBuilder { mask, only_last, only_system, masks, budget, .. } = self;
         let mut out = f.debug_struct("ContextBuilder");
         out.field("mask", mask)
             .field("only_last", only_last)
+            .field("only_system", only_system)
             .field("masks", masks)
             .field("budget", budget)
             .finish_non_exhaustive()

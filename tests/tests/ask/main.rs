@@ -1,9 +1,13 @@
 //! The ask loop, on models that need no network.
 
+mod account;
+mod agents;
+mod batches;
 mod bounds;
 mod dialects;
 mod rounds;
 mod streamed;
+mod tools;
 
 use llm_output::ask::{Dialect, Model, ModelError, Reply, Request, Scripted, Strategy};
 use llm_output_tests::types::Part;

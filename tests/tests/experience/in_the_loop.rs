@@ -76,3 +76,17 @@ fn another_stores_answers_are_checked_and_its_failure_fails_nothing() {
     let answer = ask(Fleet(Err(StoreError::new("the disk is full"))));
     assert_eq!((*answer, answer.store_error().unwrap().to_string()), (2, "the disk is full".into()));
 }
+
+#[test]
+fn a_locked_store_holds_a_call_up_briefly_and_never_past_its_deadline() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("store.db");
+    let (store, other) = (SqliteStore::open(&path).unwrap(), rusqlite::Connection::open(&path).unwrap());
+    other.execute_batch("BEGIN EXCLUSIVE").unwrap();
+    let client = Client::new(Scripted::new(["1"; 9])).experience(store).deadline(std::time::Duration::from_millis(200));
+    for answer in client.batch::<u8>(["a"; 8], 2).wait() {
+        assert!(answer.unwrap().store_error().unwrap().to_string().contains("locked"));
+    }
+    drop(other);
+    assert!(client.ask::<u8>("a").wait().unwrap().experience_id().is_some());
+}

@@ -1,6 +1,8 @@
 //! Each built-in provider against a scripted server on loopback.
 
+mod agents;
 mod failures;
+mod quirks;
 mod replies;
 mod requests;
 mod streams;
@@ -15,7 +17,8 @@ use serde_json::{Value, json};
 const KEY: &str = "sk-made-up-0123456789abcdef";
 const BOLT: &str = r#"{"name": "bolt", "qty": 2}"#;
 const PROTOCOLS: [&str; 5] = ["openai", "anthropic", "gemini", "ollama", "compatible"];
-const PRESETS: [&str; 6] = ["openai-chat", "llama-cpp", "vllm", "groq", "deepseek", "openrouter"];
+const PRESETS: [&str; 9] =
+    ["openai-chat", "llama-cpp", "vllm", "groq", "deepseek", "openrouter", "azure", "mistral", "xai"];
 
 /// `name` is a provider, and perhaps a model after a colon.
 fn provider(name: &str, mock: &Mock) -> Provider {
@@ -38,7 +41,7 @@ fn bolt() -> Part {
 /// A finished reply of 10 tokens in and 5 out, with thinking before it.
 fn text(name: &str, text: &str) -> Response {
     let body = match name.split(':').next().unwrap() {
-        "openai" => responses(
+        "openai" | "azure" => responses(
             json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}),
         ),
         "anthropic" => anthropic(json!({"type": "text", "text": text}), "end_turn"),

@@ -8,7 +8,7 @@ use crate::{BOLT, PROTOCOLS, bolt, client, text};
 const PIECES: [&str; 3] = [r#"{"name": "bö"#, r#"lt", "q"#, r#"ty": 2}"#];
 
 /// The events of a reply with thinking before it, and then those that end it.
-fn events(name: &str, pieces: &[&str], as_call: bool) -> (Vec<Value>, Vec<Value>) {
+pub fn events(name: &str, pieces: &[&str], as_call: bool) -> (Vec<Value>, Vec<Value>) {
     let each = |first: Vec<Value>, piece: &dyn Fn(&str) -> Value| {
         [first, pieces.iter().map(|text| piece(text)).collect()].concat()
     };
@@ -95,18 +95,18 @@ fn events(name: &str, pieces: &[&str], as_call: bool) -> (Vec<Value>, Vec<Value>
     }
 }
 
-fn framed(name: &str, events: Vec<Value>) -> Response {
+pub fn framed(name: &str, events: Vec<Value>) -> Response {
     let lines = || events.iter().map(|event| format!("{event}\n")).collect::<String>();
     if name == "ollama" { Response::new(200, "application/x-ndjson", lines()) } else { Response::events(events) }
 }
 
-fn whole(name: &str, pieces: &[&str], as_call: bool) -> Response {
+pub fn whole(name: &str, pieces: &[&str], as_call: bool) -> Response {
     let (body, end) = events(name, pieces, as_call);
     framed(name, [body, end].concat())
 }
 
 /// The views, and the outcome.
-fn follow(client: Client) -> (Vec<String>, Result<Answer<Part>, AskError>) {
+pub fn follow(client: Client) -> (Vec<String>, Result<Answer<Part>, AskError>) {
     let (mut stream, mut views) = (client.ask::<Part>("a").stream(), Vec::new());
     loop {
         match stream.wait_next().unwrap() {

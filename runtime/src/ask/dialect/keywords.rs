@@ -1,6 +1,6 @@
 //! Constraints as keywords, as far as a dialect has them.
 
-use super::{Bounds, Dialect, Patterns};
+use super::table::{Bounds, Dialect, Patterns};
 use crate::schema::Doc;
 use crate::schema::shape::{Count, Num, Numeric, Textual};
 

@@ -1,7 +1,7 @@
 //! Writes shapes as a dialect's JSON Schema. Only recursive types get a `$ref`, since several servers lose those.
 
 use super::keywords::Keywords;
-use super::{Dialect, Recursion, Rewritten};
+use super::table::{Any, Dialect, Recursion};
 use crate::fit::Asked;
 use crate::schema::shape::{Count, Kind, List, Object, Rest, ShapeId, Shapes};
 use crate::schema::{Doc, wording};
@@ -9,6 +9,16 @@ use crate::schema::{Doc, wording};
 /// Bounds the work on schemas whose shared parts multiply when written out.
 const MOST_SHAPES: usize = 100_000;
 const DEEPEST: usize = 200;
+
+/// A schema in a dialect, and how its values differ from the type's.
+#[derive(Clone, Debug)]
+pub(in crate::ask) struct Rewritten {
+    pub json: String,
+    pub asked: Asked,
+    pub is_strict: bool,
+    /// Its optional fields and its union fields, whose limits hold for all tools of a request together.
+    pub(super) weight: [usize; 2],
+}
 
 #[derive(Default)]
 struct Counts {
@@ -53,6 +63,7 @@ pub(super) fn schema(shapes: &Shapes, dialect: &Dialect) -> Option<Rewritten> {
         json: root.to_string(),
         asked: writer.asked,
         is_strict: dialect.strict,
+        weight: [writer.counts.optional_fields, writer.counts.union_fields],
     })
 }
 
@@ -64,6 +75,11 @@ fn any_of(arms: Vec<Doc>) -> Keywords {
         flat.extend(inner.into_iter().filter(|arm| flat.len() > 64 || !flat.contains(arm)).collect::<Vec<_>>());
     }
     Keywords::default().with("anyOf", Doc::List(flat))
+}
+
+fn every_type() -> Keywords {
+    let types = ["string", "number", "boolean", "null", "array", "object"];
+    any_of(types.map(|name| Doc::object([("type", name.into())])).into())
 }
 
 fn null() -> Doc {
@@ -118,7 +134,8 @@ impl Writer<'_> {
             Kind::Link(inner) => (self.shape(*inner)?, false),
             kind => {
                 let keywords = match kind {
-                    Kind::Any if dialect.any => Keywords::default(),
+                    Kind::Any if dialect.any == Any::Empty => Keywords::default(),
+                    Kind::Any if dialect.any == Any::Listed => every_type(),
                     Kind::Any | Kind::Never | Kind::Link(_) => return None,
                     Kind::Null => Keywords::of_type("null"),
                     Kind::Bool => Keywords::of_type("boolean"),
@@ -138,7 +155,11 @@ impl Writer<'_> {
         let rule = lost.then(|| format!("Must be {}.", self.rule(id)));
         let examples = (!shape.examples.is_empty()).then(|| format!("Such as {}.", shape.examples.join(", ")));
         let inner = doc.get("description").and_then(Doc::text).map(str::to_owned);
-        let said = [shape.description.clone(), inner, rule, examples].into_iter().flatten();
+        let quoted = shape.quoted.then(|| "Copied word for word from the text.".to_owned());
+        let may_be_absent = id == Shapes::ROOT && matches!(shape.kind, Kind::Nullable(_));
+        let absent = may_be_absent.then(|| "Null if the text does not give it.".to_owned());
+        let said = [shape.description.clone(), inner, rule, quoted, absent, examples].into_iter().flatten();
+        let said = said.chain(shape.conditions.iter().cloned());
         // A `$ref` takes no siblings.
         if let (Some(said), None) = (said.reduce(|a, b| wording::joined(&a, &b)), doc.get("$ref"))
             && let Doc::Object(members) = &mut doc
@@ -259,7 +280,9 @@ impl Writer<'_> {
             return None;
         }
         let mut fields = Vec::new();
-        for field in object.fields.iter().filter(|field| !matches!(self.shapes.core(field.shape), Kind::Never)) {
+        for field in
+            object.fields.iter().filter(|field| !field.denied && !matches!(self.shapes.core(field.shape), Kind::Never))
+        {
             self.optional_above += usize::from(!field.required);
             let mut doc = self.shape(field.shape)?;
             self.optional_above -= usize::from(!field.required);

@@ -2,9 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::json::{Json, Object, object};
-use super::protocol::{Home, Protocol, TOOL_DESCRIPTION, Turn, base64, is_pdf, segments, split_replay, system_text};
-use crate::ask::{Dialect, ModelError, Request, Strategy};
+use super::draft::{Draft, Usage};
+use super::json::{Json, Object, listed, object};
+use super::protocol::{Credential, Home, Protocol, Sending, base64, description, is_pdf, portable_id, segments, turns};
+use crate::ask::dialect::Dialect;
+use crate::ask::failure::ModelError;
+use crate::ask::request::ToolSpec;
+use crate::ask::strategy::Strategy;
+use crate::message::ToolCall;
 use crate::{Attachment, Ending, Message, Role};
 
 pub(super) struct Anthropic;
@@ -12,54 +17,76 @@ pub(super) struct Anthropic;
 /// The API wants a limit, and thinking counts toward it.
 const USUAL_LIMIT: u64 = 8192;
 const NEVER_FORCED: &[&str] = &["opus-5-5", "sonnet-5-5", "fable-5-1", "mythos-5-1"];
+const USAGE: Usage = Usage {
+    input: &["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"],
+    output: &["output_tokens"],
+    total: "total_tokens",
+    cached: "cache_read_input_tokens",
+    reasoning: "output_tokens_details.thinking_tokens",
+};
 
-fn message(message: &Message) -> Object {
+fn is_id(id: &str) -> bool {
+    id.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
+}
+
+fn text_block(message: &Message) -> Option<Object> {
+    (!message.text().trim().is_empty()).then(|| object! {"type": "text", "text": message.text()})
+}
+
+fn plain(message: &Message) -> Object {
     let block = |attachment: &Attachment| {
         let source = json!({"type": "base64", "media_type": attachment.media_type(), "data": base64(attachment)});
-        json!({"type": if is_pdf(attachment) { "document" } else { "image" }, "source": source})
+        object! {"type": if is_pdf(attachment) { "document" } else { "image" }, "source": source}
     };
-    let text = (!message.text().trim().is_empty()).then(|| json!({"type": "text", "text": message.text()}));
-    let content = match message.attachments() {
-        [] => json!(message.text()),
-        attachments => attachments.iter().map(block).chain(text).collect(),
-    };
-    object! {"role": message.role().name(), "content": content}
-}
-
-fn messages(request: &Request) -> Vec<Object> {
-    let (earlier, replay) = split_replay(request);
-    let mut messages: Vec<Object> = earlier.iter().filter(|one| one.role() != Role::System).map(message).collect();
-    if let Some((reply, feedback)) = replay {
-        let is_sendable =
-            |block: &Json<'_>| block.get("type").text() != "text" || !block.get("text").text().trim().is_empty();
-        let blocks: Vec<Json<'_>> =
-            reply.blocks.iter().filter_map(|block| Json::parse(block)).filter(is_sendable).collect();
-        let result =
-            |id: &str| json!({"type": "tool_result", "tool_use_id": id, "is_error": true, "content": feedback});
-        let answer = if reply.calls.is_empty() {
-            json!(feedback)
-        } else {
-            reply.calls.iter().map(|call| result(&call.id)).collect()
-        };
-        messages
-            .extend([object! {"role": "assistant", "content": blocks}, object! {"role": "user", "content": answer}]);
+    let turn = object! {"role": message.role().name()};
+    match message.attachments() {
+        [] => turn.with("content", message.text()),
+        attachments => turn.with("content", listed(attachments.iter().map(block).chain(text_block(message)))),
     }
-    messages
 }
 
-fn count(turn: &mut Turn<'_>, usage: Json<'_>) {
-    let cached =
-        ["cache_creation_input_tokens", "cache_read_input_tokens"].map(|key| usage.get(key).number().unwrap_or(0));
-    let input = usage.get("input_tokens").number().map(|fresh| cached.into_iter().fold(fresh, u64::saturating_add));
-    turn.count(input, usage.get("output_tokens").number());
+/// The model's blocks as they came, with the calls as the history has them.
+fn assistant(sending: &Sending<'_>, message: &Message) -> Object {
+    let tool_use = |block: Object, call: &ToolCall| {
+        let block = block.with("type", "tool_use").with("id", portable_id(call.id(), is_id));
+        block.with("name", call.name()).with("input", Json::parse(call.arguments()))
+    };
+    let (blocks, mut calls) = (sending.blocks(message), message.calls().iter());
+    if blocks.is_empty() && message.calls().is_empty() {
+        return plain(message);
+    }
+    let sendable = |block: &Json<'_>| match block.get("type").text().as_str() {
+        "tool_use" => calls.next().map(|call| tool_use(Object::copy(*block), call)),
+        "text" if block.get("text").text().trim().is_empty() => None,
+        _ => Some(Object::copy(*block)),
+    };
+    let mut content: Vec<Object> = blocks.iter().filter_map(sendable).collect();
+    content.extend(text_block(message).filter(|_| blocks.is_empty()));
+    content.extend(calls.map(|call| tool_use(Object::default(), call)));
+    object! {"role": "assistant", "content": content}
 }
 
-fn stop(turn: &mut Turn<'_>, holder: Json<'_>) -> Result<(), ModelError> {
-    match holder.get("stop_reason").text().as_str() {
+fn result(result: &Message) -> Object {
+    let (id, is_error) = (result.call_id().map(|id| portable_id(id, is_id)), result.is_error().then_some(true));
+    // An error may not be empty.
+    let text = if result.is_error() && result.text().is_empty() { "Error" } else { result.text() };
+    object! {"type": "tool_result", "tool_use_id": id, "is_error": is_error, "content": text}
+}
+
+fn tool(tool: &ToolSpec) -> Object {
+    let (schema, strict) = (Json::parse(tool.schema()), tool.is_strict().then_some(true));
+    object! {"name": tool.name(), "description": description(tool), "input_schema": schema, "strict": strict}
+}
+
+fn stop(draft: &mut Draft<'_>, holder: Json<'_>) -> Result<(), ModelError> {
+    match draft.finish_reason(holder.get("stop_reason")).as_str() {
         "" => {}
-        "end_turn" | "tool_use" => turn.finish(Ending::Stopped),
-        "max_tokens" | "model_context_window_exceeded" => turn.finish(Ending::Cut),
+        "end_turn" | "tool_use" => draft.finish(Ending::Stopped),
+        "max_tokens" | "model_context_window_exceeded" => draft.finish(Ending::Cut),
         "pause_turn" => return Err(ModelError::transport("anthropic paused the turn before its end")),
+        "schema_enforcement_failed" => {
+            return Err(ModelError::transport("anthropic gave up on the reply: schema_enforcement_failed"));
+        }
         "refusal" => {
             let category = holder.get("stop_details.category").text();
             let hint = match category.as_str() {
@@ -67,12 +94,22 @@ fn stop(turn: &mut Turn<'_>, holder: Json<'_>) -> Result<(), ModelError> {
                 _ => "",
             };
             let explanation = holder.get("stop_details.explanation").text();
-            turn.add_refusal(format!("refusal {category}{hint} {explanation}").trim_end());
-            turn.finish(Ending::Unknown);
+            draft.add_refusal(format!("refusal {category}{hint} {explanation}").trim_end());
+            draft.finish(Ending::Unknown);
         }
-        _ => turn.finish(Ending::Unknown),
+        _ => draft.finish(Ending::Unknown),
     }
     Ok(())
+}
+
+/// Where the pieces of a server tool's input are gathered, which is no call of ours.
+const SERVER_INPUT: &str = "partial_json";
+
+fn close_block(mut block: serde_json::Map<String, Value>) -> Option<String> {
+    let input = block.remove(SERVER_INPUT);
+    let block = block.iter().fold(Object::default(), |all, (key, value)| all.with(key, value));
+    let input = input.as_ref().and_then(Value::as_str).and_then(Json::parse);
+    serde_json::to_string(&input.into_iter().fold(block, |block, input| block.with("input", input))).ok()
 }
 
 impl Protocol for Anthropic {
@@ -92,94 +129,99 @@ impl Protocol for Anthropic {
         (segments("v1/messages"), None)
     }
 
-    fn headers(&self, key: Option<&str>) -> Vec<(&'static str, String)> {
-        key.map(|key| ("x-api-key", key.to_owned()))
-            .into_iter()
-            .chain([("anthropic-version", "2023-06-01".to_owned())])
-            .collect()
+    fn headers(&self, credential: Option<Credential<'_>>) -> Vec<(&'static str, String)> {
+        let key = credential.map(|credential| ("x-api-key", credential.secret().to_owned()));
+        key.into_iter().chain([("anthropic-version", "2023-06-01".to_owned())]).collect()
     }
 
-    fn body(&self, model: &str, request: &Request, streamed: bool) -> Result<Object, ModelError> {
-        let (name, schema) = (request.name(), request.schema().and_then(Json::parse));
-        let body = object! {
-            "model": model,
-            "system": system_text(request.messages())?,
-            "messages": messages(request),
+    fn body(&self, sending: &Sending<'_>) -> Result<Object, ModelError> {
+        let request = sending.request;
+        let turn = |group: &[Message]| match group[0].role() {
+            Role::System | Role::User => plain(&group[0]),
+            Role::Assistant => assistant(sending, &group[0]),
+            Role::Tool => object! {"role": "user", "content": listed(group.iter().map(result))},
+        };
+        let format = sending.output_schema().map(|schema| object! {"type": "json_schema", "schema": schema});
+        let choice = match sending.forced_tool() {
+            Some(name) => object! {"type": "tool", "name": name},
+            None => object! {"type": if request.strategy() == Strategy::ToolCall { "any" } else { "auto" }},
+        };
+        let choice = choice.with("disable_parallel_tool_use", (!request.takes_several_calls()).then_some(true));
+        Ok(object! {
+            "model": sending.model,
+            "system": sending.system_text()?,
+            "messages": turns(&sending.messages()?).map(turn).collect::<Vec<_>>(),
             "max_tokens": request.max_output_tokens().unwrap_or(USUAL_LIMIT),
             "temperature": request.temperature(),
-            "stream": streamed.then_some(true),
-        };
-        let choice = match request.strategy() {
-            Strategy::Text => return Ok(body),
-            Strategy::Native => {
-                return Ok(
-                    body.with("output_config", object! {"format": object! {"type": "json_schema", "schema": schema}})
-                );
-            }
-            Strategy::ToolCall => object! {"type": "tool", "name": name},
-            Strategy::AutoToolCall => object! {"type": "auto"},
-        };
-        let strict = request.is_strict().then_some(true);
-        let tool = object! {"name": name, "description": TOOL_DESCRIPTION, "input_schema": schema, "strict": strict};
-        Ok(body.with("tools", [tool]).with("tool_choice", choice.with("disable_parallel_tool_use", true)))
+            "stream": sending.is_streamed.then_some(true),
+            // Here the mark covers the whole prefix and changes no message. It costs extra, so a lone call has none.
+            "cache_control": request.is_conversation.then(|| json!({"type": "ephemeral"})),
+            "output_config": object! {"format": format, "effort": sending.effort}.or_nothing(),
+            "tools": listed(request.tools().iter().map(tool)),
+            "tool_choice": request.strategy().uses_tool().then_some(choice),
+        })
     }
 
-    fn whole(&self, turn: &mut Turn<'_>, body: Json<'_>) -> Result<(), ModelError> {
-        count(turn, body.get("usage"));
+    fn whole(&self, draft: &mut Draft<'_>, body: Json<'_>) -> Result<(), ModelError> {
+        draft.identify(body.get("model"), body.get("id"));
+        draft.count(body.get("usage"), &USAGE);
         for block in body.get("content").items() {
-            turn.reply.blocks.push(block.raw().to_owned());
+            draft.blocks.push(block.raw().to_owned());
             match block.get("type").text().as_str() {
-                "text" => turn.add_text(&block.get("text").text()),
-                "tool_use" => turn.add_call(
-                    None,
-                    &block.get("id").text(),
-                    &block.get("name").text(),
-                    &block.get("input").arguments(),
-                ),
+                "text" => draft.add_text(&block.get("text").text()),
+                "tool_use" => {
+                    draft.add_call(
+                        None,
+                        &block.get("id").text(),
+                        &block.get("name").text(),
+                        &block.get("input").arguments(),
+                    );
+                }
                 _ => {}
             }
         }
-        stop(turn, body)
+        stop(draft, body)
     }
 
-    fn event(&self, turn: &mut Turn<'_>, event: Json<'_>) -> Result<(), ModelError> {
+    fn event(&self, draft: &mut Draft<'_>, event: Json<'_>) -> Result<(), ModelError> {
         let (number, delta) = (event.get("index").number().unwrap_or(0), event.get("delta"));
         match event.get("type").text().as_str() {
-            "message_start" => count(turn, event.get("message.usage")),
+            "message_start" => {
+                draft.identify(event.get("message.model"), event.get("message.id"));
+                draft.count(event.get("message.usage"), &USAGE);
+            }
             "content_block_start" => {
                 let block = event.get("content_block");
-                *turn.block(number) = serde_json::from_str(block.raw()).unwrap_or_default();
-                turn.add_text(&block.get("text").text());
+                // A call with no arguments has no delta.
+                draft
+                    .reply
+                    .calls
+                    .last_mut()
+                    .filter(|call| call.arguments.is_empty())
+                    .into_iter()
+                    .for_each(|call| call.arguments += "{}");
+                *draft.block(number) = serde_json::from_str(block.raw()).unwrap_or_default();
+                draft.add_text(&block.get("text").text());
                 if block.get("type").text() == "tool_use" {
-                    turn.add_call(Some(number), &block.get("id").text(), &block.get("name").text(), "");
+                    draft.add_call(Some(number), &block.get("id").text(), &block.get("name").text(), "");
                 }
+            }
+            "content_block_delta" if draft.has_call(number) => {
+                draft.add_call(Some(number), "", "", &delta.get("partial_json").text());
             }
             "content_block_delta" => {
-                ["text", "thinking", "signature"]
-                    .into_iter()
-                    .for_each(|key| turn.add_to_block(number, key, &delta.get(key).text()));
-                turn.add_text(&delta.get("text").text());
-                if delta.get("type").text() == "input_json_delta" {
-                    turn.add_call(Some(number), "", "", &delta.get("partial_json").text());
+                for key in ["text", "thinking", "signature", SERVER_INPUT] {
+                    draft.add_to_block(number, key, &delta.get(key).text());
                 }
+                draft.add_text(&delta.get("text").text());
             }
             "message_delta" => {
-                count(turn, event.get("usage"));
-                // A call with no arguments has no delta.
-                turn.reply
-                    .calls
-                    .iter_mut()
-                    .filter(|call| call.arguments.is_empty())
-                    .for_each(|call| call.arguments += "{}");
-                for (_, block) in std::mem::take(&mut turn.open_blocks) {
-                    let call =
-                        turn.reply.calls.iter().find(|call| block.get("id").and_then(Value::as_str) == Some(&call.id));
-                    let input = call.and_then(|call| Json::parse(&call.arguments));
-                    let block = block.iter().fold(Object::default(), |all, (key, value)| all.with(key, value));
-                    turn.reply.blocks.extend(serde_json::to_string(&block.with("input", input)));
-                }
-                return stop(turn, delta);
+                draft.count(event.get("usage"), &USAGE);
+                let closed = std::mem::take(&mut draft.open_blocks).into_values().filter_map(close_block);
+                draft.blocks.extend(closed);
+                return stop(draft, delta);
             }
+            "message_stop" => draft.is_over = true,
             _ => {}
         }
         Ok(())

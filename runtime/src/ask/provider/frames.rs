@@ -1,5 +1,8 @@
 //! Cuts a streamed body into JSON texts: server-sent events, or one a line.
 
+/// The frame that closes a stream of Chat Completions.
+pub(super) const DONE: &str = "[DONE]";
+
 #[derive(Default)]
 pub(super) struct Frames {
     line: Vec<u8>,
@@ -15,6 +18,8 @@ impl Frames {
             if piece.ends_with(b"\n") {
                 let line = std::mem::take(&mut self.line);
                 frames.extend(self.take_line(String::from_utf8_lossy(&line).trim_end_matches(['\r', '\n'])));
+                // The connection may stay open after this, with not even a blank line.
+                frames.extend((self.data.trim() == DONE).then(|| std::mem::take(&mut self.data).trim().to_owned()));
             }
         }
         frames
@@ -37,9 +42,7 @@ impl Frames {
             }
             // Older builds of llama.cpp.
             Some(("error", error)) => Some(format!("{{\"error\": {error}}}")),
-            _ if line.is_empty() => {
-                Some(std::mem::take(&mut self.data)).filter(|data| !matches!(data.trim(), "" | "[DONE]"))
-            }
+            _ if line.is_empty() => Some(std::mem::take(&mut self.data)).filter(|data| !data.trim().is_empty()),
             _ => None,
         }
     }

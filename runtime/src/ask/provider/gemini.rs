@@ -2,35 +2,88 @@
 
 use serde_json::json;
 
-use super::json::{Json, Object, object};
-use super::protocol::{Home, Protocol, TOOL_DESCRIPTION, Turn, base64, segments, split_replay, system_text};
-use crate::ask::{Dialect, ModelError, Request, Strategy};
+use super::draft::{Draft, Usage};
+use super::json::{Json, Object, listed, object};
+use super::protocol::{Credential, Home, Protocol, Sending, base64, description, segments, turns};
+use crate::ask::dialect::Dialect;
+use crate::ask::failure::ModelError;
+use crate::ask::request::ToolSpec;
+use crate::ask::strategy::Strategy;
+use crate::message::ToolCall;
 use crate::{Attachment, Ending, Message, Role};
 
 pub(super) struct Gemini;
 
-const FILTERS: &[&str] =
-    &["SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "IMAGE_SAFETY"];
+/// Parts of the finish reasons that a policy causes.
+const FILTERS: &[&str] = &["SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED", "SPII", "ARMOR", "JAILBREAK"];
+/// What Gemini takes in place of a signature, on a call that another model made.
+const NO_SIGNATURE: &str = "skip_thought_signature_validator";
+const USAGE: Usage = Usage {
+    input: &["promptTokenCount", "toolUsePromptTokenCount"],
+    output: &["candidatesTokenCount", "thoughtsTokenCount"],
+    total: "totalTokenCount",
+    cached: "cachedContentTokenCount",
+    reasoning: "thoughtsTokenCount",
+};
 
-fn content(message: &Message) -> Object {
-    let part = |file: &Attachment| json!({"inlineData": {"mimeType": file.media_type(), "data": base64(file)}});
-    let text = (!message.text().is_empty()).then(|| json!({"text": message.text()}));
-    let parts: Vec<_> = message.attachments().iter().map(part).chain(text).collect();
-    object! {"role": if message.role() == Role::Assistant { "model" } else { "user" }, "parts": parts}
+/// Models before the third generation think by a budget of tokens, and check no signatures.
+fn is_early(model: &str) -> bool {
+    ["gemini-1", "gemini-2"].iter().any(|name| model.contains(name))
 }
 
-fn contents(request: &Request) -> Vec<Object> {
-    let (earlier, replay) = split_replay(request);
-    let mut contents: Vec<Object> = earlier.iter().filter(|one| one.role() != Role::System).map(content).collect();
-    if let Some((reply, feedback)) = replay {
-        let parts: Vec<Json<'_>> = reply.blocks.iter().filter_map(|part| Json::parse(part)).collect();
-        let calls = parts.iter().map(|part| part.get("functionCall")).filter(|call| !call.is_null());
-        let response = |call: Json<'_>| object! {"id": call.get("id"), "name": call.get("name"), "response": json!({"error": feedback})};
-        let mut answers: Vec<Object> = calls.map(|call| object! {"functionResponse": response(call)}).collect();
-        answers.extend(answers.is_empty().then(|| object! {"text": feedback}));
-        contents.extend([object! {"role": "model", "parts": parts}, object! {"role": "user", "parts": answers}]);
+fn thinking(model: &str, effort: &str) -> Object {
+    let budgets = [("none", 0), ("minimal", 512), ("low", 1024), ("medium", 8192), ("high", 24_576)];
+    match budgets.iter().find(|row| row.0 == effort && is_early(model)) {
+        Some((_, tokens)) => object! {"thinkingBudget": tokens},
+        None => object! {"thinkingLevel": effort},
+    }
+}
+
+fn plain_parts(message: &Message) -> Vec<Object> {
+    let part = |file: &Attachment| object! {"inlineData": json!({"mimeType": file.media_type(), "data": base64(file)})};
+    let text = (!message.text().is_empty()).then(|| object! {"text": message.text()});
+    message.attachments().iter().map(part).chain(text).collect()
+}
+
+/// The model's parts as they came, with the calls as the history has them.
+fn model_parts(sending: &Sending<'_>, message: &Message) -> Vec<Object> {
+    let function =
+        |own: Object, call: &ToolCall| own.with("name", call.name()).with("args", Json::parse(call.arguments()));
+    let (blocks, mut calls) = (sending.blocks(message), message.calls().iter());
+    let sendable = |part: &Json<'_>| match part.get("functionCall") {
+        own if own.is_null() => Some(Object::copy(*part)),
+        own => calls.next().map(|call| Object::copy(*part).with("functionCall", function(Object::copy(own), call))),
+    };
+    let mut parts = if blocks.is_empty() { plain_parts(message) } else { blocks.iter().filter_map(sendable).collect() };
+    let signature = (!is_early(sending.model)).then_some(NO_SIGNATURE);
+    parts.extend(
+        calls.map(|call| object! {"functionCall": function(Object::default(), call), "thoughtSignature": signature}),
+    );
+    parts
+}
+
+fn contents(sending: &Sending<'_>, messages: &[Message]) -> Vec<Object> {
+    // A result has an id only if Gemini gave its call one. Else their order ties them together.
+    let mut ids: Vec<Json<'_>> = Vec::new();
+    let mut contents = Vec::new();
+    for group in turns(messages) {
+        let response = |(at, result): (usize, &Message)| {
+            let response = json!({if result.is_error() { "error" } else { "output" }: result.text()});
+            object! {"functionResponse": object! {"id": ids.get(at), "name": result.tool_name(), "response": response}}
+        };
+        contents.push(match group[0].role() {
+            Role::System | Role::User => object! {"role": "user", "parts": plain_parts(&group[0])},
+            Role::Assistant => object! {"role": "model", "parts": model_parts(sending, &group[0])},
+            Role::Tool => object! {"role": "user", "parts": listed(group.iter().enumerate().map(response))},
+        });
+        let calls = sending.blocks(&group[0]).into_iter().map(|part| part.get("functionCall"));
+        ids = calls.filter(|call| !call.is_null()).map(|call| call.get("id")).collect();
     }
     contents
+}
+
+fn declaration(tool: &ToolSpec) -> Object {
+    object! {"name": tool.name(), "description": description(tool), "parametersJsonSchema": Json::parse(tool.schema())}
 }
 
 impl Protocol for Gemini {
@@ -49,74 +102,75 @@ impl Protocol for Gemini {
         (path, streamed.then_some("alt=sse"))
     }
 
-    fn headers(&self, key: Option<&str>) -> Vec<(&'static str, String)> {
-        key.map(|key| ("x-goog-api-key", key.to_owned())).into_iter().collect()
+    fn headers(&self, credential: Option<Credential<'_>>) -> Vec<(&'static str, String)> {
+        match credential {
+            Some(Credential::Key(key)) => vec![("x-goog-api-key", key.to_owned())],
+            token => token.map(Credential::bearer).into_iter().collect(),
+        }
     }
 
-    fn body(&self, _: &str, request: &Request, _: bool) -> Result<Object, ModelError> {
-        let (name, schema) = (request.name(), request.schema().and_then(Json::parse));
-        let is_native = request.strategy() == Strategy::Native;
+    fn body(&self, sending: &Sending<'_>) -> Result<Object, ModelError> {
+        let (request, schema) = (sending.request, sending.output_schema());
         let config = object! {
             "temperature": request.temperature(),
             "seed": request.seed().map(u32::cast_signed),
             "maxOutputTokens": request.max_output_tokens(),
-            "responseMimeType": is_native.then_some("application/json"),
-            "responseJsonSchema": schema.filter(|_| is_native),
+            "thinkingConfig": sending.effort.map(|effort| thinking(sending.model, effort)),
+            "responseMimeType": schema.map(|_| "application/json"),
+            "responseJsonSchema": schema,
         };
-        let body = object! {
-            "systemInstruction": system_text(request.messages())?.map(|text| json!({"parts": [{"text": text}]})),
-            "contents": contents(request),
+        let mode = if request.strategy() == Strategy::ToolCall { "ANY" } else { "AUTO" };
+        let calling = object! {"mode": mode, "allowedFunctionNames": sending.forced_tool().map(|name| [name])};
+        Ok(object! {
+            "systemInstruction": sending.system_text()?.map(|text| json!({"parts": [{"text": text}]})),
+            "contents": contents(sending, &sending.messages()?),
             "generationConfig": config.or_nothing(),
-        };
-        let calling = match request.strategy() {
-            Strategy::Text | Strategy::Native => return Ok(body),
-            Strategy::ToolCall => json!({"mode": "ANY", "allowedFunctionNames": [name]}),
-            Strategy::AutoToolCall => json!({"mode": "AUTO"}),
-        };
-        let function = object! {"name": name, "description": TOOL_DESCRIPTION, "parametersJsonSchema": schema};
-        Ok(body
-            .with("tools", [object! {"functionDeclarations": [function]}])
-            .with("toolConfig", json!({"functionCallingConfig": calling})))
+            "tools": listed(request.tools().iter().map(declaration)).map(|all| [object! {"functionDeclarations": all}]),
+            "toolConfig": request.strategy().uses_tool().then(|| object! {"functionCallingConfig": calling}),
+        })
     }
 
-    fn whole(&self, turn: &mut Turn<'_>, body: Json<'_>) -> Result<(), ModelError> {
+    fn whole(&self, draft: &mut Draft<'_>, body: Json<'_>) -> Result<(), ModelError> {
+        draft.identify(body.get("modelVersion"), body.get("responseId"));
         let usage = body.get("usageMetadata");
-        let output =
-            ["candidatesTokenCount", "thoughtsTokenCount"].into_iter().filter_map(|key| usage.get(key).number());
-        turn.count(usage.get("promptTokenCount").number(), output.reduce(u64::saturating_add));
-        let blocked = body.get("promptFeedback.blockReason").text();
+        draft.count(usage, &USAGE);
+        let blocked = draft.finish_reason(body.get("promptFeedback.blockReason"));
         if !blocked.is_empty() {
-            turn.add_refusal(&format!("the prompt was blocked for {blocked}"));
-            turn.finish(Ending::Unknown);
+            draft.add_refusal(&format!("the prompt was blocked for {blocked}"));
+            draft.finish(Ending::Unknown);
         }
-        let Some(candidate) = body.get("candidates").items().next() else { return Ok(()) };
+        let mut candidates = body.get("candidates").items();
+        let candidate = candidates.find(|one| one.get("index").number().unwrap_or(0) == 0).unwrap_or(Json::NULL);
         for part in candidate.get("content.parts").items() {
-            turn.reply.blocks.push(part.raw().to_owned());
+            draft.blocks.push(part.raw().to_owned());
             let call = part.get("functionCall");
             if !call.is_null() {
                 let arguments = if call.get("args").is_null() { "{}".to_owned() } else { call.get("args").arguments() };
-                turn.add_call(None, &call.get("id").text(), &call.get("name").text(), &arguments);
+                draft.add_call(None, &call.get("id").text(), &call.get("name").text(), &arguments);
             } else if !part.get("thought").is_true() {
-                turn.add_text(&part.get("text").text());
+                draft.add_text(&part.get("text").text());
             }
         }
-        match candidate.get("finishReason").text().as_str() {
+        match draft.finish_reason(candidate.get("finishReason")).as_str() {
             "" | "FINISH_REASON_UNSPECIFIED" => {}
-            "STOP" => turn.finish(Ending::Stopped),
-            "MAX_TOKENS" => turn.finish(Ending::Cut),
-            reason if FILTERS.contains(&reason) => {
-                turn.add_refusal(&format!("the reply was stopped for {reason}"));
-                turn.finish(Ending::Unknown);
+            "STOP" => draft.finish(Ending::Stopped),
+            "MAX_TOKENS" => draft.finish(Ending::Cut),
+            reason if FILTERS.iter().any(|filter| reason.contains(filter)) => {
+                draft.add_refusal(
+                    format!("the reply was stopped for {reason} {}", candidate.get("finishMessage").text()).trim_end(),
+                );
+                draft.finish(Ending::Unknown);
             }
             // A call that the server could not read is quoted, and may be repaired.
             "MALFORMED_FUNCTION_CALL" | "UNEXPECTED_TOOL_CALL" => {
                 let said = candidate.get("finishMessage").text();
-                turn.add_text(said.strip_prefix("Malformed function call:").unwrap_or_default());
-                turn.reply.blocks.clear();
-                turn.finish(Ending::Unknown);
+                draft.add_text(said.strip_prefix("Malformed function call:").unwrap_or_default());
+                draft.blocks.retain(|_| !draft.reply.calls.is_empty());
+                draft.finish(Ending::Unknown);
             }
             reason => return Err(ModelError::transport(format!("gemini gave up on the reply: {reason}"))),
         }
+        draft.is_over = draft.is_finished && !usage.is_null();
         Ok(())
     }
 }

@@ -5,24 +5,26 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Response, Url};
+use reqwest::{Certificate, Response, Url};
 use tokio::runtime::{Builder, Runtime};
 use tokio::task::JoinHandle;
 
-use super::Provider;
+use super::draft::Draft;
 use super::failure::{Failure, error_in};
-use super::frames::Frames;
+use super::frames::{DONE, Frames};
 use super::json::Json;
-use super::protocol::{Protocol, Turn};
-use super::secrets::Secrets;
-use crate::ask::{AskErrorKind, ModelError, Reply, Request};
+use super::protocol::{Credential, Protocol, Sending, bad_request};
+use super::secrets::{SHORTEST_REAL_KEY, Secrets};
+use super::setup::Setup;
+use crate::Ending;
+use crate::ask::failure::{AskErrorKind, ModelError};
+use crate::ask::reply::Reply;
+use crate::ask::request::Request;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 /// Long, since a reply that is not streamed is silent while the model writes.
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(600);
 const LONGEST_BODY: usize = 256 << 20;
-/// A shorter key is a stand-in, such as `ollama`, that a reply may hold by chance.
-const SHORTEST_REAL_KEY: usize = 12;
 
 /// Our own runtime serves any executor and blocking callers alike, and pooled connections never outlive it.
 static RUNTIME: LazyLock<std::io::Result<Runtime>> =
@@ -36,19 +38,21 @@ impl<T> Drop for AbortOnDrop<T> {
     }
 }
 
-fn bad_request(message: impl std::fmt::Display) -> ModelError {
-    ModelError::new(AskErrorKind::BadRequest, message)
+/// A failure of the set-up, which no request gets past.
+fn wrong_setup(message: impl std::fmt::Display) -> ModelError {
+    bad_request(message).lasting()
 }
 
-pub(super) async fn complete(provider: &Provider, request: Request) -> Result<Reply, ModelError> {
+pub(super) async fn complete(provider: &Setup, request: Request) -> Result<Reply, ModelError> {
     let runtime = RUNTIME.as_ref().map_err(|error| ModelError::transport(format!("cannot start a thread: {error}")))?;
-    let provider = provider.clone();
+    // On the caller's executor, which the caller's own future may need.
+    let provider = provider.with_fresh_key().await?;
     let mut task = AbortOnDrop(runtime.spawn(async move { Exchange::new(&provider, &request)?.run().await }));
     (&mut task.0).await.map_err(ModelError::transport)?
 }
 
 struct Exchange<'a> {
-    provider: &'a Provider,
+    provider: &'a Setup,
     protocol: &'static dyn Protocol,
     request: &'a Request,
     url: Url,
@@ -57,21 +61,23 @@ struct Exchange<'a> {
 }
 
 impl<'a> Exchange<'a> {
-    fn new(provider: &'a Provider, request: &'a Request) -> Result<Exchange<'a>, ModelError> {
+    fn new(provider: &'a Setup, request: &'a Request) -> Result<Exchange<'a>, ModelError> {
         let (protocol, home) = (provider.protocol, provider.protocol.home());
         if provider.base_url.is_none() && provider.key.is_none() && home.base_url.starts_with("https") {
             let message = format!("{} needs a key: set {}", home.name, home.key_variable);
             return Err(ModelError::new(AskErrorKind::Authentication, message));
         }
         let base = provider.base_url.clone().unwrap_or_else(|| protocol.base_url());
-        let usage = || bad_request(format!("{} needs a base URL, such as http://127.0.0.1:8080/v1", home.name));
+        let usage = || wrong_setup(format!("{} needs a base URL, such as http://127.0.0.1:8080/v1", home.name));
         let mut url =
             Url::parse(&base).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(usage)?;
         let is_streamed = request.is_streamed() && protocol.can_stream(request);
         let (path, query) = protocol.path(&provider.model, is_streamed);
         // Users give the base with or without its version.
-        let has_first = path.len() > 1 && url.path().trim_end_matches('/').ends_with(&format!("/{}", path[0]));
-        url.path_segments_mut().map_err(|()| usage())?.pop_if_empty().extend(&path[usize::from(has_first)..]);
+        let has_start =
+            |count: &usize| url.path().trim_end_matches('/').ends_with(&format!("/{}", path[..*count].join("/")));
+        let given = (1..path.len()).rev().find(has_start).unwrap_or(0);
+        url.path_segments_mut().map_err(|()| usage())?.pop_if_empty().extend(&path[given..]);
 
         let mut secrets = Secrets::default();
         provider
@@ -101,6 +107,7 @@ impl<'a> Exchange<'a> {
         let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
         let (origin, cause) = (self.url.origin().ascii_serialization(), causes.last().map(ToString::to_string));
         ModelError::new(kind, format!("{} at {origin} failed: {}", self.name(), cause.unwrap_or_default()))
+            .with_source(error)
     }
 
     fn client(&self) -> Result<&reqwest::Client, ModelError> {
@@ -122,12 +129,19 @@ impl<'a> Exchange<'a> {
             // A machine with no certificates can still reach a local server.
             builder = builder.tls_certs_only([]);
         }
+        for pem in &self.provider.certificates {
+            let certificates = Certificate::from_pem_bundle(pem).ok().filter(|all| !all.is_empty());
+            builder = builder.tls_certs_merge(
+                certificates.ok_or_else(|| wrong_setup("the root certificate is no PEM certificate"))?,
+            );
+        }
         let client = builder.build().map_err(|error| self.broken(error))?;
         Ok(self.provider.http.get_or_init(|| client))
     }
 
     fn headers(&self) -> Result<HeaderMap, ModelError> {
-        let own = self.protocol.headers(self.provider.key.as_deref());
+        let kind = if self.provider.fetch_key.is_some() { Credential::Token } else { Credential::Key };
+        let own = self.protocol.headers(self.provider.key.as_deref().map(kind));
         let own = own.iter().map(|(name, value)| (*name, value.as_str())).chain([("content-type", "application/json")]);
         let mut headers = HeaderMap::new();
         for (name, value) in
@@ -135,7 +149,7 @@ impl<'a> Exchange<'a> {
         {
             let header = HeaderName::try_from(name).ok().zip(HeaderValue::from_str(value).ok());
             let (name, mut value) = header
-                .ok_or_else(|| bad_request(format!("the header {name:?} holds a character that HTTP forbids")))?;
+                .ok_or_else(|| wrong_setup(format!("the header {name:?} holds a character that HTTP forbids")))?;
             value.set_sensitive(true);
             headers.insert(name, value);
         }
@@ -143,16 +157,34 @@ impl<'a> Exchange<'a> {
     }
 
     async fn run(self) -> Result<Reply, ModelError> {
-        let mut turn = Turn::new(self.request);
-        let outcome = self.exchange(&mut turn).await.and_then(|()| self.conclude(&mut turn));
-        outcome.map_err(|mut error| {
-            (error.message, error.tokens) = (self.secrets.hide(&error.message), turn.reply.tokens);
-            error
-        })
+        let mut draft = Draft::new(self.request, self.provider.key.as_deref());
+        let outcome = self.exchange(&mut draft).await.and_then(|()| self.vet(&draft));
+        let receipt = &mut draft.reply.receipt;
+        for text in [&mut receipt.model, &mut receipt.response_id, &mut receipt.finish_reason].into_iter().flatten() {
+            *text = self.harmless(text);
+        }
+        if let Err(mut error) = outcome {
+            (error.message, *error.receipt) = (self.harmless(&error.message), draft.reply.receipt);
+            return Err(error);
+        }
+        draft.flush();
+        Ok(draft.reply.with_provider_data(self.provider.origin(), draft.blocks))
     }
 
-    async fn exchange(&self, turn: &mut Turn<'_>) -> Result<(), ModelError> {
-        let body = self.protocol.body(&self.provider.model, self.request, self.is_streamed)?;
+    /// A server's words with no secret in them, and no escape code for a terminal.
+    fn harmless(&self, text: &str) -> String {
+        self.secrets.hide(text).replace(char::is_control, " ")
+    }
+
+    async fn exchange(&self, draft: &mut Draft<'_>) -> Result<(), ModelError> {
+        let (model, origin, effort) = (&self.provider.model, &self.provider.origin(), self.provider.effort.as_deref());
+        let body = self.protocol.body(&Sending {
+            model,
+            origin,
+            request: self.request,
+            effort,
+            is_streamed: self.is_streamed,
+        })?;
         let body = self.provider.options.iter().fold(body, |body, (name, value)| body.merge(name, value));
         let post = self.client()?.post(self.url.clone()).headers(self.headers()?);
         let sent = post.body(serde_json::to_vec(&body).map_err(bad_request)?).send().await;
@@ -162,23 +194,19 @@ impl<'a> Exchange<'a> {
         // A server may ignore the wish for a stream. Ollama's lines come under another type than JSON.
         let is_json = headers.get("content-type").is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"));
         let is_framed = self.is_streamed && status.is_success() && !is_json;
-        while let Some(bytes) = self.next_chunk(&mut response, &mut length).await? {
-            if !is_framed {
-                whole.extend_from_slice(&bytes);
-                continue;
-            }
-            for frame in frames.push(&bytes) {
-                has_frames = true;
-                if !self.read(turn, &headers, &frame, true)? {
-                    return Ok(());
-                }
+        while !draft.is_over
+            && let Some(bytes) = self.next_chunk(&mut response, &mut length).await?
+        {
+            match is_framed {
+                true => has_frames |= self.read_events(draft, &headers, frames.push(&bytes))?,
+                false => whole.extend_from_slice(&bytes),
             }
         }
         if !status.is_success() {
             let failure =
                 Failure { status: Some(status.as_u16()), headers: &headers, body: &String::from_utf8_lossy(&whole) };
             // The usual cause of a 404 is a base URL with too much or too little of the path.
-            return self.fail(turn, failure).map_err(|mut error| {
+            return self.fail(draft, failure).map_err(|mut error| {
                 error.message.extend((status == 404).then(|| format!(" (the path was {})", self.url.path())));
                 error
             });
@@ -186,17 +214,12 @@ impl<'a> Exchange<'a> {
         if !is_framed {
             let body = String::from_utf8_lossy(&whole);
             if !self.is_streamed || Json::parse(&body).is_some() {
-                return self.read(turn, &headers, &body, false).map(drop);
+                return self.read_whole(draft, &headers, &body);
             }
         }
-        for frame in frames.push(&whole).into_iter().chain(frames.end()) {
-            has_frames = true;
-            if !self.read(turn, &headers, &frame, true)? {
-                return Ok(());
-            }
-        }
+        has_frames |= self.read_events(draft, &headers, [frames.push(&whole), frames.end()].concat())?;
         let why = if has_frames { "closed the stream before the reply was finished" } else { "sent no events" };
-        if turn.is_finished { Ok(()) } else { Err(ModelError::transport(format!("{} {why}", self.name()))) }
+        if draft.is_finished { Ok(()) } else { Err(ModelError::transport(format!("{} {why}", self.name()))) }
     }
 
     async fn next_chunk(&self, response: &mut Response, length: &mut usize) -> Result<Option<Vec<u8>>, ModelError> {
@@ -208,41 +231,74 @@ impl<'a> Exchange<'a> {
         Ok(chunk.map(Vec::from))
     }
 
-    fn fail(&self, turn: &mut Turn<'_>, failure: Failure<'_>) -> Result<(), ModelError> {
-        turn.reply = failure.into_outcome(self.name(), self.request, &self.secrets)?;
+    fn fail(&self, draft: &mut Draft<'_>, failure: Failure<'_>) -> Result<(), ModelError> {
+        // OpenRouter follows a reply at its token limit with an error that says no more than that.
+        if draft.reply.ending != Ending::Cut {
+            let generated = failure.into_outcome(self.name(), self.request, &self.secrets)?;
+            if !generated.text.is_empty() {
+                (draft.reply.text, draft.reply.calls) = (generated.text, Vec::new());
+            }
+            draft.finish(generated.ending);
+        }
+        draft.is_over = true;
         Ok(())
     }
 
-    /// Reads a body or an event. False if that was the end of the reply.
-    fn read(&self, turn: &mut Turn<'_>, headers: &HeaderMap, text: &str, is_event: bool) -> Result<bool, ModelError> {
-        let json = Json::parse(text.trim_start_matches('\u{feff}'));
-        if json.and_then(error_in).is_some() {
-            return self.fail(turn, Failure { status: None, headers, body: text }).map(|()| false);
-        }
-        match json {
-            Some(event) if is_event => return self.protocol.event(turn, event).map(|()| true),
-            Some(body) => self.protocol.whole(turn, body)?,
-            None => {}
-        }
-        if json.is_none() || (!turn.is_finished && turn.reply.text.is_empty() && turn.reply.calls.is_empty()) {
-            let shown = crate::report::excerpt(&self.secrets.hide(&text[..text.floor_char_boundary(1000)]));
-            return Err(ModelError::transport(format!("{} sent something that is no reply: {shown}", self.name())));
-        }
-        Ok(false)
+    fn no_reply(&self, text: &str) -> ModelError {
+        let shown = crate::report::excerpt(&self.secrets.hide(&text[..text.floor_char_boundary(1000)]));
+        ModelError::transport(format!("{} sent something that is no reply: {shown}", self.name()))
     }
 
-    fn conclude(&self, turn: &mut Turn<'_>) -> Result<Reply, ModelError> {
-        if let Some(words) = &turn.refusal {
+    /// A body or an event as JSON. `None` if it reported a failure, which ended the reply.
+    fn parse<'t>(
+        &self,
+        draft: &mut Draft<'_>,
+        headers: &HeaderMap,
+        text: &'t str,
+    ) -> Result<Option<Json<'t>>, ModelError> {
+        let json = Json::parse(text.trim_start_matches('\u{feff}')).ok_or_else(|| self.no_reply(text))?;
+        match error_in(json) {
+            Some(_) => self.fail(draft, Failure { status: None, headers, body: text }).map(|()| None),
+            None => Ok(Some(json)),
+        }
+    }
+
+    fn read_whole(&self, draft: &mut Draft<'_>, headers: &HeaderMap, text: &str) -> Result<(), ModelError> {
+        if let Some(body) = self.parse(draft, headers, text)? {
+            self.protocol.whole(draft, body)?;
+        }
+        let is_empty = draft.reply.text.is_empty() && draft.reply.calls.is_empty();
+        if is_empty && !draft.is_finished { Err(self.no_reply(text)) } else { Ok(()) }
+    }
+
+    /// Reads events up to the end of the reply. False if there were none.
+    fn read_events(&self, draft: &mut Draft<'_>, headers: &HeaderMap, frames: Vec<String>) -> Result<bool, ModelError> {
+        for frame in &frames {
+            if draft.is_over {
+                break;
+            } else if frame == DONE {
+                self.protocol.done(draft);
+                draft.is_over = true;
+            } else if let Some(event) = self.parse(draft, headers, frame)? {
+                self.protocol.event(draft, event)?;
+                draft.pass_finished_calls();
+            }
+        }
+        Ok(!frames.is_empty())
+    }
+
+    fn vet(&self, draft: &Draft<'_>) -> Result<(), ModelError> {
+        if let Some(words) = &draft.refusal {
             return Err(ModelError::new(AskErrorKind::Refusal, format!("{} declined: {words}", self.name())));
         }
-        // Hiding it would change the value, and passing it on would put it in the attempts.
-        let is_echoed = |key: &&String| {
-            key.len() >= SHORTEST_REAL_KEY
-                && turn.reply.calls().map(|call| call.1).chain([turn.reply.text()]).any(|text| text.contains(*key))
-        };
-        if self.provider.key.as_ref().filter(is_echoed).is_some() {
-            return Err(bad_request(format!("the reply of {} holds the key, and is withheld", self.name())));
+        // Hiding it would change the value, and passing it on would put it in the attempts and the history.
+        let of_calls = draft.reply.calls.iter().flat_map(|call| [call.id(), call.name(), call.arguments()]);
+        let mut texts = of_calls.chain(draft.blocks.iter().map(String::as_str)).chain([draft.reply.text()]);
+        match self.provider.key.as_deref().filter(|key| key.len() >= SHORTEST_REAL_KEY) {
+            Some(key) if texts.any(|text| text.contains(key)) => {
+                Err(bad_request(format!("the reply of {} holds the key, and is withheld", self.name())))
+            }
+            _ => Ok(()),
         }
-        Ok(std::mem::take(&mut turn.reply))
     }
 }

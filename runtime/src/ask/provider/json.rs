@@ -27,6 +27,11 @@ impl<'a> Json<'a> {
         })
     }
 
+    /// This, or `other` where this is absent.
+    pub fn or(self, other: Json<'a>) -> Json<'a> {
+        if self.is_null() { other } else { self }
+    }
+
     pub fn items(self) -> impl Iterator<Item = Json<'a>> {
         serde_json::from_str::<Vec<&RawValue>>(self.raw()).unwrap_or_default().into_iter().map(Json)
     }
@@ -84,6 +89,11 @@ impl Serialize for Json<'_> {
     }
 }
 
+/// `None` for an empty list, which several servers reject.
+pub(super) fn listed<T>(items: impl IntoIterator<Item = T>) -> Option<Vec<T>> {
+    Some(Vec::from_iter(items)).filter(|items| !items.is_empty())
+}
+
 /// An object of a request.
 #[derive(Default)]
 pub(super) struct Object(BTreeMap<String, Box<RawValue>>);
@@ -115,6 +125,11 @@ impl Object {
 
     pub fn of(json: &str) -> Option<Object> {
         serde_json::from_str(json).ok().map(Object)
+    }
+
+    /// A block as it came, to add members to.
+    pub fn copy(block: Json<'_>) -> Object {
+        Object::of(block.raw()).unwrap_or_default()
     }
 
     /// As [`Object::with`], but an object is merged into one that is there.

@@ -1,32 +1,69 @@
 //! Ollama's `/api/chat`.
 
-use super::json::{Json, Object, object};
-use super::protocol::{Home, Protocol, TOOL_DESCRIPTION, Turn, base64, is_pdf, segments, split_replay};
-use crate::ask::{AskErrorKind, Dialect, ModelError, Request, Strategy};
+use std::net::Ipv6Addr;
+
+use serde_json::json;
+
+use super::draft::{Draft, Usage};
+use super::json::{Json, Object, listed, object};
+use super::protocol::{Home, Protocol, Sending, bad_request, base64, description, is_pdf, result_text, segments};
+use super::setup::variable;
+use crate::ask::dialect::Dialect;
+use crate::ask::failure::ModelError;
+use crate::ask::request::ToolSpec;
+use crate::ask::strategy::Strategy;
+use crate::message::ToolCall;
 use crate::{Ending, Message};
 
 pub(super) struct Ollama;
 
-fn message(message: &Message) -> Result<Object, ModelError> {
-    if message.attachments().iter().any(is_pdf) {
-        return Err(ModelError::new(AskErrorKind::BadRequest, "ollama takes images but no PDF"));
-    }
-    let images: Vec<String> = message.attachments().iter().map(base64).collect();
-    Ok(
-        object! {"role": message.role().name(), "content": message.text(), "images": (!images.is_empty()).then_some(images)},
-    )
+const CLOUD: &str = "ollama.com";
+const USAGE: Usage = Usage {
+    input: &["prompt_eval_count"],
+    output: &["eval_count"],
+    total: "",
+    cached: "prompt_eval_cached_count",
+    reasoning: "",
+};
+
+/// The address that `OLLAMA_HOST` names. It may be in quotes, lack its scheme, host or port, and have a path.
+fn address(text: &str) -> String {
+    let text = text.trim_matches(['"', '\'']).trim();
+    let (scheme, rest) = text.split_once("://").map_or((None, text), |(scheme, rest)| (Some(scheme), rest));
+    let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+    let (host, port) = match (authority.trim_matches(['[', ']']).parse::<Ipv6Addr>(), authority.rsplit_once(':')) {
+        (Ok(ip), _) => (format!("[{ip}]"), None),
+        (_, Some((host, port))) if !port.contains('@') => (host.to_owned(), port.parse::<u16>().ok()),
+        _ => (authority.to_owned(), None),
+    };
+    let host = if host.is_empty() { "127.0.0.1" } else { &host };
+    let scheme = scheme.or(host.trim_end_matches('.').eq_ignore_ascii_case(CLOUD).then_some("https"));
+    let port = port.or(scheme.is_none().then_some(11434)).map_or(String::new(), |port| format!(":{port}"));
+    format!("{}://{host}{port}{path}", scheme.unwrap_or("http"))
 }
 
-fn messages(request: &Request) -> Result<Vec<Object>, ModelError> {
-    let (earlier, replay) = split_replay(request);
-    let mut messages = earlier.iter().map(message).collect::<Result<Vec<_>, _>>()?;
-    if let Some((reply, feedback)) = replay {
-        let call = |(name, arguments): (&str, &str)| object! {"function": object! {"name": name, "arguments": Json::parse(arguments)}};
-        messages.push(object! {"role": "assistant", "content": &reply.text, "tool_calls": reply.calls().map(call).collect::<Vec<_>>()});
-        messages
-            .extend(reply.calls().map(|(name, _)| object! {"role": "tool", "tool_name": name, "content": feedback}));
+fn message(sending: &Sending<'_>, message: &Message) -> Result<Object, ModelError> {
+    if message.attachments().iter().any(is_pdf) {
+        return Err(bad_request("ollama takes images but no PDF"));
     }
-    Ok(messages)
+    let call = |call: &ToolCall| {
+        object! {"id": call.id(), "function": object! {"name": call.name(), "arguments": Json::parse(call.arguments())}}
+    };
+    Ok(object! {
+        "role": message.role().name(),
+        "content": result_text(message),
+        "images": listed(message.attachments().iter().map(base64)),
+        "thinking": sending.blocks(message).first().map(|block| block.get("thinking")),
+        "tool_calls": listed(message.calls().iter().map(call)),
+        "tool_call_id": message.call_id(),
+        "tool_name": message.tool_name(),
+    })
+}
+
+fn tool(tool: &ToolSpec) -> Object {
+    let function =
+        object! {"name": tool.name(), "description": description(tool), "parameters": Json::parse(tool.schema())};
+    object! {"type": "function", "function": function}
 }
 
 impl Protocol for Ollama {
@@ -34,15 +71,8 @@ impl Protocol for Ollama {
         Home { name: "ollama", base_url: "http://127.0.0.1:11434", key_variable: "OLLAMA_API_KEY" }
     }
 
-    /// `OLLAMA_HOST` may lack its scheme, its host or its port.
     fn base_url(&self) -> String {
-        match super::variable("OLLAMA_HOST") {
-            None => self.home().base_url.to_owned(),
-            Some(url) if url.contains("://") => url,
-            Some(port) if port.starts_with(':') => format!("http://127.0.0.1{port}"),
-            Some(host) if host.rsplit(']').next().is_some_and(|end| end.contains(':')) => format!("http://{host}"),
-            Some(host) => format!("http://{host}:11434"),
-        }
+        address(&variable("OLLAMA_HOST").unwrap_or_default())
     }
 
     fn can_force(&self, _: &str) -> bool {
@@ -57,37 +87,68 @@ impl Protocol for Ollama {
         (segments("api/chat"), None)
     }
 
-    fn body(&self, model: &str, request: &Request, streamed: bool) -> Result<Object, ModelError> {
-        let schema = request.schema().and_then(Json::parse);
+    fn body(&self, sending: &Sending<'_>) -> Result<Object, ModelError> {
+        let request = sending.request;
         let options = object! {"temperature": request.temperature(), "seed": request.seed(), "num_predict": request.max_output_tokens()};
-        let function = object! {"name": request.name(), "description": TOOL_DESCRIPTION, "parameters": schema};
         Ok(object! {
-            "model": model,
-            "messages": messages(request)?,
-            "stream": streamed,
+            "model": sending.model,
+            "messages": sending.messages()?.iter().map(|one| message(sending, one)).collect::<Result<Vec<_>, _>>()?,
+            "stream": sending.is_streamed,
             // Or else a long prompt is cut without a word.
             "truncate": false,
             "shift": false,
+            "think": sending.effort.map(|effort| if effort == "none" { json!(false) } else { json!(effort) }),
             "options": options.or_nothing(),
-            "format": schema.filter(|_| request.strategy() == Strategy::Native),
-            "tools": request.strategy().uses_tool().then(|| [object! {"type": "function", "function": function}]),
+            "format": sending.output_schema(),
+            "tools": listed(request.tools().iter().map(tool)),
         })
     }
 
-    fn whole(&self, turn: &mut Turn<'_>, body: Json<'_>) -> Result<(), ModelError> {
-        turn.add_text(&body.get("message.content").text());
-        for function in body.get("message.tool_calls").items().map(|call| call.get("function")) {
-            turn.add_call(None, "", &function.get("name").text(), &function.get("arguments").arguments());
+    fn whole(&self, draft: &mut Draft<'_>, body: Json<'_>) -> Result<(), ModelError> {
+        let message = body.get("message");
+        draft.add_text(&message.get("content").text());
+        draft.add_to_block(0, "thinking", &message.get("thinking").text());
+        for call in message.get("tool_calls").items() {
+            let (name, arguments) = (call.get("function.name").text(), call.get("function.arguments").arguments());
+            draft.add_call(None, &call.get("id").text(), &name, &arguments);
         }
-        turn.count(body.get("prompt_eval_count").number(), body.get("eval_count").number());
-        match (body.get("done").raw(), body.get("done_reason").text().as_str()) {
-            ("true", "stop") => turn.finish(Ending::Stopped),
-            ("true", "length") => turn.finish(Ending::Cut),
-            ("true", _) => turn.finish(Ending::Unknown),
+        match (body.get("done").raw(), draft.finish_reason(body.get("done_reason")).as_str()) {
+            ("true", "stop") => draft.finish(Ending::Stopped),
+            ("true", "length") => draft.finish(Ending::Cut),
+            ("true", _) => draft.finish(Ending::Unknown),
             // Ollama leaves a reply like this when the model repeats itself without end.
-            ("false", _) if !turn.request.is_streamed() => turn.finish(Ending::Cut),
-            _ => {}
+            ("false", _) if !draft.request.is_streamed() => draft.finish(Ending::Cut),
+            _ => return Ok(()),
         }
+        draft.identify(body.get("model"), Json::NULL);
+        draft.count(body, &USAGE);
+        let thinking = draft.open_blocks.pop_last().filter(|_| !draft.reply.calls.is_empty());
+        draft.blocks.extend(thinking.map(|(_, thinking)| json!(thinking).to_string()));
+        draft.is_over = true;
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_host_is_read_as_ollama_reads_it() {
+        let rows = [
+            ("", "http://127.0.0.1:11434"),
+            ("ollama.com", "https://ollama.com"),
+            ("\"Ollama.com/\"", "https://Ollama.com/"),
+            ("ollama.com:443", "https://ollama.com:443"),
+            ("http://box", "http://box"),
+            ("box", "http://box:11434"),
+            ("box/ollama", "http://box:11434/ollama"),
+            ("box:99999", "http://box:11434"),
+            (":8", "http://127.0.0.1:8"),
+            ("::1", "http://[::1]:11434"),
+            ("[::1]:8", "http://[::1]:8"),
+            ("https://me:secret@box", "https://me:secret@box"),
+        ];
+        for (text, address) in rows {
+            assert_eq!(super::address(text), address);
+        }
     }
 }

@@ -1,15 +1,21 @@
-//! What an adapter provides, and what adapters share.
+//! What an adapter provides, and what adapters share to write a request.
 
 #![allow(dead_code, reason = "a build with one provider uses only some of this")]
 
+use std::borrow::Cow;
+
 use base64::Engine;
 
+use super::draft::Draft;
 use super::json::{Json, Object};
-use crate::ask::reply::ToolCall;
-use crate::ask::{AskErrorKind, Dialect, ModelError, Reply, Request, Strategy};
+use crate::ask::dialect::Dialect;
+use crate::ask::failure::{AskErrorKind, ModelError};
+use crate::ask::history::{self, Ids, is_object};
+use crate::ask::reply::Reply;
+use crate::ask::request::{Request, ToolSpec};
+use crate::ask::strategy::Strategy;
+use crate::ask::wording::is_too_long;
 use crate::{Attachment, Ending, Message, Role};
-
-pub(super) const TOOL_DESCRIPTION: &str = "Give the answer.";
 
 /// Where a provider is found.
 #[derive(Clone, Copy)]
@@ -18,6 +24,35 @@ pub(super) struct Home {
     /// Empty if the caller must give one.
     pub base_url: &'static str,
     pub key_variable: &'static str,
+}
+
+/// What a request is sent with.
+#[derive(Clone, Copy)]
+pub(super) enum Credential<'k> {
+    Key(&'k str),
+    /// A key that is fetched anew, such as an OAuth token.
+    Token(&'k str),
+}
+
+impl<'k> Credential<'k> {
+    pub fn secret(self) -> &'k str {
+        let (Credential::Key(secret) | Credential::Token(secret)) = self;
+        secret
+    }
+
+    pub fn bearer(self) -> (&'static str, String) {
+        ("authorization", format!("Bearer {}", self.secret()))
+    }
+}
+
+/// All that an adapter makes a body of.
+pub(super) struct Sending<'s> {
+    pub model: &'s str,
+    /// `PROVIDER:MODEL`. Only that model can verify the signatures of its turns.
+    pub origin: &'s str,
+    pub request: &'s Request,
+    pub effort: Option<&'s str>,
+    pub is_streamed: bool,
 }
 
 pub(super) trait Protocol: Send + Sync {
@@ -40,19 +75,22 @@ pub(super) trait Protocol: Send + Sync {
     /// The path's segments after the base, and a query.
     fn path(&self, model: &str, streamed: bool) -> (Vec<String>, Option<&'static str>);
 
-    fn headers(&self, key: Option<&str>) -> Vec<(&'static str, String)> {
-        key.map(|key| ("authorization", format!("Bearer {key}"))).into_iter().collect()
+    fn headers(&self, credential: Option<Credential<'_>>) -> Vec<(&'static str, String)> {
+        credential.map(Credential::bearer).into_iter().collect()
     }
 
-    fn body(&self, model: &str, request: &Request, streamed: bool) -> Result<Object, ModelError>;
+    fn body(&self, sending: &Sending<'_>) -> Result<Object, ModelError>;
 
     /// Reads a body that came whole.
-    fn whole(&self, turn: &mut Turn<'_>, body: Json<'_>) -> Result<(), ModelError>;
+    fn whole(&self, draft: &mut Draft<'_>, body: Json<'_>) -> Result<(), ModelError>;
 
     /// Reads one event of a stream.
-    fn event(&self, turn: &mut Turn<'_>, event: Json<'_>) -> Result<(), ModelError> {
-        self.whole(turn, event)
+    fn event(&self, draft: &mut Draft<'_>, event: Json<'_>) -> Result<(), ModelError> {
+        self.whole(draft, event)
     }
+
+    /// Takes the `[DONE]` that closes a stream.
+    fn done(&self, _draft: &mut Draft<'_>) {}
 }
 
 pub(super) fn segments(path: &str) -> Vec<String> {
@@ -71,99 +109,88 @@ pub(super) fn is_pdf(attachment: &Attachment) -> bool {
     attachment.media_type() == "application/pdf"
 }
 
-/// The system messages as one text, for protocols that keep it apart. They take no attachment there.
-pub(super) fn system_text(messages: &[Message]) -> Result<Option<String>, ModelError> {
-    let system = || messages.iter().filter(|message| message.role() == Role::System);
-    if system().any(|message| !message.attachments().is_empty()) {
-        return Err(ModelError::new(AskErrorKind::BadRequest, "put images and PDFs in a user message"));
-    }
-    Ok(system().map(|message| message.text().to_owned()).reduce(|all, next| all + "\n\n" + &next))
+pub(super) fn bad_request(message: impl std::fmt::Display) -> ModelError {
+    ModelError::new(AskErrorKind::BadRequest, message)
 }
 
-/// The messages, and then the refused turn with its feedback if that is to go back in the provider's own form.
-///
-/// A turn that was cut off or has broken arguments goes back as text, since servers reject it as it came.
-pub(super) fn split_replay(request: &Request) -> (&[Message], Option<(&Reply, &str)>) {
-    let is_sound = |reply: &&Reply| {
+pub(super) fn description(tool: &ToolSpec) -> Option<&str> {
+    Some(tool.description()).filter(|text| !text.is_empty())
+}
+
+/// The results of one turn together, and every other message alone. System messages are left out.
+pub(super) fn turns(messages: &[Message]) -> impl Iterator<Item = &[Message]> {
+    let groups = messages.chunk_by(|a, b| a.role() == Role::Tool && b.role() == Role::Tool);
+    groups.filter(|group| group[0].role() != Role::System)
+}
+
+/// A result for protocols that have no flag for a failure.
+pub(super) fn result_text(result: &Message) -> Cow<'_, str> {
+    if result.is_error() { format!("Error: {}", result.text()).into() } else { result.text().into() }
+}
+
+/// `id` if the provider takes it, or else nine letters and digits that stand for it, which all providers take.
+pub(super) fn portable_id(id: &str, is_taken: fn(&str) -> bool) -> Cow<'_, str> {
+    let fnv = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    if is_taken(id) {
+        id.into()
+    } else {
+        format!("{:09x}", id.bytes().fold(0xcbf2_9ce4_8422_2325, fnv) & 0xf_ffff_ffff).into()
+    }
+}
+
+impl Sending<'_> {
+    /// The system messages as one text, for protocols that keep it apart. They take no attachment there.
+    pub fn system_text(&self) -> Result<Option<String>, ModelError> {
+        let system = || self.request.messages().iter().filter(|message| message.role() == Role::System);
+        if system().any(|message| !message.attachments().is_empty()) {
+            return Err(bad_request("put images and PDFs in a user message"));
+        }
+        Ok(system().map(|message| message.text().to_owned()).reduce(|all, next| all + "\n\n" + &next))
+    }
+
+    /// The schema of native output.
+    pub fn output_schema(&self) -> Option<Json<'_>> {
+        self.request.schema().filter(|_| self.request.strategy() == Strategy::Native).and_then(Json::parse)
+    }
+
+    /// The one tool that must be called, if there is just one.
+    pub fn forced_tool(&self) -> Option<&str> {
+        match self.request.tools() {
+            [only] if self.request.strategy() == Strategy::ToolCall => Some(only.name()),
+            _ => None,
+        }
+    }
+
+    /// A turn's blocks as this model gave them.
+    pub fn blocks<'m>(&self, turn: &'m Message) -> Vec<Json<'m>> {
+        turn.provider_data(self.origin).iter().filter_map(|block| Json::parse(block)).collect()
+    }
+
+    /// Servers reject a turn as it came if it was cut off or has broken arguments.
+    fn is_sound(&self, reply: &Reply) -> bool {
+        let has_content = !reply.calls.is_empty() || (reply.native.is_some() && !reply.text.trim().is_empty());
         reply.ending != Ending::Cut
-            && !(reply.calls.is_empty() && (reply.blocks.is_empty() || reply.text.trim().is_empty()))
-            && (reply.calls.is_empty() || request.strategy().uses_tool())
-            && reply.calls().all(|(_, arguments)| Json::parse(arguments).is_some_and(Json::is_object))
-    };
-    match (request.refused_reply().filter(is_sound), request.messages()) {
-        (Some(reply), [earlier @ .., _, feedback]) => (earlier, Some((reply, feedback.text()))),
-        (_, messages) => (messages, None),
-    }
-}
-
-/// A reply while it is gathered.
-pub(super) struct Turn<'r> {
-    pub request: &'r Request,
-    pub reply: Reply,
-    /// The provider has said that the reply is over.
-    pub is_finished: bool,
-    pub refusal: Option<String>,
-    /// The provider's own number for each call.
-    call_numbers: Vec<u64>,
-    /// Blocks that events are still adding to, by the provider's number.
-    pub open_blocks: std::collections::BTreeMap<u64, serde_json::Map<String, serde_json::Value>>,
-}
-
-impl<'r> Turn<'r> {
-    pub fn new(request: &'r Request) -> Turn<'r> {
-        let (reply, call_numbers, open_blocks) = Default::default();
-        Turn { request, reply, is_finished: false, refusal: None, call_numbers, open_blocks }
+            && has_content
+            && !is_too_long(&reply.text)
+            && (reply.calls.is_empty() || self.request.strategy().uses_tool())
+            && reply.calls().all(|(_, arguments)| is_object(arguments) && !is_too_long(arguments))
     }
 
-    pub fn add_text(&mut self, text: &str) {
-        self.reply.text.push_str(text);
-        self.request.stream_text(text);
-    }
-
-    /// Adds to the call with this number, or else starts a new one.
-    pub fn add_call(&mut self, number: Option<u64>, id: &str, name: &str, arguments: &str) {
-        let known = number.and_then(|number| self.call_numbers.iter().rposition(|known| *known == number));
-        // Some servers give every call the same number.
-        let known = known.filter(|at| id.is_empty() || self.reply.calls[*at].id == id || name.is_empty());
-        let at = known.unwrap_or_else(|| {
-            self.request.stream_arguments(if self.reply.calls.is_empty() { "" } else { "\n" });
-            self.call_numbers.push(number.unwrap_or(u64::MAX));
-            let id = if id.is_empty() { format!("call_{}", self.reply.calls.len()) } else { id.to_owned() };
-            self.reply.calls.push(ToolCall { id, ..ToolCall::default() });
-            self.reply.calls.len() - 1
-        });
-        let call = &mut self.reply.calls[at];
-        if call.name.is_empty() {
-            name.clone_into(&mut call.name);
-        }
-        call.arguments.push_str(arguments);
-        self.request.stream_arguments(arguments);
-    }
-
-    pub fn block(&mut self, number: u64) -> &mut serde_json::Map<String, serde_json::Value> {
-        self.open_blocks.entry(number).or_default()
-    }
-
-    /// Adds to the string under `key` in an open block.
-    pub fn add_to_block(&mut self, number: u64, key: &str, text: &str) {
-        if !text.is_empty()
-            && let serde_json::Value::String(all) = self.block(number).entry(key).or_insert_with(|| "".into())
+    /// The messages, each call followed by its result. A refused reply goes back as it came, where it can.
+    pub fn messages(&self) -> Result<Vec<Message>, ModelError> {
+        let mut messages = self.request.messages().to_vec();
+        if let (Some(reply), [earlier @ .., said, feedback]) = (self.request.refused_reply(), &mut messages[..])
+            && self.is_sound(reply)
         {
-            all.push_str(text);
+            *said = reply.message();
+            let mut ids = Ids::after(earlier);
+            said.calls.iter_mut().for_each(|call| ids.name(call));
+            let results: Vec<Message> = said.calls.iter().map(|call| Message::error(call, feedback.text())).collect();
+            if !results.is_empty() {
+                messages.pop();
+                messages.extend(results);
+            }
         }
-    }
-
-    pub fn add_refusal(&mut self, words: &str) {
-        self.refusal.get_or_insert_default().push_str(words);
-    }
-
-    pub fn finish(&mut self, ending: Ending) {
-        (self.is_finished, self.reply.ending) = (true, ending);
-    }
-
-    /// Takes the counts that are given, as each replaces the one before.
-    pub fn count(&mut self, input: Option<u64>, output: Option<u64>) {
-        self.reply.tokens.input = input.unwrap_or(self.reply.tokens.input);
-        self.reply.tokens.output = output.unwrap_or(self.reply.tokens.output);
+        history::expanded(&messages).map_err(bad_request)
     }
 }

@@ -1,5 +1,9 @@
 //! Keeps keys out of all that is reported, also where a server echoes one.
 
+use crate::ask::request::{Piece, Request};
+
+/// A shorter key is a stand-in, such as `ollama`, that a reply may hold by chance.
+pub(super) const SHORTEST_REAL_KEY: usize = 12;
 /// A run of this many bytes of a secret is hidden, so that a shortened or partly escaped echo is too.
 const RUN: usize = 8;
 
@@ -35,5 +39,54 @@ impl Secrets {
             }
         }
         shown
+    }
+}
+
+/// Stands between a reply and its stream, and holds back text for as long as it may be the start of the key.
+pub(super) struct Veil<'k> {
+    key: &'k str,
+    held: String,
+    holds_arguments: bool,
+    /// The key has shown up, so the reply will be withheld, and nothing more is passed.
+    is_drawn: bool,
+}
+
+impl<'k> Veil<'k> {
+    pub fn new(key: Option<&'k str>) -> Veil<'k> {
+        let key = key.filter(|key| key.len() >= SHORTEST_REAL_KEY).unwrap_or_default();
+        Veil { key, held: String::new(), holds_arguments: false, is_drawn: false }
+    }
+
+    pub fn drawn() -> Veil<'k> {
+        Veil { is_drawn: true, ..Veil::new(None) }
+    }
+
+    pub fn pass(&mut self, piece: Piece, request: &Request) {
+        let of_arguments = !matches!(piece, Piece::Text(_));
+        if of_arguments != self.holds_arguments {
+            self.lift(request);
+            self.holds_arguments = of_arguments;
+        }
+        let (Piece::Text(text) | Piece::Arguments(text)) = piece else {
+            return if !self.is_drawn {
+                request.stream(|| piece)
+            };
+        };
+        self.held.push_str(&text);
+        self.is_drawn |= !self.key.is_empty() && self.held.contains(self.key);
+        let mut starts = (1..self.key.len()).rev().filter_map(|length| self.key.get(..length));
+        let kept = starts.find(|start| self.held.ends_with(start)).unwrap_or_default();
+        self.held.truncate(self.held.len() - kept.len());
+        self.lift(request);
+        self.held.push_str(kept);
+    }
+
+    /// Passes on all that is held.
+    pub fn lift(&mut self, request: &Request) {
+        match std::mem::take(&mut self.held) {
+            _ if self.is_drawn => {}
+            text if self.holds_arguments => request.stream_arguments(&text),
+            text => request.stream_text(&text),
+        }
     }
 }

@@ -1,7 +1,8 @@
 //! The file's format, and opening it while other processes do the same.
 
+use std::cell::Cell;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
@@ -16,6 +17,20 @@ pub(super) const VERSION: i64 = 1;
 const PAUSE: Duration = Duration::from_millis(2);
 /// About a minute of pauses.
 const MOST_PAUSES: i32 = 30_000;
+const LONGEST_OPENING: Duration = Duration::from_secs(5);
+
+thread_local! {
+    /// When this thread gives up on a lock, if sooner than usual. SQLite's handler takes no argument of ours.
+    static GIVE_UP_AT: Cell<Option<Instant>> = const { Cell::new(None) };
+}
+
+/// Does `work`, which waits for no lock beyond `end`.
+pub(super) fn until<T>(end: Instant, work: impl FnOnce() -> T) -> T {
+    let outer = GIVE_UP_AT.replace(Some(end));
+    let done = work();
+    GIVE_UP_AT.set(outer);
+    done
+}
 
 const TABLES: &str = "
     CREATE TABLE types (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, experiences INTEGER NOT NULL);
@@ -71,10 +86,14 @@ fn create(db: &mut Connection) -> Outcome<()> {
 /// Short, even pauses: with SQLite's own growing ones, a busy writer starves the one that has waited longest.
 fn pause(count: i32) -> bool {
     std::thread::sleep(PAUSE);
-    count < MOST_PAUSES
+    count < MOST_PAUSES && GIVE_UP_AT.get().is_none_or(|end| Instant::now() < end)
 }
 
 pub(super) fn open(path: &Path) -> Outcome<Connection> {
+    until(Instant::now() + LONGEST_OPENING, || connect(path))
+}
+
+fn connect(path: &Path) -> Outcome<Connection> {
     // Made absolute, no name can pass for `:memory:` or a URI.
     let path = std::path::absolute(path)?;
     // SQLite takes a file of one byte for an empty one.

@@ -9,7 +9,9 @@ mod terms;
 use std::fmt;
 use std::io::{BufRead, Write};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, TransactionBehavior};
 
@@ -18,7 +20,8 @@ use crate::{Parser, Schema};
 
 /// Experiences in a SQLite file that several processes may share, or in memory. Clones share one connection.
 ///
-/// Its own methods block. As a [`Store`] it works on a thread pool, so it never blocks an executor.
+/// Its own methods block. As a [`Store`] it works on a thread pool, so it never blocks an executor, and
+/// waits only a second for another process's lock.
 ///
 /// ```
 /// use llm_output::LlmOutput;
@@ -36,7 +39,12 @@ pub struct SqliteStore {
     /// The file's name, for errors.
     place: Arc<str>,
     cap: Option<u64>,
+    /// The loop's last recording failed, so its calls wait for no lock until one succeeds.
+    is_stuck: Arc<AtomicBool>,
 }
+
+/// How long a call of the loop waits for another process's lock.
+const LOOP_WAIT: Duration = Duration::from_secs(1);
 
 /// A failure before it is told where it happened.
 type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
@@ -61,7 +69,12 @@ impl SqliteStore {
 
     fn new(connection: Outcome<Connection>, place: &str) -> Result<SqliteStore, StoreError> {
         let connection = connection.map_err(|cause| StoreError::new(format!("{place}: {cause}")))?;
-        Ok(SqliteStore { connection: Arc::new(Mutex::new(connection)), place: place.into(), cap: None })
+        Ok(SqliteStore {
+            connection: Arc::new(Mutex::new(connection)),
+            place: place.into(),
+            cap: None,
+            is_stuck: Arc::default(),
+        })
     }
 
     /// Makes every write through this handle end with [`trim`](SqliteStore::trim) to `most` experiences.
@@ -165,15 +178,26 @@ impl SqliteStore {
     }
 }
 
+impl SqliteStore {
+    /// Does `work` for the loop, on the thread pool.
+    async fn briefly<T: Send + 'static>(&self, work: impl FnOnce(&SqliteStore) -> T + Send + 'static) -> T {
+        let wait = if self.is_stuck.load(Ordering::Relaxed) { Duration::ZERO } else { LOOP_WAIT };
+        let (store, end) = (self.clone(), Instant::now() + wait);
+        blocking::unblock(move || file::until(end, || work(&store))).await
+    }
+}
+
 impl Store for SqliteStore {
     async fn similar(&self, schema: &Schema, request: &str, limit: usize) -> Result<Vec<Experience>, StoreError> {
-        let (store, schema, request) = (self.clone(), schema.clone(), request.to_owned());
-        blocking::unblock(move || store.search(&schema, &request, limit)).await
+        let (schema, request) = (schema.clone(), request.to_owned());
+        self.briefly(move |store| store.search(&schema, &request, limit)).await
     }
 
     async fn record(&self, schema: &Schema, experience: Experience) -> Result<u64, StoreError> {
-        let (store, schema) = (self.clone(), schema.clone());
-        blocking::unblock(move || store.add(&schema, &experience)).await
+        let schema = schema.clone();
+        let added = self.briefly(move |store| store.add(&schema, &experience)).await;
+        self.is_stuck.store(added.is_err(), Ordering::Relaxed);
+        added
     }
 }
 

@@ -1,10 +1,20 @@
-//! Chat messages.
+//! Chat messages, tool calls and their results.
+
+mod call;
+mod stored;
 
 use std::fmt;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
+pub use call::ToolCall;
+pub(crate) use call::{Answered, Native};
+pub(crate) use stored::Format;
+
 /// Who a message is from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Role {
     /// Standing instructions.
@@ -13,23 +23,28 @@ pub enum Role {
     User,
     /// The model.
     Assistant,
+    /// A tool, with the result of a call.
+    Tool,
 }
 
 impl Role {
-    /// `system`, `user` or `assistant`.
+    /// `system`, `user`, `assistant` or `tool`.
     pub const fn name(self) -> &'static str {
         match self {
             Role::System => "system",
             Role::User => "user",
             Role::Assistant => "assistant",
+            Role::Tool => "tool",
         }
     }
 }
 
 /// An image or a PDF in a message.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Attachment {
     media_type: String,
+    #[serde(rename = "base64", with = "stored::base64")]
     bytes: Arc<[u8]>,
 }
 
@@ -53,6 +68,8 @@ impl fmt::Debug for Attachment {
 
 /// One message of a conversation.
 ///
+/// It can be saved in JSON, or in another format that names its fields. Every later release reads what this one saved.
+///
 /// ```
 /// use llm_output::Message;
 ///
@@ -60,17 +77,32 @@ impl fmt::Debug for Attachment {
 /// let messages = [Message::system("You read invoices."), Message::user("Read this one.").with_pdf(scan)];
 /// assert_eq!(messages[1].attachments()[0].media_type(), "application/pdf");
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Message {
+    format: Format,
     role: Role,
-    text: String,
+    #[serde(with = "stored::shared")]
+    text: Arc<str>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     attachments: Vec<Attachment>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) calls: Vec<ToolCall>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) answers: Option<Answered>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) native: Option<Native>,
+    /// The replies that were refused on the way to this one, with their feedback. They are sent again before it, so
+    /// that the next request starts as the last one did.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) refused: Vec<Message>,
 }
 
 impl Message {
     /// A message with text alone.
     pub fn new(role: Role, text: impl Into<String>) -> Message {
-        Message { role, text: text.into(), attachments: Vec::new() }
+        let (attachments, calls, answers, native, refused) = Default::default();
+        Message { format: Format, role, text: text.into().into(), attachments, calls, answers, native, refused }
     }
 
     /// Standing instructions.
@@ -86,6 +118,23 @@ impl Message {
     /// An earlier turn of the model.
     pub fn assistant(text: impl Into<String>) -> Message {
         Message::new(Role::Assistant, text)
+    }
+
+    /// The result of `call`. It stays text: nothing in it is acted on.
+    pub fn result(call: &ToolCall, text: impl Into<String>) -> Message {
+        Message { answers: Some(Answered::to(call, false)), ..Message::new(Role::Tool, text) }
+    }
+
+    /// The result of a call that failed.
+    pub fn error(call: &ToolCall, text: impl Into<String>) -> Message {
+        Message { answers: Some(Answered::to(call, true)), ..Message::new(Role::Tool, text) }
+    }
+
+    /// Adds a call to a turn of the model.
+    #[must_use]
+    pub fn with_call(mut self, call: ToolCall) -> Message {
+        self.calls.push(call);
+        self
     }
 
     /// Adds an image of a media type such as `image/png`.
@@ -116,9 +165,39 @@ impl Message {
         &self.attachments
     }
 
+    /// The calls in a turn of the model, those that did not fit too.
+    pub fn calls(&self) -> &[ToolCall] {
+        &self.calls
+    }
+
+    /// For a result: the id of its call.
+    pub fn call_id(&self) -> Option<&str> {
+        self.answers.as_ref().map(|call| call.id.as_str())
+    }
+
+    /// For a result: the name of its tool.
+    pub fn tool_name(&self) -> Option<&str> {
+        self.answers.as_ref().map(|call| call.name.as_str())
+    }
+
+    /// Whether this is the result of a call that failed.
+    pub fn is_error(&self) -> bool {
+        self.answers.as_ref().is_some_and(|call| call.is_error)
+    }
+
+    /// What the model `origin` wants back with this turn, such as signed thinking. Empty for another model's turn.
+    pub fn provider_data(&self, origin: &str) -> &[String] {
+        self.native.as_ref().filter(|native| native.origin == origin).map_or(&[], |native| &native.blocks)
+    }
+
+    /// Whether a tool or a model wrote it, so that no mask or fragment in it is the caller's.
+    pub(crate) fn is_foreign(&self) -> bool {
+        self.role == Role::Tool || !self.calls.is_empty() || self.native.is_some()
+    }
+
     /// The same message with another text.
     pub(crate) fn saying(&self, text: String) -> Message {
-        Message { role: self.role, text, attachments: self.attachments.clone() }
+        Message { text: text.into(), ..self.clone() }
     }
 }
 

@@ -1,0 +1,133 @@
+//! `ask --lines` on long, slow and broken runs.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use llm_output_tests::mock::{Mock, Response};
+use serde_json::{Value, json};
+
+use super::run::{SCHEMA, file, run};
+use super::{BO, ask};
+
+fn lines(count: usize) -> String {
+    (1..=count).map(|number| format!("\"<{number}>\"\n")).collect()
+}
+
+fn numbers(output: &str) -> Vec<u64> {
+    output.lines().map(|line| line.parse::<Value>().unwrap()["line"].as_u64().unwrap()).collect()
+}
+
+fn start(mock: &Mock, args: &[&str]) -> Child {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_llm-output"));
+    command.args(["ask", "--schema", &file(SCHEMA), "--model", "compatible:m", "--base-url", mock.url()]).args(args);
+    command.env_clear().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap()
+}
+
+fn stalling_on_line_3() -> Mock {
+    Mock::answering(
+        |request, _| if request.text.contains("<3>") { Response::json(200, "{").silent() } else { Response::chat(BO) },
+    )
+}
+
+#[test]
+fn a_failure_that_lasts_stops_the_run_and_says_why() {
+    for (status, code, kind) in
+        [(401, "", "authentication"), (429, "insufficient_quota", "quota"), (404, "", "bad_request")]
+    {
+        let mock = Mock::new([Response::json(status, json!({"error": {"code": code, "message": "the reason"}}))]);
+        let output = ask(&mock, &["--lines", &file(lines(3000))], "");
+        assert!(output.code == 3 && mock.received().len() <= 4 && output.stdout.lines().count() <= 4);
+        assert!(
+            output.stderr.starts_with(&format!("error[{kind}]: compatible answered {status}: the reason")),
+            "{}",
+            output.stderr
+        );
+    }
+}
+
+#[test]
+fn input_is_read_as_it_comes_and_results_can_pass_a_slow_line() {
+    let mut child = start(&stalling_on_line_3(), &["--lines", "--unordered"]);
+    child.stdin.as_mut().unwrap().write_all(lines(9).as_bytes()).unwrap();
+    let results: Vec<String> =
+        BufReader::new(child.stdout.take().unwrap()).lines().take(8).map(Result::unwrap).collect();
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert_eq!(numbers(&results.join("\n")).iter().sum::<u64>(), 45 - 3);
+}
+
+#[test]
+fn a_second_run_asks_only_for_what_a_killed_one_left() {
+    let (input, output) = (file(lines(20)), file(""));
+    let flags = ["--lines", &input, "--output", &output];
+    let mut child = start(&stalling_on_line_3(), &flags);
+    while std::fs::read_to_string(&output).unwrap().matches('\n').count() < 19 {
+        assert!(child.try_wait().unwrap().is_none());
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    let mock = Mock::new([Response::json(400, "{}"), Response::chat(BO)]);
+    assert!(ask(&mock, &flags, "").stderr.contains("another run is writing"));
+    child.kill().and_then(|()| child.wait()).unwrap();
+
+    // The kill came in the middle of the last result. Then one line fails once.
+    let whole = std::fs::read_to_string(&output).unwrap();
+    std::fs::write(&output, &whole[..whole.len() - 70]).unwrap();
+    assert_eq!([0, 1, 2].map(|_| (ask(&mock, &flags, "").code, mock.received().len())), [(3, 2), (0, 3), (0, 3)]);
+    let saved = std::fs::read_to_string(&output).unwrap();
+    let mut with_value =
+        numbers(&saved.lines().filter(|line| line.contains("\"value\"")).collect::<Vec<_>>().join("\n"));
+    with_value.sort_unstable();
+    assert_eq!(with_value, (1..=20).collect::<Vec<_>>());
+}
+
+const SAVED: &str = include_str!("../../../tests/fixtures/results-1.jsonl");
+const SAVED_INPUT: &str = "\"one\"\n{\"id\": \"b\", \"text\": \"two\"}\n\"three\"\n";
+
+#[test]
+fn a_file_of_format_1_is_taken_up_wherever_it_was_cut() {
+    let last = SAVED.trim_end().rfind('\n').unwrap() + 1;
+    for end in [last, last + 3, last + 9, last + 25, SAVED.len() - 2, SAVED.len() - 1, SAVED.len()] {
+        let (mock, output) = (Mock::new([Response::chat(BO)]), file(&SAVED[..end]));
+        let done = ask(&mock, &["--lines", "--output", &output], &SAVED_INPUT.replace('\n', "\r\n"));
+        assert_eq!(
+            (done.code, mock.received().len()),
+            (0, if end < SAVED.len() - 1 { 2 } else { 1 }),
+            "{}",
+            done.stderr
+        );
+        assert_eq!(numbers(&std::fs::read_to_string(output).unwrap()).len(), 4);
+    }
+}
+
+#[test]
+fn a_file_from_other_input_or_another_schema_is_left_as_it_is() {
+    let (mock, cut) = (Mock::new([Response::chat(BO)]), format!("{SAVED}{{\"line\":2,\"va"));
+    let rows = [
+        (cut.as_str(), SAVED_INPUT.replace("three", "four"), "other input, with another line 3"),
+        (SAVED, "\"one\"".to_owned(), "other input"),
+        (&SAVED.replace("\"schema\":\"", "\"schema\":\"0"), SAVED_INPUT.to_owned(), "another schema"),
+        (&SAVED.replace("\"format\":1", "\"format\":2"), SAVED_INPUT.to_owned(), "format 2"),
+        ("my notes", SAVED_INPUT.to_owned(), "no result"),
+    ];
+    for (content, input, words) in rows {
+        let output = file(content);
+        let done = ask(&mock, &["--lines", "--output", &output], &input);
+        assert!(done.code == 2 && done.stderr.contains(words), "{}", done.stderr);
+        assert_eq!((std::fs::read_to_string(output).unwrap().as_str(), mock.received().len()), (content, 0));
+    }
+}
+
+#[test]
+fn a_line_that_is_too_long_or_no_text_fails_alone() {
+    let (mock, schema) = (Mock::new([Response::chat(BO)]), file(SCHEMA));
+    let args = ["ask", "--schema", &schema, "--model", "compatible:m", "--base-url", mock.url(), "--lines"];
+    let output = run(&args, [b"\"caf\xe9\"\n", "x".repeat(17 << 20).as_bytes(), b"\n\"fine\""].concat());
+    let results: Vec<&str> = output.stdout.lines().collect();
+    assert!(
+        results[0].contains("neither UTF-8")
+            && results[1].contains("longer than 16 MiB")
+            && results[2].contains("\"value\"")
+    );
+    let utf16: Vec<u8> = "\u{feff}\"one\"\r\n\"Ċ\"".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!((numbers(&run(&args, utf16).stdout), mock.received().len()), (vec![1, 2], 3));
+}

@@ -1,0 +1,100 @@
+//! A whole call for one value: the cache, the store, and the loop within its bounds.
+
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use serde::de::DeserializeOwned;
+
+use super::answer::{Account, Answer};
+use super::cache::Key;
+use super::error::AskError;
+use super::failure::Cause;
+use super::job::Job;
+use super::ledger::Ledger;
+use super::live::Live;
+use super::recall;
+use super::rounds::Rounds;
+use crate::Message;
+use crate::parser::Checked;
+
+/// An answer before its type is known.
+pub(super) struct Found {
+    pub checked: Arc<Checked>,
+    pub message: Message,
+    pub account: Account,
+}
+
+impl Found {
+    pub fn typed<T: DeserializeOwned>(self) -> Result<Answer<T>, AskError> {
+        let Found { checked, message, account } = self;
+        match checked.value() {
+            Ok(value) => Ok(Answer { value, json: checked.view().json(0), message, account }),
+            Err(error) => Err(AskError::new(Cause::Reply(error), account.attempts)),
+        }
+    }
+}
+
+fn cache_key(job: &Job<'_>) -> Key {
+    let settings = &job.client.settings;
+    let fragment = settings.wording.instruction(job.schema.prompt());
+    let bearing = (&settings.strategies, &settings.parser, settings.sampling, recall::context(job), fragment);
+    Key::new(&job.schema, format!("{bearing:?}"), &job.messages)
+}
+
+/// Asks the model.
+async fn obtain(
+    job: &Job<'_>,
+    messages: &[Message],
+    ledger: &Ledger,
+    live: Option<&Live>,
+) -> Result<(Checked, Message), Cause> {
+    Rounds::new(job, &job.client, ledger, live).value(messages).await
+}
+
+pub(super) async fn run(job: Job<'_>, cancel: BoxFuture<'_, ()>, live: Option<Live>) -> Result<Found, AskError> {
+    let (job, cancel, mut account) = (&job, cancel.shared(), Account::default());
+    let cache = job.client.cache.as_ref().map(|cache| (cache, cache_key(job)));
+    let cached = cache
+        .as_ref()
+        .and_then(|(cache, key)| cache.get(key))
+        .filter(|(checked, _)| (job.verify)(checked.view()).is_ok());
+    let early = match cached {
+        Some(_) => None,
+        None => Some(recall::look_up(job, cancel.clone(), &mut account).await),
+    };
+
+    let ledger = Ledger::open(&job.client, &job.away);
+    let work = async {
+        job.check_setup()?;
+        if let Some((checked, message)) = cached {
+            match job.validate(&checked).await {
+                Ok(()) => return Ok((checked, message)),
+                Err(Cause::Reply(error)) if !error.is_fatal() => {}
+                Err(cause) => return Err(cause),
+            }
+        }
+        let found = match early {
+            Some(found) => found,
+            None => recall::look_up(job, cancel.clone(), &mut account).await,
+        };
+        let (messages, shown) = recall::prepare(job, &job.messages, &found)?;
+        account.shown = shown;
+        let (checked, message) = obtain(job, &messages, &ledger, live.as_ref()).await?;
+        let entry = (Arc::new(checked), message);
+        cache.into_iter().for_each(|(cache, key)| cache.put(key, entry.clone(), &job.schema));
+        Ok(entry)
+    };
+    let outcome = ledger.bounded(cancel.clone(), work).await;
+    account.attempts = ledger.close(&job.client, outcome.as_ref().err());
+
+    let (checked, message) = match outcome {
+        Ok(found) => found,
+        Err(cause) => return Err(AskError::new(cause, account.attempts)),
+    };
+    live.iter().for_each(|live| live.conclude(checked.clone()));
+    if !account.attempts.is_empty() {
+        recall::record(job, &checked, cancel, &mut account).await;
+    }
+    Ok(Found { checked, message, account })
+}

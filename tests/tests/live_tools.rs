@@ -1,0 +1,82 @@
+//! An agent on each protocol that llama.cpp speaks, on a real model. Run with
+//! `scripts/serve-tool-model 11501 cargo test --workspace --test live_tools -- --ignored`.
+//!
+//! A call is forced, and a grammar holds its arguments, so nothing rests on what the model chooses to say.
+
+use llm_output::ask::{Answer, AskError, Client, Provider, Strategy, Turn, TurnEvent};
+use llm_output::{LlmOutput, Message};
+use llm_output_tests::served::tool_url;
+use serde::Deserialize;
+
+#[derive(Debug, Deserialize, LlmOutput)]
+#[serde(rename_all = "snake_case")]
+#[allow(dead_code)]
+enum Tool {
+    /// Switches the light.
+    SetLight { on: bool },
+}
+
+const TASK: &str = "Switch the light on.";
+
+fn clients() -> [(&'static str, Client); 3] {
+    ["llama-cpp", "openai", "anthropic"].map(|name| {
+        let provider = format!("{name}:granite").parse::<Provider>().unwrap().base_url(tool_url()).key("none");
+        (
+            name,
+            Client::new(provider)
+                .strategies([Strategy::ToolCall])
+                .seed(1)
+                .temperature(0.0)
+                .max_output_tokens(80)
+                .max_requests(1),
+        )
+    })
+}
+
+/// The turn, with a result for each of its calls.
+fn answered(answer: &Answer<Turn<Tool, bool>>) -> Vec<Message> {
+    assert!(!answer.message().calls().is_empty() && answer.tokens().input() > 50, "{answer:?}");
+    let calls = if let Turn::Calls(calls) = answer.value() { &calls[..] } else { &[] };
+    [answer.message().clone()].into_iter().chain(calls.iter().map(|call| call.result("The light is on."))).collect()
+}
+
+#[test]
+#[ignore = "needs a served model"]
+fn a_history_goes_from_each_protocol_to_the_next_and_back() {
+    let (mut history, mut longest) = (Vec::new(), 0);
+    for (name, client) in clients().into_iter().cycle().take(6) {
+        history.push(Message::user(TASK));
+        let answer = client.turn::<Tool, bool>(&history).wait().unwrap_or_else(|error| panic!("{name}: {error:?}"));
+        history.extend(answered(&answer));
+        history = serde_json::from_str(&serde_json::to_string(&history).unwrap()).unwrap();
+        assert!(std::mem::replace(&mut longest, answer.tokens().input()) < longest, "{name} was not sent the history");
+    }
+}
+
+#[test]
+#[ignore = "needs a served model"]
+fn the_streamed_calls_are_those_of_the_turn() {
+    for (name, client) in clients() {
+        let (mut stream, mut streamed) = (client.turn::<Tool, bool>(TASK).stream(), Vec::new());
+        let answer = loop {
+            match stream.wait_next().unwrap().unwrap_or_else(|error| panic!("{name}: {error:?}")) {
+                TurnEvent::Call(call) => streamed.push(call.result("The light is on.")),
+                TurnEvent::Done(answer) => break answer,
+                _ => {}
+            }
+        };
+        assert_eq!(answered(&answer)[1..], streamed, "{name}");
+    }
+}
+
+#[test]
+#[ignore = "needs a served model"]
+fn the_second_turn_of_the_loop_is_read_from_the_servers_cache() {
+    let [(_, client), ..] = clients();
+    let run = |_: Tool| async { Ok::<_, String>("The light is on.".to_owned()) };
+    let first = client.turn::<Tool, bool>(TASK).wait().unwrap();
+    let outcome =
+        client.ask::<bool>([vec![Message::user(TASK)], answered(&first)].concat()).tools(run).max_turns(1).wait();
+    let second = &outcome.as_ref().map_or_else(AskError::attempts, Answer::attempts)[0];
+    assert!(second.model_error().is_none() && second.tokens().cached() >= first.tokens().input(), "{second:?}");
+}
