@@ -27,7 +27,7 @@ pub fn reply(response: &CompletionResponse) -> Result<Reply, ModelError> {
         Some(FinishReason::Stop) => (Ending::Stopped, Some("stop".to_owned())),
         Some(FinishReason::ToolCalls) => (Ending::Stopped, Some("tool_calls".to_owned())),
         Some(FinishReason::Other(reason)) => (Ending::Unknown, Some(reason)),
-        None => (Ending::Unknown, None),
+        _ => (Ending::Unknown, None),
     };
     if let Some(why) = response.error.as_ref().or(response.aborted.as_ref()) {
         return Err(ModelError::transport(why));
