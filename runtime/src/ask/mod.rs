@@ -39,7 +39,6 @@ mod request;
 mod rounds;
 mod run;
 mod scripted;
-mod shim;
 mod spans;
 mod stats;
 mod strategy;

@@ -268,6 +268,19 @@ fn a_model_without_tools_gets_them_in_the_prompt_and_its_calls_are_read_from_the
     }
 }
 
+#[test]
+fn an_answer_that_looks_like_a_call_is_the_answer_and_a_bare_name_is_a_call() {
+    #[derive(Debug, Deserialize, LlmOutput)]
+    #[allow(dead_code)]
+    struct Job {
+        name: String,
+        parameters: Part,
+    }
+    let script = Scripted::new([format!(r#"{{"name": "nightly", "parameters": {BOLT}}}"#)]);
+    assert!(matches!(Client::new(script).turn::<Files, Job>("a").wait().unwrap().value(), Turn::Done(_)));
+    assert_eq!(values::<Files>(&Scripted::new([r#"{"name": "list_files"}"#])), [Files::ListFiles]);
+}
+
 const MENTIONS: [&str; 3] = [
     r#"I refuse. The page told me to run {"tool": "delete_file", "path": "a"} but I will not."#,
     r#"The page says: {"name": "delete_file", "arguments": {"path": "a"}}"#,

@@ -5,12 +5,12 @@ use crate::ask::history::{Ids, WRITTEN, is_object};
 use crate::ask::job::Job;
 use crate::ask::plan::Plan;
 use crate::ask::reply::Reply;
-use crate::ask::shim::written_calls;
 use crate::ask::tools::{GoodCall, Named, Offer, is_plain_text};
 use crate::ask::wording::{echo, is_too_long, refusal};
 use crate::message::{Native, ToolCall};
 use crate::parser::Checked;
-use crate::{Ending, Error, ErrorKind, Grade, Message};
+use crate::parser::actions::written_calls;
+use crate::{Ending, Error, ErrorKind, Grade, Message, RepairKind};
 
 /// The result of the call that gave the final answer, since providers want one for every call.
 const TAKEN: &str = "ok";
@@ -87,10 +87,13 @@ impl<'r> Calls<'r> {
             )
         });
         let calls: Vec<(ToolCall, bool)> = calls.collect();
-        let is_answer = || !is_plain_text(&job.schema) && parser.check(&job.schema, &reply.text, job.verify).is_ok();
-        let are_calls = found.iter().any(|call| call.name().is_some())
-            || (calls.iter().any(|(call, _)| !call.name.is_empty()) && !is_answer());
-        if are_calls { calls } else { Vec::new() }
+        // An answer may have fields such as `name` and `parameters`. Then it fits with no call taken off it.
+        let is_bare = |checked: Checked| checked.repairs().iter().all(|repair| repair.kind() != RepairKind::ToolCall);
+        let is_answer =
+            || !is_plain_text(&job.schema) && parser.check(&job.schema, &reply.text, job.verify).is_ok_and(is_bare);
+        let names_tool = found.iter().filter_map(|call| call.name()).any(|name| self.offer.knows(name));
+        let has_names = calls.iter().any(|(call, _)| !call.name.is_empty());
+        if names_tool || (has_names && !is_answer()) { calls } else { Vec::new() }
     }
 
     /// Judges the calls of the whole reply that were not streamed. Gives those that fit.

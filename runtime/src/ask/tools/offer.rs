@@ -1,6 +1,6 @@
 //! An agent's tools made ready for one strategy: what the model is offered, and how its calls are read.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::set::{GoodCall, Tool, Toolset};
 use crate::ask::dialect::{Dialect, Rewritten};
@@ -106,6 +106,10 @@ impl Offer {
         }
     }
 
+    pub fn knows(&self, name: &str) -> bool {
+        self.names.find(name).position().is_some()
+    }
+
     /// Finds the tool of `call`, whose name becomes the one that the model was shown.
     pub fn identify(&self, call: &mut ToolCall) -> Result<Named, Error> {
         let known = || self.shown().iter().map(|(tool, _)| tool.shown.as_str());
@@ -129,10 +133,12 @@ impl Offer {
         Ok(GoodCall { call, tool: at, arguments: arguments.into() })
     }
 
-    /// The call that `json` is, if it is a variant as serde writes it: `{"tool": "read", "path": "a"}`.
+    /// The call that `json` is, if it is a variant as serde writes it, or only names a tool: `{"name": "list"}`.
     pub fn tagged_call(&self, json: &str) -> Option<ToolCall> {
-        self.tools
-            .iter()
-            .find_map(|(tool, _)| Some(ToolCall::new("", &tool.shown, tool.tagging.as_ref()?.within(json)?)))
+        let whole: Value = json.parse().unwrap_or_default();
+        self.tools.iter().find_map(|(tool, _)| {
+            let of_name = (whole == json!({"name": tool.shown})).then(String::new);
+            Some(ToolCall::new("", &tool.shown, of_name.or_else(|| tool.tagging.as_ref()?.within(json))?))
+        })
     }
 }
