@@ -17,6 +17,7 @@ use crate::{Error, Partial};
 /// What happens in a streamed call.
 #[derive(Debug)]
 #[non_exhaustive]
+#[allow(clippy::large_enum_variant, reason = "programs match on the answer itself, so it cannot be boxed")]
 pub enum AskEvent<T> {
     /// A request is sent. The view starts empty, and all that earlier attempts showed is void.
     #[non_exhaustive]

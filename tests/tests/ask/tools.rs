@@ -12,6 +12,7 @@ use crate::{Able, BOLT, bolt};
 
 #[derive(Clone, Debug, PartialEq, Deserialize, LlmOutput)]
 #[serde(tag = "tool", rename_all = "snake_case")]
+#[allow(clippy::enum_variant_names)]
 pub enum Files {
     /// Reads a file.
     ReadFile {

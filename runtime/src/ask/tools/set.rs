@@ -73,9 +73,8 @@ impl Tagging {
 
     /// The arguments in `json`, if that is an object which names this variant as serde does.
     pub fn within(&self, json: &str) -> Option<String> {
-        let mut members = members(json)?;
-        let mut take_tag =
-            |tag: &str| members.remove(tag).filter(|name| name.get() == Value::from(&*self.name).to_string());
+        let (mut members, own) = (members(json)?, Value::from(&*self.name).to_string());
+        let mut take_tag = |tag: &str| members.remove(tag).filter(|name| name.get() == own);
         let content = match &self.style {
             Style::External => members.get(&self.name).filter(|_| members.len() == 1)?.get().to_owned(),
             Style::Internal { tag } => take_tag(tag).and_then(|_| serde_json::to_string(&members).ok())?,
