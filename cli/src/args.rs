@@ -6,8 +6,8 @@ use clap::{Parser, Subcommand, ValueEnum};
 
 use crate::read::{Parse, Reply};
 
-const EXIT_CODES: &str =
-    "Exit codes: 0 done, 1 the reply was refused, 2 a wrong call, file or schema, 3 the provider failed.";
+const EXIT_CODES: &str = "Exit codes: 0 done, 1 the reply was refused or a score is below its threshold, \
+    2 a wrong call, file or schema, 3 the provider failed.";
 
 /// Turns what a language model wrote into the JSON that it meant.
 #[derive(Parser)]
@@ -31,6 +31,8 @@ pub enum Command {
     },
     /// Ask a model for a value of a schema, and print it as JSON
     Ask(Box<Ask>),
+    /// Measure how true models are, on texts whose right answers are known
+    Eval(Box<Eval>),
 }
 
 #[derive(clap::Args)]
@@ -45,21 +47,6 @@ pub struct Ask {
     /// Where the API is, such as http://127.0.0.1:8080/v1
     #[arg(long, value_name = "URL")]
     pub base_url: Option<String>,
-    /// Set a member of every request's body, such as 'options={"num_ctx": 8192}'. May repeat
-    #[arg(long, value_name = "KEY=JSON", value_parser = option)]
-    pub option: Vec<(String, serde_json::Value)>,
-    /// Add a header to every request. May repeat
-    #[arg(long, value_name = "NAME: VALUE")]
-    pub header: Vec<String>,
-    /// Trust the certificates in this PEM file too
-    #[arg(long, value_name = "FILE")]
-    pub root_certificate: Option<PathBuf>,
-    /// How hard the model is to think, such as low, medium or high
-    #[arg(long, value_name = "WORD")]
-    pub reasoning_effort: Option<String>,
-    /// Standing instructions for the model
-    #[arg(long, value_name = "TEXT")]
-    pub system: Option<String>,
     /// Show the model similar past answers from this store, and record new ones there
     #[arg(long, value_name = "FILE")]
     pub experience: Option<PathBuf>,
@@ -82,6 +69,62 @@ pub struct Ask {
     /// Show each request's strategy, reply and repairs
     #[arg(long)]
     pub explain: bool,
+    /// Go on to this model if the vote is undecided, no reply fits, or the model is down. May repeat
+    #[arg(long, value_name = "PROVIDER:NAME")]
+    pub or_else: Vec<String>,
+    /// Where the API of --or-else is. With the same provider as --model, it is by default the same server
+    #[arg(long, value_name = "URL", requires = "or_else")]
+    pub or_else_url: Option<String>,
+    #[command(flatten)]
+    pub calling: Calling,
+    /// The request; standard input if absent or `-`
+    pub text: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Eval {
+    /// The JSON Schema of the answer
+    #[arg(long, value_name = "FILE")]
+    pub schema: PathBuf,
+    /// A model, as for `ask`. May repeat
+    #[arg(long, value_name = "PROVIDER:NAME", required = true)]
+    pub model: Vec<String>,
+    /// Where the API is: once for all models, or once for each, with - for a provider's own
+    #[arg(long, value_name = "URL")]
+    pub base_url: Vec<String>,
+    /// How many cases to ask for at once
+    #[arg(long, value_name = "N", default_value = "4")]
+    pub concurrency: std::num::NonZero<usize>,
+    /// Print the scores as JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Exit with 1 if a model's share of wholly right answers is below this, from 0 to 1
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    pub min_right: Option<f64>,
+    /// The same for the precision of all fields
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    pub min_precision: Option<f64>,
+    /// The same for the recall of all fields
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    pub min_recall: Option<f64>,
+    /// Write each model's exchanges to a file in this folder
+    #[arg(long, value_name = "FOLDER")]
+    pub record: Option<PathBuf>,
+    /// Answer from the folder of an earlier --record, with no network
+    #[arg(long, value_name = "FOLDER", conflicts_with = "record")]
+    pub replay: Option<PathBuf>,
+    #[command(flatten)]
+    pub calling: Calling,
+    /// JSON Lines of "text", "expect" and perhaps "id"; standard input if absent or `-`
+    pub file: Option<PathBuf>,
+}
+
+/// How a model is asked.
+#[derive(clap::Args)]
+pub struct Calling {
+    /// Standing instructions for the model
+    #[arg(long, value_name = "TEXT")]
+    pub system: Option<String>,
     /// Use only this way of asking
     #[arg(long)]
     pub strategy: Option<Way>,
@@ -100,8 +143,37 @@ pub struct Ask {
     /// The sampling seed, where the provider takes one
     #[arg(long, value_name = "N")]
     pub seed: Option<u32>,
-    /// The request; standard input if absent or `-`
-    pub text: Option<String>,
+    /// Drop an optional value or a list item that is marked x-quoted and is not in the text, and do not ask again
+    #[arg(long)]
+    pub drop_unquoted: bool,
+    /// Take up to this many samples, and give the one that is most agreed with
+    #[arg(long, value_name = "N", default_value = "1")]
+    pub votes: std::num::NonZero<usize>,
+    /// The share of samples, from 0 to 1, that must agree on every field
+    #[arg(long, value_name = "SHARE", value_parser = share, requires = "votes")]
+    pub min_agreement: Option<f64>,
+    /// Leave this field out of the vote, such as reasoning. May repeat
+    #[arg(long, value_name = "PATH", requires = "votes")]
+    pub vote_without: Vec<String>,
+    #[command(flatten)]
+    pub server: Server,
+}
+
+/// What goes with every request to a server.
+#[derive(clap::Args, Default)]
+pub struct Server {
+    /// Set a member of every request's body, such as 'options={"num_ctx": 8192}'. May repeat
+    #[arg(long, value_name = "KEY=JSON", value_parser = option)]
+    pub option: Vec<(String, serde_json::Value)>,
+    /// Add a header to every request. May repeat
+    #[arg(long, value_name = "NAME: VALUE")]
+    pub header: Vec<String>,
+    /// Trust the certificates in this PEM file too
+    #[arg(long, value_name = "FILE")]
+    pub root_certificate: Option<PathBuf>,
+    /// How hard the model is to think, such as low, medium or high
+    #[arg(long, value_name = "WORD")]
+    pub reasoning_effort: Option<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -120,6 +192,10 @@ fn option(text: &str) -> Result<(String, serde_json::Value), String> {
 
 fn not_negative(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|number| (0.0..1e9).contains(number)).ok_or("expected a number of at least 0")
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("expected a share from 0 to 1")
 }
 
 fn seconds(text: &str) -> Result<std::time::Duration, &'static str> {

@@ -27,7 +27,8 @@ pub fn run(args: &args::Ask) -> Result<(), Failure> {
     let answer = outcome.map_err(|error| {
         let (blame, kind) = verdict(&error);
         let account = account(error.attempts()).map_or(String::new(), |account| format!("\n{account}"));
-        Failure { blame, message: inert(&format!("error[{kind}]: {error}{account}")) }
+        let candidates = error.candidates().iter().map(|it| format!("\n  {} for {}", it.votes(), it.json()));
+        Failure { blame, message: inert(&format!("error[{kind}]: {error}{}{account}", candidates.collect::<String>())) }
     })?;
     account(answer.attempts()).into_iter().chain(store_warning(&answer)).for_each(|line| say(&inert(&line)));
     input::print(&format!("{}\n", inert(answer.json())))

@@ -1,11 +1,11 @@
 //! The client that the flags describe.
 
-use llm_output::ask::{Answer, Ask, AskError, Client, Provider, Strategy};
+use llm_output::ask::{Answer, Ask, AskError, AskErrorKind, Client, Model, Provider, Strategy};
 use llm_output::experience::{ContextBuilder, SqliteStore};
 use llm_output::serde::de::IgnoredAny;
 use llm_output::{Message, Schema};
 
-use crate::args::{self, Way};
+use crate::args::{self, Calling, Server, Way};
 use crate::failure::{Blame, Failure, say};
 use crate::input;
 
@@ -16,17 +16,22 @@ pub struct Asker {
     pub client: Client,
     pub schema: Schema,
     system: Option<Message>,
+    drops_unquoted: bool,
+    votes: usize,
+    min_agreement: f64,
+    vote_without: Vec<String>,
+    fallbacks: Vec<Client>,
 }
 
-fn provider(args: &args::Ask) -> Result<Provider, Failure> {
-    let provider: Provider = args.model.parse().map_err(|error| Failure::usage(format!("--model: {error}")))?;
-    let is_url = |url: &String| ["http://", "https://"].iter().any(|scheme| url.to_lowercase().starts_with(scheme));
-    let lacks_address = args.model.starts_with("compatible:")
-        || (args.model.starts_with("azure:") && std::env::var_os("AZURE_OPENAI_ENDPOINT").is_none());
-    if !args.base_url.as_ref().map_or(!lacks_address, is_url) {
+pub fn provider(model: &str, url: Option<&str>, args: &Server) -> Result<Provider, Failure> {
+    let provider: Provider = model.parse().map_err(|error| Failure::usage(format!("--model: {error}")))?;
+    let is_url = |url: &str| ["http://", "https://"].iter().any(|scheme| url.to_lowercase().starts_with(scheme));
+    let lacks_address = model.starts_with("compatible:")
+        || (model.starts_with("azure:") && std::env::var_os("AZURE_OPENAI_ENDPOINT").is_none());
+    if !url.map_or(!lacks_address, is_url) {
         return Err(Failure::usage("expected --base-url with an address such as http://127.0.0.1:8080/v1"));
     }
-    let mut provider = args.base_url.iter().fold(provider, Provider::base_url);
+    let mut provider = url.into_iter().fold(provider, Provider::base_url);
     provider = args.reasoning_effort.iter().fold(provider, Provider::reasoning_effort);
     provider = args.option.iter().fold(provider, |provider, (key, value)| provider.option(key, value.clone()));
     for header in &args.header {
@@ -39,39 +44,74 @@ fn provider(args: &args::Ask) -> Result<Provider, Failure> {
     Ok(certificate.transpose()?.into_iter().fold(provider, Provider::root_certificate))
 }
 
+fn client(model: impl Model, args: &Calling) -> Client {
+    let mut client =
+        Client::new(model).context(ContextBuilder::new().only_system(true)).max_requests(args.max_requests.get());
+    client = args.max_tokens.into_iter().fold(client, Client::max_output_tokens);
+    client = args.timeout.into_iter().fold(client, Client::deadline);
+    client = args.temperature.into_iter().fold(client, Client::temperature);
+    client = args.seed.into_iter().fold(client, Client::seed);
+    match args.strategy {
+        None => client,
+        Some(Way::Native) => client.strategies([Strategy::Native]),
+        Some(Way::Tool) => client.strategies([Strategy::ToolCall, Strategy::AutoToolCall]),
+        Some(Way::Text) => client.strategies([Strategy::Text]),
+    }
+}
+
+/// A model of `--or-else`. Headers may hold a key, so they and the other flags of a server go to no other one.
+fn fallback(model: &str, args: &args::Ask) -> Result<Client, Failure> {
+    let is_same_server = args.or_else_url.is_none() && model.split(':').next() == args.model.split(':').next();
+    let provider = match is_same_server {
+        true => provider(model, args.base_url.as_deref(), &args.calling.server),
+        false => provider(model, args.or_else_url.as_deref(), &Server::default()),
+    };
+    let as_own_flag = |failure: Failure| {
+        let message = failure.message.replace("--model", "--or-else").replace("--base-url", "--or-else-url");
+        Failure { message, ..failure }
+    };
+    Ok(client(provider.map_err(as_own_flag)?, &args.calling))
+}
+
 impl Asker {
+    pub fn of(model: impl Model, schema: Schema, args: &Calling) -> Asker {
+        Asker {
+            client: client(model, args),
+            schema,
+            system: args.system.as_ref().map(Message::system),
+            drops_unquoted: args.drop_unquoted,
+            votes: args.votes.get(),
+            min_agreement: args.min_agreement.unwrap_or(0.0),
+            vote_without: args.vote_without.clone(),
+            fallbacks: Vec::new(),
+        }
+    }
+
     pub fn new(args: &args::Ask) -> Result<Asker, Failure> {
         let schema = input::schema(&args.schema)?;
-        let mut client = Client::new(provider(args)?)
-            .context(ContextBuilder::new().only_system(true))
-            .max_requests(args.max_requests.get());
-        client = args.max_tokens.into_iter().fold(client, Client::max_output_tokens);
-        client = args.timeout.into_iter().fold(client, Client::deadline);
-        client = args.temperature.into_iter().fold(client, Client::temperature);
-        client = args.seed.into_iter().fold(client, Client::seed);
-        client = match args.strategy {
-            None => client,
-            Some(Way::Native) => client.strategies([Strategy::Native]),
-            Some(Way::Tool) => client.strategies([Strategy::ToolCall, Strategy::AutoToolCall]),
-            Some(Way::Text) => client.strategies([Strategy::Text]),
-        };
+        let provider = provider(&args.model, args.base_url.as_deref(), &args.calling.server)?;
+        let mut asker = Asker::of(provider, schema, &args.calling);
+        asker.fallbacks = args.or_else.iter().map(|model| fallback(model, args)).collect::<Result<_, _>>()?;
         match args.experience.as_ref().map(SqliteStore::open) {
-            Some(Ok(store)) => client = client.experience(store),
+            Some(Ok(store)) => asker.client = asker.client.experience(store),
             Some(Err(error)) => say(&format!("warning: going on without experience: {error}")),
             None => {}
         }
-        Ok(Asker { client, schema, system: args.system.as_ref().map(Message::system) })
+        Ok(asker)
     }
 
     pub fn ask<'a>(&self, text: &str) -> Ask<'a, IgnoredAny> {
         let messages: Vec<Message> = self.system.iter().cloned().chain([Message::user(text)]).collect();
-        self.client.ask_with(&self.schema, messages)
+        let ask = self.client.ask_with(&self.schema, messages).drop_unquoted(self.drops_unquoted);
+        let ask = self.vote_without.iter().fold(ask, |ask, path| ask.vote_without(path));
+        self.fallbacks.iter().fold(ask, Ask::or_else).votes(self.votes).min_agreement(self.min_agreement)
     }
 }
 
 /// Whose fault a failed call is, and the name of its kind.
 pub fn verdict(error: &AskError) -> (Blame, &'static str) {
-    error.reply_error().map_or((Blame::Provider, error.kind().name()), |error| (Blame::Reply, error.kind().name()))
+    let blame = if error.kind() == AskErrorKind::Undecided { Blame::Reply } else { Blame::Provider };
+    error.reply_error().map_or((blame, error.kind().name()), |error| (Blame::Reply, error.kind().name()))
 }
 
 pub fn store_warning(answer: &Answer<IgnoredAny>) -> Option<String> {

@@ -3,6 +3,7 @@
 mod args;
 mod ask;
 mod asker;
+mod eval;
 mod explain;
 mod failure;
 mod input;
@@ -20,6 +21,7 @@ fn main() -> ExitCode {
         Command::Parse(args) => read::parse(&args),
         Command::Repair(args) => read::repair(&args),
         Command::Ask(args) => ask::run(&args),
+        Command::Eval(args) => eval::run(&args),
         Command::Prompt { schema } => {
             input::schema(&schema).and_then(|schema| input::print(&format!("{}\n", schema.prompt())))
         }

@@ -17,6 +17,7 @@ pub mod types;
 #[doc = include_str!("../../docs/reading.md")]
 #[doc = include_str!("../../docs/asking.md")]
 #[doc = include_str!("../../docs/agents.md")]
+#[doc = include_str!("../../docs/truth.md")]
 #[doc = include_str!("../../docs/providers.md")]
 #[doc = include_str!("../../docs/streaming.md")]
 #[doc = include_str!("../../docs/experience.md")]

@@ -4,14 +4,17 @@ use serde::ser::{Serialize, SerializeStruct, Serializer};
 
 use super::attempt::Attempt;
 use super::reply::Tokens;
-use crate::Message;
+use super::truth::decide::Tally;
 use crate::experience::StoreError;
+use crate::{Message, Quote};
 
 /// What a call did besides finding its value.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Account {
     pub attempts: Vec<Attempt>,
     pub history: Vec<Message>,
+    pub quotes: Vec<Quote>,
+    pub tally: Box<Tally>,
     pub shown: usize,
     pub recorded: Option<u64>,
     pub store_error: Option<StoreError>,
@@ -88,8 +91,11 @@ impl<T> std::ops::Deref for Answer<T> {
 
 impl<T: Serialize> Serialize for Answer<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut out = serializer.serialize_struct("Answer", 8)?;
+        let mut out = serializer.serialize_struct("Answer", 10)?;
         out.serialize_field("value", &self.value)?;
+        out.serialize_field("quotes", &self.account.quotes)?;
+        let agreement = self.account.tally.agreement.iter().map(|(path, share)| (path, share));
+        out.serialize_field("agreement", &std::collections::BTreeMap::from_iter(agreement))?;
         out.serialize_field("message", &self.message)?;
         out.serialize_field("tokens", &self.tokens())?;
         out.serialize_field("attempts", self.attempts())?;

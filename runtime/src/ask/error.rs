@@ -8,6 +8,7 @@ use serde::ser::{Serialize, SerializeStruct, Serializer};
 use super::attempt::Attempt;
 use super::failure::{AskErrorKind, Cause, ModelError};
 use super::reply::Tokens;
+use super::truth::poll::Candidate;
 use crate::{Error, Message};
 
 /// A call that gave no value, with all its attempts.
@@ -16,11 +17,12 @@ pub struct AskError {
     pub(super) cause: Box<Cause>,
     attempts: Vec<Attempt>,
     pub(super) history: Vec<Message>,
+    pub(super) candidates: Vec<Candidate>,
 }
 
 impl AskError {
     pub(super) fn new(cause: Cause, attempts: Vec<Attempt>) -> AskError {
-        AskError { cause: Box::new(cause), attempts, history: Vec::new() }
+        AskError { cause: Box::new(cause), attempts, history: Vec::new(), candidates: Vec::new() }
     }
 
     /// Why the call failed.
@@ -89,13 +91,14 @@ impl std::error::Error for AskError {
 
 impl Serialize for AskError {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut out = serializer.serialize_struct("AskError", 6)?;
+        let mut out = serializer.serialize_struct("AskError", 7)?;
         out.serialize_field("kind", &self.kind())?;
         out.serialize_field("message", &self.to_string())?;
         out.serialize_field("cause", &self.cause)?;
         out.serialize_field("tokens", &self.tokens())?;
         out.serialize_field("attempts", &self.attempts)?;
         out.serialize_field("history", &self.history)?;
+        out.serialize_field("candidates", &self.candidates)?;
         out.end()
     }
 }

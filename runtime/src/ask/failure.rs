@@ -39,6 +39,8 @@ pub enum AskErrorKind {
     Exhausted,
     /// A validator ended the call with an error of its own.
     Aborted,
+    /// The samples of a vote agreed too little.
+    Undecided,
 }
 
 impl AskErrorKind {
@@ -57,6 +59,7 @@ impl AskErrorKind {
             AskErrorKind::Unfit => "unfit",
             AskErrorKind::Exhausted => "exhausted",
             AskErrorKind::Aborted => "aborted",
+            AskErrorKind::Undecided => "undecided",
         }
     }
 }

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use super::client::Client;
 use super::failure::{AskErrorKind, Cause};
 use super::tools::Toolset;
+use super::truth::options::Truth;
 use super::waiting::Away;
 use crate::parser::{Checked, Verify, deserialize};
 use crate::{Error, Message, Objection, Schema};
@@ -28,19 +29,22 @@ pub(super) struct Job<'a> {
     /// What was wrong with how the call was set up.
     pub flaw: Option<String>,
     pub away: Away,
+    pub truth: Truth,
 }
 
 impl<'a> Job<'a> {
     pub fn new<T: DeserializeOwned>(client: Client, schema: Schema, messages: Vec<Message>) -> Job<'a> {
         let verify: Verify = |view| deserialize::<T>(view).map(drop);
-        let (about, validators, tools, flaw, away) = Default::default();
-        Job { client, schema, messages, verify, about, validators, tools, flaw, away }
+        let (about, validators, tools, flaw, away, truth) = Default::default();
+        Job { client, schema, messages, verify, about, validators, tools, flaw, away, truth }
     }
 
     /// Fails if no request could succeed.
     pub fn check_setup(&self) -> Result<(), Cause> {
         let of_schema = || self.schema.flaw().map(ToString::to_string);
         let flaw = self.flaw.clone().or_else(of_schema).or_else(|| self.tools.as_ref()?.flaw.clone());
+        let votes_on_tools = self.tools.is_some() && !self.truth.is_plain();
+        let flaw = flaw.or(votes_on_tools.then(|| "a call with tools takes no votes and no second model".to_owned()));
         flaw.map_or(Ok(()), |flaw| Err(Cause::of(AskErrorKind::BadRequest, flaw)))
     }
 

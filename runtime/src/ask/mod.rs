@@ -20,6 +20,7 @@ mod call;
 mod client;
 mod dialect;
 mod error;
+pub mod eval;
 mod events;
 mod failure;
 mod history;
@@ -43,6 +44,7 @@ mod spans;
 mod stats;
 mod strategy;
 mod tools;
+mod truth;
 mod waiting;
 mod wording;
 
@@ -66,5 +68,8 @@ pub use scripted::Scripted;
 pub use stats::Stats;
 pub use strategy::Strategy;
 pub use tools::Tools;
+pub use truth::poll::Candidate;
+#[cfg(feature = "split")]
+pub use truth::{long::AskLong, long::Extraction, long::FailedPart, merge::Item};
 
 pub use crate::message::ToolCall;

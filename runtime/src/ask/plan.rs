@@ -87,7 +87,11 @@ impl Plan {
             (None, Strategy::Native) => (None, Some(dialect.rewrite(&job.schema, wraps)?)),
             (None, _) => (None, Some(dialect.for_tool(&job.schema)?)),
         };
-        let parser = schema.iter().fold(settings.parser.clone(), |parser, schema| schema.reader(parser));
+        let parser = match job.schema.has_quotes() || job.tools.is_some() {
+            true => job.truth.parser(&settings.parser, &job.schema, &job.messages),
+            false => settings.parser.clone(),
+        };
+        let parser = schema.iter().fold(parser, |parser, schema| schema.reader(parser));
         let fragment = schema.as_ref().and_then(Rewritten::prompt).unwrap_or_else(|| job.schema.prompt().to_owned());
         let (schema, name) = (schema.filter(|_| strategy != Strategy::Text), answer_name(job.schema.name()));
         Some(Plan { strategy, parser, name, wording: settings.wording.clone(), offer, schema, fragment })

@@ -14,7 +14,7 @@ use super::job::Job;
 use super::ledger::Ledger;
 use super::live::Live;
 use super::recall;
-use super::rounds::Rounds;
+use super::truth::decide::decide;
 use crate::Message;
 use crate::parser::Checked;
 
@@ -27,7 +27,8 @@ pub(super) struct Found {
 
 impl Found {
     pub fn typed<T: DeserializeOwned>(self) -> Result<Answer<T>, AskError> {
-        let Found { checked, message, account } = self;
+        let Found { checked, message, mut account } = self;
+        account.quotes = checked.view().quotes();
         match checked.value() {
             Ok(value) => Ok(Answer { value, json: checked.view().json(0), message, account }),
             Err(error) => Err(AskError::new(Cause::Reply(error), account.attempts)),
@@ -39,22 +40,12 @@ fn cache_key(job: &Job<'_>) -> Key {
     let settings = &job.client.settings;
     let fragment = settings.wording.instruction(job.schema.prompt());
     let bearing = (&settings.strategies, &settings.parser, settings.sampling, recall::context(job), fragment);
-    Key::new(&job.schema, format!("{bearing:?}"), &job.messages)
-}
-
-/// Asks the model.
-async fn obtain(
-    job: &Job<'_>,
-    messages: &[Message],
-    ledger: &Ledger,
-    live: Option<&Live>,
-) -> Result<(Checked, Message), Cause> {
-    Rounds::new(job, &job.client, ledger, live).value(messages).await
+    Key::new(&job.schema, format!("{bearing:?} {:?}", job.truth), &job.messages)
 }
 
 pub(super) async fn run(job: Job<'_>, cancel: BoxFuture<'_, ()>, live: Option<Live>) -> Result<Found, AskError> {
     let (job, cancel, mut account) = (&job, cancel.shared(), Account::default());
-    let cache = job.client.cache.as_ref().map(|cache| (cache, cache_key(job)));
+    let cache = job.client.cache.as_ref().filter(|_| job.truth.is_plain()).map(|cache| (cache, cache_key(job)));
     let cached = cache
         .as_ref()
         .and_then(|(cache, key)| cache.get(key))
@@ -80,7 +71,7 @@ pub(super) async fn run(job: Job<'_>, cancel: BoxFuture<'_, ()>, live: Option<Li
         };
         let (messages, shown) = recall::prepare(job, &job.messages, &found)?;
         account.shown = shown;
-        let (checked, message) = obtain(job, &messages, &ledger, live.as_ref()).await?;
+        let (checked, message) = decide(job, &messages, &ledger, live.as_ref(), &mut account.tally).await?;
         let entry = (Arc::new(checked), message);
         cache.into_iter().for_each(|(cache, key)| cache.put(key, entry.clone(), &job.schema));
         Ok(entry)
@@ -90,7 +81,11 @@ pub(super) async fn run(job: Job<'_>, cancel: BoxFuture<'_, ()>, live: Option<Li
 
     let (checked, message) = match outcome {
         Ok(found) => found,
-        Err(cause) => return Err(AskError::new(cause, account.attempts)),
+        Err(cause) => {
+            let mut error = AskError::new(cause, account.attempts);
+            error.candidates = account.tally.candidates;
+            return Err(error);
+        }
     };
     live.iter().for_each(|live| live.conclude(checked.clone()));
     if !account.attempts.is_empty() {

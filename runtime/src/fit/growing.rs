@@ -10,6 +10,8 @@ use crate::syntax::Sort;
 impl<'a> Fitter<'a> {
     /// An echo of the schema and a tool call in JSON look like misfits at first, and so are left alone.
     pub fn lasting_faults(mut self, s: &Source<'_>) -> Option<Faults> {
+        // A value that the source does not hold may yet be dropped.
+        self.setting.quoting = None;
         let root = if s.node(0).sort() == Sort::Call { 2 } else { 0 };
         let root = self.unwrapped(s, root).unwrap_or(root);
         let is_schema =

@@ -276,6 +276,11 @@ impl Parser {
         self.tag.as_deref()
     }
 
+    #[cfg(feature = "ask")]
+    pub(crate) fn source_text(&self) -> Option<&str> {
+        self.source.as_deref().map(SourceText::text)
+    }
+
     pub(crate) fn picks(&self) -> Pick {
         self.pick
     }

@@ -121,12 +121,14 @@ impl<'a> Layout<'a, '_> {
     }
 
     const fn write_part(&mut self, mut at: At<'a>, part: Part, lead: &str) {
+        let takes_null = matches!(at.bare().form, Form::Nullable(_));
         while let Some(next) = self.next_link(at) {
             if let Form::Noted(notes, _) = *at.form {
                 each!(note in notes => {
                     let (words, text) = match (part, *note) {
                         (Part::Description, Note::Description(text)) | (Part::Rule, Note::Rule(text)) => ("", text),
                         (Part::Pattern, Note::Pattern(text)) => ("matches ", text),
+                        (Part::Quoted, Note::Quoted) if takes_null => ("", "copied from the text, or null if it is not there"),
                         (Part::Quoted, Note::Quoted) => ("", "copied from the text"),
                         (Part::Example, Note::Example(text)) => ("such as ", text),
                         _ => continue,

@@ -95,6 +95,7 @@ pub(crate) const fn lay_out<'a>(root: At<'a>, entries: &mut [Entry<'a>], buffer:
         index += 1;
     }
     layout.end_comment();
+    layout.closing(root);
     layout.pen.length
 }
 

@@ -26,6 +26,13 @@ impl<'a> Layout<'a, '_> {
         !word.is_empty() || !item.is_empty()
     }
 
+    /// A model that is not told how to say "there is none" makes a value up.
+    pub const fn closing(&mut self, root: At<'a>) {
+        if matches!(root.bare().form, Form::Nullable(_)) {
+            self.pen.text("\nIf the text does not give it, answer only null.");
+        }
+    }
+
     /// The name of a plain scalar's type, and nothing for any other.
     const fn word(&self, at: At<'a>) -> &'a str {
         match *self.bare(at).form {

@@ -6,7 +6,7 @@ mod segments;
 use std::fmt::{self, Write};
 use std::ops::Range;
 
-use objection::Failure;
+pub(crate) use objection::Failure;
 pub use objection::{Objection, Objects};
 pub use segments::Segment;
 pub(crate) use segments::{Hop, hops_of};

@@ -21,12 +21,15 @@ pub(super) fn narrowed(root: &Doc, path: &str, choices: &[Doc]) -> Result<Doc, S
         .ok_or_else(|| SchemaError::new(format!("the schema has no value at {path:?} that could take these choices")))
 }
 
+/// The shapes of the values at `path`.
+pub(super) fn places(shapes: &Shapes, path: &str) -> Vec<ShapeId> {
+    let step = |places: Vec<ShapeId>, step: &Hop| places.into_iter().flat_map(|id| inside(shapes, id, step)).collect();
+    hops_of(path).map_or(Vec::new(), |steps| steps.iter().fold(vec![Shapes::ROOT], step))
+}
+
 /// Fails if a constraint at `path` has ruled one of `choices` out.
 pub(super) fn check(shapes: &Shapes, path: &str, choices: &[Doc]) -> Result<(), SchemaError> {
-    let mut places = vec![Shapes::ROOT];
-    for step in hops_of(path).unwrap_or_default() {
-        places = places.into_iter().flat_map(|id| inside(shapes, id, &step)).collect();
-    }
+    let mut places = places(shapes, path);
     let mut allowed = std::collections::HashSet::new();
     for _ in 0..MOST_TURNS {
         let mut items = Vec::new();

@@ -176,6 +176,12 @@ impl Schema {
         &self.0.shapes
     }
 
+    /// Whether it has a value at a path such as `lines[].sku`.
+    #[cfg(feature = "ask")]
+    pub(crate) fn has_path(&self, path: &str) -> bool {
+        !choices::places(self.shapes(), path).is_empty()
+    }
+
     /// Whether any value must stand in the source.
     #[inline]
     pub(crate) fn has_quotes(&self) -> bool {

@@ -5,32 +5,25 @@
 
 mod tasks;
 
+use llm_output::ask::eval::{Score, Share};
 use llm_output::ask::{Attempt, Client, Provider, Strategy};
 use llm_output::experience::{Experience, SqliteStore};
 use llm_output_tests::served;
 use serde_json::{Value, json};
 use tasks::Task;
 
-#[derive(Default)]
-struct Tally {
-    calls: usize,
-    valid: usize,
-    right: usize,
-    requests: usize,
+fn print(score: &Score) {
+    let share = |share: Share| format!("{} ({share})", share.count());
+    let (valid, right) = (score.valid(), score.right());
+    println!("| {} | {} | {} | {} | {} |", score.name(), valid.of(), share(valid), share(right), score.requests());
 }
 
-impl Tally {
-    fn add(&mut self, task: &Task, json: Option<&str>, requests: usize) {
-        self.calls += 1;
-        self.valid += usize::from(json.is_some());
-        self.right += usize::from(json.is_some_and(|json| task.is_right(json)));
-        self.requests += requests;
-    }
+fn score(name: &str) -> Score {
+    Score::new(name).comparing(tasks::plain)
+}
 
-    fn print(&self, name: &str) {
-        let share = |count: usize| format!("{count} ({:.0}%)", 100.0 * count as f64 / self.calls as f64);
-        println!("| {name} | {} | {} | {} | {} |", self.calls, share(self.valid), share(self.right), self.requests);
-    }
+fn add(score: &mut Score, task: &Task, json: Option<&str>, attempts: &[Attempt]) {
+    score.add_json(&task.case(), json.ok_or("refused"), attempts);
 }
 
 fn client(seed: u32) -> Client {
@@ -53,27 +46,26 @@ fn call(client: &Client, task: &Task, has_mask: bool) -> (Option<String>, Vec<At
         let error = attempt.reply_error().map(ToString::to_string);
         json!({"strategy": attempt.strategy().name(), "reply": attempt.reply(), "error": error})
     };
-    let (is_right, told) = (value.as_ref().is_some_and(|json| task.is_right(json)), attempts.iter().map(told));
-    let (name, told) = (&task.type_name, told.collect::<Value>());
-    eprintln!("{}", json!({"type": name, "expect": task.expect, "value": value, "right": is_right, "attempts": told}));
+    let (name, told) = (&task.type_name, attempts.iter().map(told).collect::<Value>());
+    eprintln!("{}", json!({"type": name, "expect": task.expect, "value": value, "attempts": told}));
     (value, attempts)
 }
 
 /// The first three rows judge the same replies, so they differ only by what is done with them.
 fn asking(tasks: &[Task], seeds: &[u32]) {
-    let [mut alone, mut repaired, mut again, mut native] = <[Tally; 4]>::default();
+    let names =
+        ["text, `serde_json` alone", "text, with repair", "text, with repair and asking again", "native (the default)"];
+    let mut scores = names.map(score);
+    let [alone, repaired, again, native] = &mut scores;
     for (task, seed) in seeded(tasks, seeds) {
         let (value, attempts) = call(&client(seed).strategies([Strategy::Text]), task, false);
-        alone.add(task, Some(attempts[0].reply()).filter(|reply| task.wanted().1(reply)), 1);
-        repaired.add(task, value.as_deref().filter(|_| attempts.len() == 1), 1);
-        again.add(task, value.as_deref(), attempts.len());
+        add(alone, task, Some(attempts[0].reply()).filter(|reply| task.wanted().1(reply)), &attempts[..1]);
+        add(repaired, task, value.as_deref().filter(|_| attempts.len() == 1), &attempts[..1]);
+        add(again, task, value.as_deref(), &attempts);
         let (value, attempts) = call(&client(seed), task, false);
-        native.add(task, value.as_deref(), attempts.len());
+        add(native, task, value.as_deref(), &attempts);
     }
-    alone.print("text, `serde_json` alone");
-    repaired.print("text, with repair");
-    again.print("text, with repair and asking again");
-    native.print("native (the default)");
+    scores.iter().for_each(print);
 }
 
 /// The store holds the right answers of all the other tasks, and never that of the one that is asked.
@@ -89,13 +81,14 @@ fn experience(tasks: &[Task], seeds: &[u32]) {
         for (name, shown, has_mask) in
             [("no experience", 0, false), ("as earlier turns", 3, false), ("in a mask", 3, true)]
         {
-            let mut tally = Tally::default();
+            let mut score = score(&format!("{strategy}, {name}"));
             for (task, seed) in seeded(tasks, seeds) {
                 let client = client(seed).strategies([strategy]).max_requests(1);
                 let client = client.experience(store_without(task)).max_experiences(shown);
-                tally.add(task, call(&client, task, has_mask).0.as_deref(), 1);
+                let (value, attempts) = call(&client, task, has_mask);
+                add(&mut score, task, value.as_deref(), &attempts);
             }
-            tally.print(&format!("{strategy}, {name}"));
+            print(&score);
         }
     }
 }

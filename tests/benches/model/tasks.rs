@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "the types are read, and then judged as JSON")]
 
+use llm_output::ask::eval::Case;
 use llm_output::{LlmOutput, Message, Schema};
 use serde::Deserialize;
 use serde_json::Value;
@@ -93,16 +94,9 @@ fn wanted<T: LlmOutput>() -> Wanted {
     (T::llm_schema(), |reply| serde_json::from_str::<T>(reply).is_ok())
 }
 
-/// Strings are equal whatever their case, article and plural `s`. An absent key equals a null one.
-fn same(got: &Value, wanted: &Value) -> bool {
-    let plain = |text: &str| text.trim().to_lowercase().trim_start_matches("the ").trim_end_matches('s').to_owned();
-    match (got, wanted) {
-        (Value::Object(_), Value::Object(members)) => members.iter().all(|(key, value)| same(&got[key], value)),
-        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b)),
-        (Value::String(a), Value::String(b)) => plain(a) == plain(b),
-        (Value::Number(a), Value::Number(b)) => a.as_f64() == b.as_f64(),
-        _ => got == wanted,
-    }
+/// Strings are equal whatever their case, article and plural `s`.
+pub fn plain(text: &str) -> String {
+    text.trim().to_lowercase().trim_start_matches("the ").trim_end_matches('s').to_owned()
 }
 
 impl Task {
@@ -130,7 +124,7 @@ impl Task {
         system.into_iter().chain([Message::user(self.request())]).collect()
     }
 
-    pub fn is_right(&self, json: &str) -> bool {
-        serde_json::from_str(json).is_ok_and(|got| same(&got, &self.expect))
+    pub fn case(&self) -> Case {
+        Case::new(&self.type_name, &self.text, self.expect.clone())
     }
 }

@@ -95,7 +95,10 @@ async fn run(
     let outcome = ledger.bounded(cancel, next_turn(rounds, &job, &job.messages)).await;
     let attempts = ledger.close(&job.client, outcome.as_ref().err());
     match outcome {
-        Ok((read, message)) => Ok((read, message, Account { attempts, ..Account::default() })),
+        Ok((read, message)) => {
+            let quotes = if let Read::Value(checked) = &read { checked.view().quotes() } else { Vec::new() };
+            Ok((read, message, Account { attempts, quotes, ..Account::default() }))
+        }
         Err(cause) => Err(AskError::new(cause, attempts)),
     }
 }

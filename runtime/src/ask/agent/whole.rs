@@ -153,8 +153,9 @@ impl Run<'_> {
 
     /// Whenever this is dropped, every call in `history` has a result.
     async fn turns(&self, ledger: &Ledger, history: &mut Vec<Message>) -> Result<(Checked, Message), Cause> {
-        let job = &self.job;
         for turn in 0..self.max_turns {
+            // The tools' results so far are a source for quoted values.
+            let job = &Job { messages: history.clone(), ..self.job.clone() };
             if turn > 0 && ledger.tokens_left() == Some(0) {
                 return Err(Cause::of(AskErrorKind::Exhausted, "the token budget was spent before the final answer"));
             }

@@ -5,11 +5,15 @@ use std::fmt;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
-/// A validator's own error. It is only ever shown, so no panic can leave it half changed.
+/// An error of someone else's, kept as a source. It is only ever shown, so no panic can leave it half changed.
 #[derive(Debug)]
 pub(crate) struct Failure(AssertUnwindSafe<Arc<dyn Error + Send + Sync>>);
 
 impl Failure {
+    pub fn new(error: Box<dyn Error + Send + Sync>) -> Failure {
+        Failure(AssertUnwindSafe(error.into()))
+    }
+
     pub fn error(&self) -> &(dyn Error + 'static) {
         &*self.0.0
     }
@@ -69,7 +73,7 @@ impl Objection {
     ///
     /// `error` is then the [`source`](Error::source) of the call's error.
     pub fn fatal(error: impl Into<Box<dyn Error + Send + Sync>>) -> Objection {
-        let failure = Failure(AssertUnwindSafe(error.into().into()));
+        let failure = Failure::new(error.into());
         Objection { failure: Some(failure.clone()), ..Objection::new(failure.error()) }
     }
 

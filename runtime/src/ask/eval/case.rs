@@ -1,0 +1,74 @@
+//! A text with the value that it should give.
+
+use std::fmt;
+
+use serde_json::Value;
+
+/// One text, and its right answer.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Case {
+    id: String,
+    text: String,
+    expect: Value,
+}
+
+impl Case {
+    /// `id` names the case where it is missed.
+    pub fn new(id: impl Into<String>, text: impl Into<String>, expect: Value) -> Case {
+        Case { id: id.into(), text: text.into(), expect }
+    }
+
+    /// The cases of a JSON Lines text. Each line has `text` and `expect`, and perhaps `id`; blank lines are skipped.
+    ///
+    /// # Errors
+    /// If a line is no such object, or there is no case.
+    pub fn from_lines(lines: &str) -> Result<Vec<Case>, CaseError> {
+        let numbered =
+            lines.trim_start_matches('\u{feff}').lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
+        let read = |(line, number): (&str, usize)| {
+            Case::from_line(line, number).map_err(|why| CaseError(format!("line {number} {why}")))
+        };
+        let cases = numbered.map(read).collect::<Result<Vec<Case>, CaseError>>()?;
+        if cases.is_empty() { Err(CaseError("there is no case".to_owned())) } else { Ok(cases) }
+    }
+
+    fn from_line(line: &str, number: usize) -> Result<Case, String> {
+        let value: Value =
+            serde_json::from_str(line).map_err(|error| format!("is not JSON, at column {}", error.column()))?;
+        let text = value["text"].as_str().ok_or("needs a string under \"text\"")?;
+        let expect = value.get("expect").ok_or("needs the right answer under \"expect\"")?;
+        let id = match &value["id"] {
+            Value::Null => format!("line {number}"),
+            Value::String(id) => id.clone(),
+            other => other.to_string(),
+        };
+        Ok(Case::new(id, text, expect.clone()))
+    }
+
+    /// Its name.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// What the model is given.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The right answer.
+    pub fn expect(&self) -> &Value {
+        &self.expect
+    }
+}
+
+/// A file of cases that cannot be read. The message names the line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CaseError(String);
+
+impl fmt::Display for CaseError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for CaseError {}

@@ -1,0 +1,275 @@
+//! Counts what a model got right: whole answers, and the values of each field.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::ser::{Serialize, SerializeStruct, Serializer};
+use serde_json::Value;
+
+use super::case::Case;
+use super::share::Share;
+use crate::ask::answer::Answer;
+use crate::ask::attempt::Attempt;
+use crate::ask::error::AskError;
+use crate::fit::SourceText;
+use crate::report::{push_index, push_key};
+
+/// How the values of one field came out. Null is no value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FieldScore {
+    right: usize,
+    given: usize,
+    expected: usize,
+}
+
+impl FieldScore {
+    /// Of the values that the model gave, those that are right.
+    pub fn precision(self) -> Share {
+        Share { count: self.right, of: self.given }
+    }
+
+    /// Of the values that were expected, those that the model gave.
+    pub fn recall(self) -> Share {
+        Share { count: self.right, of: self.expected }
+    }
+}
+
+impl Serialize for FieldScore {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut out = serializer.serialize_struct("FieldScore", 2)?;
+        out.serialize_field("precision", &self.precision())?;
+        out.serialize_field("recall", &self.recall())?;
+        out.end()
+    }
+}
+
+/// A case that a model did not get wholly right.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+pub struct Miss {
+    id: String,
+    expect: Value,
+    got: Option<Value>,
+    differences: Vec<String>,
+}
+
+impl Miss {
+    /// That of the case.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// The model's value, if it gave one.
+    pub fn got(&self) -> Option<&Value> {
+        self.got.as_ref()
+    }
+
+    /// A sentence for each wrong field, or the error of a call that gave no value.
+    pub fn differences(&self) -> &[String] {
+        &self.differences
+    }
+}
+
+/// How one model, or one way of asking, did on some cases.
+///
+/// Strings are equal apart from case and spacing, and an absent key equals a null one. A whole answer is right only
+/// with its lists in the expected order; for a field's precision and recall, order does not count.
+#[derive(Clone, Debug)]
+pub struct Score {
+    name: String,
+    plain: fn(&str) -> String,
+    cases: usize,
+    valid: usize,
+    unquoted: Share,
+    fields: BTreeMap<String, FieldScore>,
+    requests: usize,
+    tokens: u64,
+    time: Duration,
+    misses: Vec<Miss>,
+}
+
+/// The scalars in `value`, by their path without indexes.
+fn leaves<'v>(value: &'v Value, path: &str, found: &mut BTreeMap<String, Vec<&'v Value>>) {
+    match value {
+        Value::Null => {}
+        Value::Array(items) => items.iter().for_each(|item| leaves(item, &format!("{path}[]"), found)),
+        Value::Object(members) => members.iter().for_each(|(key, member)| leaves(member, &under(path, key), found)),
+        scalar => found.entry(path.to_owned()).or_default().push(scalar),
+    }
+}
+
+fn under(path: &str, key: &str) -> String {
+    let mut path = path.to_owned();
+    push_key(&mut path, key);
+    path
+}
+
+impl Score {
+    /// A score with no case in it yet.
+    pub fn new(name: impl Into<String>) -> Score {
+        let plain = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+        let (unquoted, fields, time, misses) = Default::default();
+        Score { name: name.into(), plain, cases: 0, valid: 0, unquoted, fields, requests: 0, tokens: 0, time, misses }
+    }
+
+    /// Takes two strings for equal if `plain` makes the same of them.
+    #[must_use]
+    pub fn comparing(self, plain: fn(&str) -> String) -> Score {
+        Score { plain, ..self }
+    }
+
+    /// Counts the outcome of a call.
+    pub fn add<T>(&mut self, case: &Case, outcome: &Result<Answer<T>, AskError>) {
+        match outcome {
+            Ok(answer) => self.add_json(case, Ok(answer.json()), answer.attempts()),
+            Err(error) => self.add_json(case, Err(&error.to_string()), error.attempts()),
+        }
+    }
+
+    /// Counts a value that was obtained in another way, or the reason why there is none, and what that took.
+    pub fn add_json(&mut self, case: &Case, json: Result<&str, &str>, attempts: &[Attempt]) {
+        let got = json.map_err(str::to_owned).and_then(|json| serde_json::from_str(json).map_err(|it| it.to_string()));
+        (self.cases, self.valid) = (self.cases + 1, self.valid + usize::from(got.is_ok()));
+        self.requests += attempts.len();
+        self.tokens = self.tokens.saturating_add(Attempt::sum(attempts).total());
+        self.time += attempts.iter().map(Attempt::duration).sum::<Duration>();
+        self.count_fields(case, got.as_ref().unwrap_or(&Value::Null));
+        let mut differences = Vec::new();
+        match &got {
+            Ok(got) => self.compare(got, case.expect(), "", &mut differences),
+            Err(why) => differences.push(format!("no value: {why}")),
+        }
+        if !differences.is_empty() {
+            self.misses.push(Miss {
+                id: case.id().to_owned(),
+                expect: case.expect().clone(),
+                got: got.ok(),
+                differences,
+            });
+        }
+    }
+
+    fn is_same(&self, got: &Value, expected: &Value) -> bool {
+        let number = |value: &Value| value.as_f64().or_else(|| value.as_str()?.parse().ok());
+        match (got, expected) {
+            (Value::String(got), Value::String(expected)) => (self.plain)(got) == (self.plain)(expected),
+            (Value::Number(a), Value::Number(b)) if !a.is_f64() && !b.is_f64() => a == b,
+            // A decimal type is written as a string.
+            (Value::Number(_), _) | (_, Value::Number(_)) => number(got) == number(expected),
+            _ => got == expected,
+        }
+    }
+
+    fn count_fields(&mut self, case: &Case, got: &Value) {
+        let (mut given, mut expected, text) =
+            (BTreeMap::new(), BTreeMap::new(), SourceText::new(case.text().to_owned()));
+        leaves(got, "", &mut given);
+        leaves(case.expect(), "", &mut expected);
+        for (path, values) in &expected {
+            self.fields.entry(path.clone()).or_default().expected += values.len();
+        }
+        for (path, values) in given {
+            let mut open = expected.remove(&path).unwrap_or_default();
+            let mut takes =
+                |value: &Value| open.iter().position(|it| self.is_same(value, it)).map(|at| open.swap_remove(at));
+            let right = values.iter().filter(|value| takes(value).is_some()).count();
+            let field = self.fields.entry(path).or_default();
+            (field.right, field.given) = (field.right + right, field.given + values.len());
+            for value in values.into_iter().filter(|value| !value.is_boolean()) {
+                let is_there = match value.as_str() {
+                    Some(words) => text.places_of_text(words).next().is_some(),
+                    None => !text.places_of_number(&value.to_string()).is_empty(),
+                };
+                self.unquoted = Share { count: self.unquoted.count + usize::from(!is_there), of: self.unquoted.of + 1 };
+            }
+        }
+    }
+
+    fn compare(&self, got: &Value, expected: &Value, path: &str, differences: &mut Vec<String>) {
+        match (got, expected) {
+            (Value::Object(own), Value::Object(wanted)) => {
+                for key in wanted.keys().chain(own.keys().filter(|key| !wanted.contains_key(*key))) {
+                    self.compare(&got[key], &expected[key], &under(path, key), differences);
+                }
+            }
+            (Value::Array(own), Value::Array(wanted)) if own.len() == wanted.len() => {
+                for (index, (got, expected)) in own.iter().zip(wanted).enumerate() {
+                    let mut path = path.to_owned();
+                    push_index(&mut path, index);
+                    self.compare(got, expected, &path, differences);
+                }
+            }
+            _ if self.is_same(got, expected) => {}
+            _ => differences
+                .push(format!("{path}{}expected {expected}, got {got}", if path.is_empty() { "" } else { ": " })),
+        }
+    }
+
+    /// What it is the score of.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The cases that gave a value.
+    pub fn valid(&self) -> Share {
+        Share { count: self.valid, of: self.cases }
+    }
+
+    /// The cases that gave wholly the right value.
+    pub fn right(&self) -> Share {
+        Share { count: self.cases - self.misses.len(), of: self.cases }
+    }
+
+    /// Of the strings and numbers that the model gave, those that do not stand in their case's text.
+    pub fn not_in_text(&self) -> Share {
+        self.unquoted
+    }
+
+    /// Each field that had a value or should have had one, by a path such as `lines[].sku`.
+    pub fn fields(&self) -> impl Iterator<Item = (&str, FieldScore)> {
+        self.fields.iter().map(|(path, field)| (path.as_str(), *field))
+    }
+
+    /// All fields together.
+    pub fn all_fields(&self) -> FieldScore {
+        let sum = |count: fn(&FieldScore) -> usize| self.fields.values().map(count).sum();
+        FieldScore { right: sum(|it| it.right), given: sum(|it| it.given), expected: sum(|it| it.expected) }
+    }
+
+    /// How many requests were made.
+    pub fn requests(&self) -> usize {
+        self.requests
+    }
+
+    /// The tokens of all requests, in and out.
+    pub fn tokens(&self) -> u64 {
+        self.tokens
+    }
+
+    /// The time of all requests, added up.
+    pub fn time(&self) -> Duration {
+        self.time
+    }
+
+    /// The cases that were not wholly right, in the order in which they were added.
+    pub fn misses(&self) -> &[Miss] {
+        &self.misses
+    }
+}
+
+impl Serialize for Score {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut out = serializer.serialize_struct("Score", 11)?;
+        out.serialize_field("name", &self.name)?;
+        out.serialize_field("valid", &self.valid())?;
+        out.serialize_field("right", &self.right())?;
+        out.serialize_field("precision", &self.all_fields().precision())?;
+        out.serialize_field("recall", &self.all_fields().recall())?;
+        out.serialize_field("not_in_text", &self.unquoted)?;
+        out.serialize_field("fields", &self.fields)?;
+        out.serialize_field("requests", &self.requests)?;
+        out.serialize_field("tokens", &self.tokens)?;
+        out.serialize_field("seconds", &self.time.as_secs_f64())?;
+        out.serialize_field("misses", &self.misses)?;
+        out.end()
+    }
+}

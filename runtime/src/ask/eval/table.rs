@@ -1,0 +1,48 @@
+//! Scores side by side, as text.
+
+use std::collections::BTreeSet;
+
+use super::score::{FieldScore, Score};
+use super::share::Share;
+
+fn with_interval(share: Share) -> String {
+    let interval = share.interval().map(|(low, high)| format!(" ({:.0}-{:.0})", 100.0 * low, 100.0 * high));
+    format!("{share}{}", interval.unwrap_or_default())
+}
+
+fn both(field: FieldScore) -> String {
+    format!("{} / {}", field.precision(), field.recall())
+}
+
+/// The scores side by side as a Markdown table, with a 95% interval behind the shares of whole answers.
+pub fn table(scores: &[Score]) -> String {
+    let mut rows: Vec<Vec<String>> = Vec::new();
+    let mut row = |label: &str, cell: &dyn Fn(&Score) -> String| {
+        let cells = [label.to_owned()].into_iter().chain(scores.iter().map(cell));
+        rows.push(cells.map(|cell| cell.replace(char::is_control, " ").replace('|', "\\|")).collect());
+    };
+    row("", &|score| score.name().to_owned());
+    row("cases", &|score| score.valid().of().to_string());
+    row("valid", &|score| with_interval(score.valid()));
+    row("right", &|score| with_interval(score.right()));
+    row("precision / recall", &|score| both(score.all_fields()));
+    let paths: BTreeSet<&str> = scores.iter().flat_map(Score::fields).map(|(path, _)| path).collect();
+    for path in paths.into_iter().filter(|path| !path.is_empty()) {
+        let of = |score: &Score| score.fields().find(|(own, _)| *own == path).map(|(_, field)| field);
+        row(&format!("  {path}"), &|score| both(of(score).unwrap_or_default()));
+    }
+    row("values not in the text", &|score| format!("{} of {}", score.not_in_text().count(), score.not_in_text().of()));
+    row("requests", &|score| score.requests().to_string());
+    row("tokens", &|score| score.tokens().to_string());
+    row("time", &|score| format!("{:.1} s", score.time().as_secs_f64()));
+
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).fold(3, usize::max);
+    let widths: Vec<usize> = (0..=scores.len()).map(width).collect();
+    let rule = |(column, width): (usize, &usize)| "-".repeat(width - 1) + if column == 0 { "-" } else { ":" };
+    rows.insert(1, widths.iter().enumerate().map(rule).collect());
+    let cell = |(column, (cell, width)): (usize, (&String, &usize))| match column {
+        0 => format!("| {cell:<width$} |"),
+        _ => format!(" {cell:>width$} |"),
+    };
+    rows.iter().map(|row| row.iter().zip(&widths).enumerate().map(cell).collect::<String>() + "\n").collect()
+}

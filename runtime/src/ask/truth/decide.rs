@@ -1,0 +1,130 @@
+//! Gets a call's value: from one sample or a vote, of its own model or the next.
+
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+
+use super::poll::{Candidate, Poll, weakest};
+use crate::Message;
+use crate::ask::client::Client;
+use crate::ask::failure::{AskErrorKind, Cause};
+use crate::ask::job::Job;
+use crate::ask::ledger::Ledger;
+use crate::ask::live::Live;
+use crate::ask::rounds::Rounds;
+use crate::parser::Checked;
+
+/// The seeds of two samples are this far apart, so that asking again does not make one repeat the other.
+const SEEDS_APART: u32 = 101;
+
+/// How a call's models and votes came out.
+#[derive(Clone, Debug, Default)]
+pub(in crate::ask) struct Tally {
+    /// Each field of the value, with the share of samples that agree.
+    pub agreement: Vec<(String, f64)>,
+    /// The values of the last vote that was undecided.
+    pub candidates: Vec<Candidate>,
+}
+
+/// Whether the fault is the caller's own, so that no other sample and no other model can help.
+fn ends_all(cause: &Cause) -> bool {
+    matches!(cause.kind(), AskErrorKind::Aborted | AskErrorKind::Cancelled)
+}
+
+pub(in crate::ask) async fn decide(
+    job: &Job<'_>,
+    messages: &[Message],
+    ledger: &Ledger,
+    live: Option<&Live>,
+    tally: &mut Tally,
+) -> Result<(Checked, Message), Cause> {
+    let (mut client, mut others) = (&job.client, job.truth.fallbacks.iter());
+    loop {
+        let outcome = match job.truth.votes {
+            1 => sample(job, client, messages, ledger, live).await,
+            _ => vote(job, client, messages, ledger, tally).await,
+        };
+        match (&outcome, others.next()) {
+            (Err(cause), Some(next)) if !ends_all(cause) && ledger.tokens_left() != Some(0) => client = next,
+            _ => return outcome,
+        }
+    }
+}
+
+/// Whether copying is all that is asked, of a server whose own temperature is meant for chat.
+///
+/// Hosted models are left as they are, since those that reason refuse a temperature or do worse without one.
+fn wants_likeliest(job: &Job<'_>, client: &Client) -> bool {
+    const SELF_HOSTED: [&str; 4] = ["ollama:", "llama-cpp:", "vllm:", "compatible:"];
+    let name = client.shared.model_name.as_deref().unwrap_or_default();
+    job.schema.has_quotes()
+        && client.settings.sampling.temperature.is_none()
+        && SELF_HOSTED.iter().any(|provider| name.starts_with(provider))
+}
+
+async fn sample(
+    job: &Job<'_>,
+    client: &Client,
+    messages: &[Message],
+    ledger: &Ledger,
+    live: Option<&Live>,
+) -> Result<(Checked, Message), Cause> {
+    if wants_likeliest(job, client) {
+        match Rounds::new(job, &client.clone().temperature(0.0), ledger, live).value(messages).await {
+            // A gateway may have a hosted model behind it.
+            Err(cause) if cause.kind() == AskErrorKind::BadRequest => {}
+            outcome => return outcome,
+        }
+    }
+    Rounds::new(job, client, ledger, live).value(messages).await
+}
+
+/// As many samples run at once as could settle the vote if they all agreed with the lead. More would be paid in vain.
+async fn vote(
+    job: &Job<'_>,
+    client: &Client,
+    messages: &[Message],
+    ledger: &Ledger,
+    tally: &mut Tally,
+) -> Result<(Checked, Message), Cause> {
+    let truth = &job.truth;
+    let is_enough =
+        |count: &usize| 2 * count > truth.votes && *count as f64 / truth.votes as f64 >= truth.min_agreement;
+    let enough = (1..truth.votes).find(is_enough).unwrap_or(truth.votes);
+    let (mut poll, mut values, mut failure) = (Poll::default(), Vec::new(), None);
+    let (mut running, mut started) = (FuturesUnordered::new(), 0);
+    while poll.lead() < enough {
+        while started < truth.votes && poll.lead() + running.len() < enough && ledger.tokens_left() != Some(0) {
+            let seed = SEEDS_APART.wrapping_mul(started as u32);
+            running.push(Rounds::new(job, client, ledger, None).seeded(seed).value(messages));
+            started += 1;
+        }
+        match running.next().await {
+            Some(Ok((checked, message))) => {
+                poll.add(checked.view().json(0), &truth.left_out);
+                values.push((checked, message));
+            }
+            Some(Err(cause)) if ends_all(&cause) || cause.model_error().is_some_and(|error| error.is_lasting()) => {
+                return Err(cause);
+            }
+            Some(Err(cause)) => {
+                poll.add_failure();
+                failure = Some(cause);
+            }
+            None => break,
+        }
+    }
+    let Some(winner) = poll.winner() else {
+        return Err(
+            failure.unwrap_or_else(|| Cause::of(AskErrorKind::BadRequest, "the token budget allows no request"))
+        );
+    };
+    let agreement = poll.agreement(winner);
+    if let Some((path, share)) = weakest(&agreement).filter(|(_, share)| *share < truth.min_agreement) {
+        let (what, agreeing) = (if path.is_empty() { "the answer" } else { path }, share * poll.count() as f64);
+        let message = format!("the vote is undecided: {agreeing:.0} of {} samples agree on {what}", poll.count());
+        tally.candidates = poll.candidates();
+        return Err(Cause::of(AskErrorKind::Undecided, message));
+    }
+    tally.agreement = agreement;
+    Ok(values.swap_remove(winner))
+}

@@ -1,0 +1,10 @@
+//! From a valid value to a true one: sources, votes, a second model, and long documents.
+
+pub(super) mod decide;
+#[cfg(feature = "split")]
+pub(super) mod long;
+#[cfg(feature = "split")]
+pub(super) mod merge;
+pub(super) mod options;
+pub(super) mod poll;
+mod surface;

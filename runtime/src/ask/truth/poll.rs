@@ -1,0 +1,214 @@
+//! The samples of a vote: which is most agreed with, and how far the others agree with each of its fields.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::report::error::Hop;
+use crate::report::{push_index, push_key};
+
+/// A value that a vote could not decide for or against.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Candidate {
+    json: String,
+    votes: usize,
+}
+
+impl Candidate {
+    /// The value as JSON. It has passed every check.
+    pub fn json(&self) -> &str {
+        &self.json
+    }
+
+    /// How many samples gave it.
+    pub fn votes(&self) -> usize {
+        self.votes
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Sample {
+    json: String,
+    /// Less what is left out of the vote.
+    voted: Value,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(in crate::ask) struct Poll {
+    samples: Vec<Sample>,
+    /// Samples that gave no value. They agree with nothing.
+    failed: usize,
+}
+
+/// Equality, where an absent key equals a null one and `1.0` equals `1`.
+fn same(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Object(x), Value::Object(y)) => x.keys().chain(y.keys()).all(|key| same(&a[key], &b[key])),
+        (Value::Array(x), Value::Array(y)) => x.len() == y.len() && x.iter().zip(y).all(|(a, b)| same(a, b)),
+        (Value::Number(x), Value::Number(y)) if x.is_f64() || y.is_f64() => x.as_f64() == y.as_f64(),
+        _ => a == b,
+    }
+}
+
+/// From 0 to 1: the share of fields, or of items, that two values have in common.
+fn likeness(a: &Value, b: &Value) -> f64 {
+    match (a, b) {
+        _ if same(a, b) => 1.0,
+        (Value::Object(x), Value::Object(y)) => {
+            let keys: Vec<&String> = x.keys().chain(y.keys().filter(|key| !x.contains_key(*key))).collect();
+            keys.iter().map(|key| likeness(&a[key], &b[key])).sum::<f64>() / keys.len() as f64
+        }
+        (Value::Array(x), Value::Array(y)) => {
+            let pairs = x.iter().zip(counterparts(x, y)).filter_map(|(item, other)| Some(likeness(item, other?)));
+            // One more place stands for the order and the length, which differ.
+            pairs.sum::<f64>() / (x.len().max(y.len()) + 1) as f64
+        }
+        _ => 0.0,
+    }
+}
+
+/// For each of `items`, the one of `others` that stands for it: an equal one wherever it is, or else the most alike.
+fn counterparts<'v>(items: &[Value], others: &'v [Value]) -> Vec<Option<&'v Value>> {
+    let mut free: Vec<&Value> = others.iter().collect();
+    let equal = |item: &Value| free.iter().position(|other| same(item, other)).map(|at| free.remove(at));
+    let mut found: Vec<Option<&Value>> = items.iter().map(equal).collect();
+    for (item, found) in items.iter().zip(&mut found).filter(|(_, found)| found.is_none()) {
+        let alike = free.iter().map(|other| likeness(item, other)).enumerate().filter(|(_, likeness)| *likeness > 0.0);
+        *found = alike.rev().max_by(|a, b| a.1.total_cmp(&b.1)).map(|(at, _)| at).map(|at| free.remove(at));
+    }
+    found
+}
+
+fn leave_out(value: &mut Value, path: &[Hop]) {
+    match (path.split_first(), value) {
+        (None, value) => *value = Value::Null,
+        (Some((Hop::Key(key), [])), Value::Object(members)) => drop(members.remove(key)),
+        (Some((Hop::Key(key), rest)), value) => value.get_mut(key).into_iter().for_each(|inner| leave_out(inner, rest)),
+        (Some((Hop::Index(at), rest)), value) => value.get_mut(at).into_iter().for_each(|inner| leave_out(inner, rest)),
+        (Some((Hop::Each, rest)), Value::Array(items)) => items.iter_mut().for_each(|inner| leave_out(inner, rest)),
+        (Some((Hop::Each, rest)), Value::Object(members)) => {
+            members.values_mut().for_each(|inner| leave_out(inner, rest))
+        }
+        _ => {}
+    }
+}
+
+impl Poll {
+    pub fn add(&mut self, json: String, left_out: &[Vec<Hop>]) {
+        // Past the depth that serde_json reads, the text itself is compared.
+        let mut voted = serde_json::from_str(&json).unwrap_or_else(|_| Value::from(json.as_str()));
+        left_out.iter().for_each(|path| leave_out(&mut voted, path));
+        self.samples.push(Sample { json, voted });
+    }
+
+    pub fn add_failure(&mut self) {
+        self.failed += 1;
+    }
+
+    /// How many samples are in.
+    pub fn count(&self) -> usize {
+        self.samples.len() + self.failed
+    }
+
+    fn votes_for(&self, sample: &Sample) -> usize {
+        self.samples.iter().filter(|other| same(&other.voted, &sample.voted)).count()
+    }
+
+    /// The most samples that are the same.
+    pub fn lead(&self) -> usize {
+        self.samples.iter().map(|sample| self.votes_for(sample)).max().unwrap_or(0)
+    }
+
+    /// The position of the sample that is most agreed with. One that most samples gave wins outright.
+    pub fn winner(&self) -> Option<usize> {
+        let merit = |sample: &Sample| {
+            let support: f64 = self.samples.iter().map(|other| likeness(&sample.voted, &other.voted)).sum();
+            (2 * self.votes_for(sample) > self.samples.len(), (support * 1e9).round() as u64)
+        };
+        (0..self.samples.len()).rev().max_by_key(|at| merit(&self.samples[*at]))
+    }
+
+    /// The winner's fields, each with the share of all samples that agree with it.
+    pub fn agreement(&self, winner: usize) -> Vec<(String, f64)> {
+        let others: Vec<Option<&Value>> = self.samples.iter().map(|sample| Some(&sample.voted)).collect();
+        let mut found = Vec::new();
+        self.agree(&self.samples[winner].voted, &others, String::new(), &mut found);
+        found
+    }
+
+    fn agree(&self, value: &Value, others: &[Option<&Value>], path: String, found: &mut Vec<(String, f64)>) {
+        let agreeing = others.iter().flatten().filter(|other| same(value, other)).count();
+        found.push((path.clone(), agreeing as f64 / self.count() as f64));
+        let below = |push: &dyn Fn(&mut String)| {
+            let mut path = path.clone();
+            push(&mut path);
+            path
+        };
+        match value {
+            Value::Object(_) => {
+                let objects = others.iter().flatten().filter_map(|other| other.as_object());
+                for key in objects.flat_map(|object| object.keys()).collect::<std::collections::BTreeSet<_>>() {
+                    let inner: Vec<_> =
+                        others.iter().map(|it| it.filter(|it| it.is_object()).map(|it| &it[key])).collect();
+                    self.agree(&value[key], &inner, below(&|path| push_key(path, key)), found);
+                }
+            }
+            Value::Array(items) => {
+                let lists = others.iter().flatten().filter_map(|other| other.as_array());
+                let matched: Vec<_> = lists.map(|list| counterparts(items, list)).collect();
+                for (index, item) in items.iter().enumerate() {
+                    let inner: Vec<_> = matched.iter().map(|list| list[index]).collect();
+                    self.agree(item, &inner, below(&|path| push_index(path, index)), found);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// The different values, those with most votes first.
+    pub fn candidates(&self) -> Vec<Candidate> {
+        let is_first =
+            |(at, sample): &(usize, &Sample)| !self.samples[..*at].iter().any(|it| same(&it.voted, &sample.voted));
+        let firsts = self.samples.iter().enumerate().filter(is_first);
+        let mut all: Vec<Candidate> =
+            firsts.map(|(_, sample)| Candidate { json: sample.json.clone(), votes: self.votes_for(sample) }).collect();
+        all.sort_by_key(|candidate| std::cmp::Reverse(candidate.votes));
+        all
+    }
+}
+
+/// The field that is least agreed on. An object or a list is judged by what is in it, and a list by itself too.
+pub(super) fn weakest(agreement: &[(String, f64)]) -> Option<&(String, f64)> {
+    let is_object = |(at, (path, _)): &(usize, &(String, f64))| {
+        let inner = agreement.get(at + 1).and_then(|(next, _)| next.strip_prefix(path.as_str()));
+        inner.is_some_and(|rest| {
+            rest.starts_with('.') || rest.starts_with("[\"") || (path.is_empty() && !rest.starts_with('['))
+        })
+    };
+    agreement.iter().enumerate().filter(|row| !is_object(row)).map(|(_, row)| row).min_by(|a, b| a.1.total_cmp(&b.1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn poll(samples: &[&str]) -> Poll {
+        let mut poll = Poll::default();
+        samples.iter().for_each(|json| poll.add((*json).to_owned(), &[]));
+        poll
+    }
+
+    #[test]
+    fn with_no_majority_the_sample_between_the_others_wins() {
+        let poll = poll(&[r#"{"a":1,"b":9}"#, r#"{"a":1,"b":2}"#, r#"{"a":9,"b":2.0}"#]);
+        assert_eq!((poll.winner(), poll.lead()), (Some(1), 1));
+        assert_eq!(weakest(&poll.agreement(1)), Some(&("a".to_owned(), 2.0 / 3.0)));
+    }
+
+    #[test]
+    fn an_item_agrees_wherever_it_stands() {
+        let poll = poll(&[r#"[{"n":"a","q":1},{"n":"b","q":2}]"#, r#"[{"n":"b","q":3},{"n":"a","q":1}]"#]);
+        let agreement = poll.agreement(0);
+        let of = |path: &str| agreement.iter().find(|row| row.0 == path).map(|row| row.1);
+        assert_eq!([of(""), of("[0]"), of("[1].n"), of("[1].q")], [0.5, 1.0, 1.0, 0.5].map(Some));
+    }
+}
