@@ -85,6 +85,11 @@ pub(super) fn written_call(name: &str, arguments: &str) -> String {
     format!("{{\"name\": {}, \"arguments\": {arguments}}}", Value::from(name))
 }
 
+pub(super) fn call_list<'c>(calls: impl IntoIterator<Item = &'c ToolCall>) -> String {
+    let all: Vec<String> = calls.into_iter().map(|call| written_call(&call.name, &call.arguments)).collect();
+    format!("[{}]", all.join(", "))
+}
+
 /// A result stands in a JSON string, so that nothing in it can pass for another result or for the user's words.
 fn written_result(result: &Message) -> String {
     let (name, text) = (Value::from(result.tool_name()), Value::from(result.text()));
@@ -101,8 +106,7 @@ pub(super) fn as_text(messages: &[Message]) -> Vec<Message> {
         (turn, _) if turn.calls.is_empty() => turn.clone(),
         (turn, _) => {
             let talk = Some(turn.text().trim().to_owned()).filter(|talk| !talk.is_empty());
-            let calls = turn.calls.iter().map(|call| written_call(&call.name, &call.arguments));
-            Message::assistant(talk.into_iter().chain(calls).collect::<Vec<_>>().join("\n"))
+            Message::assistant(talk.into_iter().chain([call_list(&turn.calls)]).collect::<Vec<_>>().join("\n"))
         }
     };
     messages.chunk_by(|a, b| a.role() == Role::Tool && b.role() == Role::Tool).map(one).collect()

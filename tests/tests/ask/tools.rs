@@ -247,6 +247,7 @@ fn a_call_that_may_be_cut_off_is_never_closed() {
 fn a_model_without_tools_gets_them_in_the_prompt_and_its_calls_are_read_from_the_text() {
     let replies = [
         "{\"name\": \"read_file\", \"arguments\": {\"path\": \"a\"}}",
+        "[{\"name\": \"read_file\", \"arguments\": {\"path\": \"a\"}}, {name: read_file, arguments: {path: a}}]",
         "Let me see.\n<tool_call>\n{\"name\": \"read_file\", \"arguments\": {path: 'a'}}\n</tool_call>",
         "```json\n{\"tool\": \"read_file\", \"path\": \"a\"}\n```",
     ];

@@ -15,7 +15,7 @@ use crate::ask::call::Ask;
 use crate::ask::client::Client;
 use crate::ask::error::AskError;
 use crate::ask::failure::Cause;
-use crate::ask::history::written_call;
+use crate::ask::history::call_list;
 use crate::ask::job::Job;
 use crate::ask::ledger::Ledger;
 use crate::ask::live::{Followed, Live, Sign, Step};
@@ -107,10 +107,8 @@ fn typed<C, R: DeserializeOwned>(read: &Read, tools: &Tools<C>) -> Result<(Turn<
     Ok(match read {
         Read::Value(checked) => (Turn::Done(checked.value()?), checked.view().json(0)),
         Read::Calls(good) => {
-            let written: Vec<String> =
-                good.iter().map(|good| written_call(good.call.name(), good.call.arguments())).collect();
             let calls = good.iter().map(|good| Call::new(tools, good)).collect::<Result<_, _>>()?;
-            (Turn::Calls(calls), format!("[{}]", written.join(", ")))
+            (Turn::Calls(calls), call_list(good.iter().map(|good| &good.call)))
         }
     })
 }

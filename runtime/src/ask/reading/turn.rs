@@ -55,8 +55,18 @@ impl<'r> Calls<'r> {
             Ok(Named::Final) => Verdict::Final(ending),
             Err(error) => Verdict::Bad(error),
         };
+        if self.is_written && self.is_repeat(&verdict) {
+            return None;
+        }
         self.list.push((call, verdict));
         if let Some((_, Verdict::Good(good))) = self.list.last() { Some(good.clone()) } else { None }
+    }
+
+    /// Calls in text have no ids, so nothing tells a second equal one from a model that repeats itself.
+    fn is_repeat(&self, verdict: &Verdict) -> bool {
+        let Verdict::Good(new) = verdict else { return false };
+        let is_equal = |old: &GoodCall| old.tool == new.tool && old.call.arguments == new.call.arguments;
+        self.list.iter().any(|(_, verdict)| matches!(verdict, Verdict::Good(old) if is_equal(old)))
     }
 
     /// The calls so far, if the caller has been handed one, and may have run it.
