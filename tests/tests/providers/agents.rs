@@ -205,3 +205,14 @@ fn more_tools_than_the_strict_mode_takes_are_not_strict() {
         assert_eq!(mock.received()[0].text.contains("\"strict\":true"), is_strict);
     }
 }
+
+#[test]
+fn a_tool_that_a_dialect_cannot_express_is_offered_all_the_same() {
+    let open: Schema = r#"{"type": "object"}"#.parse().unwrap();
+    let tree: Schema = r##"{"type": "object", "properties": {"kids": {"type": "array", "items": {"$ref": "#"}}}, "required": ["kids"]}"##.parse().unwrap();
+    let tools = Tools::new().with("open", "", &open, |_, it: Value| it).with("tree", "", &tree, |_, it: Value| it);
+    for name in PROTOCOLS {
+        let answer = client(name, &Mock::new([text(name, "Hi.")])).turn_with::<_, String>(&tools, "a").wait().unwrap();
+        assert!(answer.attempts()[0].strategy().uses_tool(), "{name}");
+    }
+}

@@ -48,7 +48,9 @@ impl Dialect {
 
     /// The schemas of all tools of a request. None is strict if together they are too much for that mode.
     pub(super) fn for_tools(self, schemas: &[&Schema]) -> Option<Vec<Rewritten>> {
-        let all: Vec<Rewritten> = schemas.iter().map(|schema| self.for_tool(schema)).collect::<Option<_>>()?;
+        // One tool that the dialect cannot express must not cost the model all its tools. Its calls are checked anyway.
+        let one = |schema: &&Schema| self.rewrite(schema, true).or_else(|| self.loose().rewrite(schema, true));
+        let all: Vec<Rewritten> = schemas.iter().map(one).collect::<Option<_>>()?;
         let strict = || all.iter().filter(|tool| tool.is_strict);
         let [optional, unions] = [0, 1].map(|kind| strict().map(|tool| tool.weight[kind]).sum::<usize>());
         let limits = self.limits;
