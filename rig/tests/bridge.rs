@@ -81,7 +81,8 @@ async fn failures_have_their_kinds_and_a_refused_strategy_steps_down() {
     assert_eq!((error.kind(), error.attempts()[1].strategy()), (AskErrorKind::Authentication, Strategy::ToolCall));
 }
 
-/// A call is forced, and a grammar holds its arguments, so nothing rests on what the model chooses to say.
+/// A call is forced and a grammar holds its arguments. The server lets the model talk first, so only a first turn,
+/// at temperature 0, is expected to reach a call.
 #[tokio::test]
 #[ignore = "needs scripts/serve-tool-model"]
 async fn a_real_model_calls_a_tool_and_takes_its_result() {
@@ -98,6 +99,7 @@ async fn a_real_model_calls_a_tool_and_takes_its_result() {
     if let Turn::Calls(calls) = first.value() {
         history.extend(calls.iter().map(|call| call.result("The light is on.")));
     }
-    let second = client.turn::<Tool, bool>(&history).await.unwrap();
-    assert!(second.tokens().input() > first.tokens().input() && !second.message().calls().is_empty());
+    let outcome = client.max_output_tokens(8).turn::<Tool, bool>(&history).await;
+    let second = &outcome.as_ref().map_or_else(|error| error.attempts(), |answer| answer.attempts())[0];
+    assert!(!first.message().calls().is_empty() && second.tokens().input() > first.tokens().input(), "{second:?}");
 }

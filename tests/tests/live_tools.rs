@@ -1,7 +1,8 @@
 //! An agent on each protocol that llama.cpp speaks, on a real model. Run with
 //! `scripts/serve-tool-model 11501 cargo test --workspace --test live_tools -- --ignored`.
 //!
-//! A call is forced, and a grammar holds its arguments, so nothing rests on what the model chooses to say.
+//! A call is forced and a grammar holds its arguments. The server lets the model talk first, so only a first turn,
+//! at temperature 0, is expected to reach a call.
 
 use llm_output::ask::{Answer, AskError, Client, Provider, Strategy, Turn, TurnEvent};
 use llm_output::{LlmOutput, Message};
@@ -42,14 +43,16 @@ fn answered(answer: &Answer<Turn<Tool, bool>>) -> Vec<Message> {
 
 #[test]
 #[ignore = "needs a served model"]
-fn a_history_goes_from_each_protocol_to_the_next_and_back() {
-    let (mut history, mut longest) = (Vec::new(), 0);
-    for (name, client) in clients().into_iter().cycle().take(6) {
-        history.push(Message::user(TASK));
-        let answer = client.turn::<Tool, bool>(&history).wait().unwrap_or_else(|error| panic!("{name}: {error:?}"));
-        history.extend(answered(&answer));
-        history = serde_json::from_str(&serde_json::to_string(&history).unwrap()).unwrap();
-        assert!(std::mem::replace(&mut longest, answer.tokens().input()) < longest, "{name} was not sent the history");
+fn a_history_from_each_protocol_is_taken_by_each() {
+    for (from, client) in clients() {
+        let first = client.turn::<Tool, bool>(TASK).wait().unwrap_or_else(|error| panic!("{from}: {error:?}"));
+        let saved = serde_json::to_string(&[vec![Message::user(TASK)], answered(&first)].concat()).unwrap();
+        for (to, client) in clients() {
+            let history: Vec<Message> = serde_json::from_str(&saved).unwrap();
+            let outcome = client.max_output_tokens(1).turn::<Tool, bool>(history).wait();
+            let next = &outcome.as_ref().map_or_else(AskError::attempts, Answer::attempts)[0];
+            assert!(next.tokens().input() > first.tokens().total(), "{from} to {to}: {next:?}");
+        }
     }
 }
 
@@ -75,8 +78,12 @@ fn the_second_turn_of_the_loop_is_read_from_the_servers_cache() {
     let [(_, client), ..] = clients();
     let run = |_: Tool| async { Ok::<_, String>("The light is on.".to_owned()) };
     let first = client.turn::<Tool, bool>(TASK).wait().unwrap();
-    let outcome =
-        client.ask::<bool>([vec![Message::user(TASK)], answered(&first)].concat()).tools(run).max_turns(1).wait();
+    let outcome = client
+        .max_output_tokens(1)
+        .ask::<bool>([vec![Message::user(TASK)], answered(&first)].concat())
+        .tools(run)
+        .max_turns(1)
+        .wait();
     let second = &outcome.as_ref().map_or_else(AskError::attempts, Answer::attempts)[0];
     assert!(second.model_error().is_none() && second.tokens().cached() >= first.tokens().input(), "{second:?}");
 }

@@ -13,7 +13,7 @@ fn texts(script: &Scripted, request: usize) -> Vec<String> {
 
 #[test]
 fn an_answer_is_recorded_and_shown_to_a_like_request() {
-    let (script, store) = (Scripted::new(["No idea.", "It has 8.", "6", "4"]), SqliteStore::in_memory().unwrap());
+    let (script, store) = (Scripted::new(["No idea.", "Answer: 8", "6", "4"]), SqliteStore::in_memory().unwrap());
     let client = Client::new(script.clone()).experience(store.clone());
     let masked = |text: &str| [Message::system("Past: <experience>"), Message::user(text)];
     let first = client.ask::<u8>(masked("legs of a spider")).wait().unwrap();
