@@ -1,14 +1,13 @@
 //! How one request fails.
 
 use std::fmt;
-use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::reply::Receipt;
 use crate::Error;
+use crate::report::error::Failure;
 
 /// Why a request or a call failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -79,12 +78,6 @@ pub(super) struct Unsupported {
     pub all_tools: bool,
 }
 
-/// An error that is only ever read, so a panic cannot leave it half changed.
-#[derive(Debug)]
-struct Source(AssertUnwindSafe<Box<dyn std::error::Error + Send + Sync>>);
-
-impl std::panic::RefUnwindSafe for Source {}
-
 /// The failure of one request. Its kind tells the loop whether to try again.
 #[derive(Clone, Debug, Serialize)]
 #[must_use]
@@ -102,7 +95,7 @@ pub struct ModelError {
     #[serde(skip)]
     pub(super) receipt: Box<Receipt>,
     #[serde(skip)]
-    source: Option<Arc<Source>>,
+    source: Option<Failure>,
 }
 
 fn some_seconds<S: serde::Serializer>(time: &Option<Duration>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -136,7 +129,7 @@ impl ModelError {
 
     /// Keeps the error behind this one, as its `source()`.
     pub fn with_source(mut self, source: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> ModelError {
-        self.source = Some(Arc::new(Source(AssertUnwindSafe(source.into()))));
+        self.source = Some(Failure::new(source.into()));
         self
     }
 
@@ -170,7 +163,7 @@ impl fmt::Display for ModelError {
 
 impl std::error::Error for ModelError {
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        self.source.as_ref().map(|source| &*source.0.0 as _)
+        self.source.as_ref().map(Failure::error)
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::Experience;
 use crate::Schema;
+use crate::report::error::Failure;
 
 /// Keeps experiences and finds similar ones. Implement it to use your own database, with
 /// [`Schema::name`] as the key of a type.
@@ -37,12 +38,19 @@ impl<S: Store> Store for Arc<S> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StoreError {
     message: String,
+    source: Option<Failure>,
 }
 
 impl StoreError {
     /// A failure with this cause. Suits `map_err`.
     pub fn new(cause: impl fmt::Display) -> StoreError {
-        StoreError { message: cause.to_string() }
+        StoreError { message: cause.to_string(), source: None }
+    }
+
+    /// Keeps the error behind this one, as its `source()`.
+    #[must_use]
+    pub fn with_source(self, source: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> StoreError {
+        StoreError { source: Some(Failure::new(source.into())), ..self }
     }
 }
 
@@ -52,4 +60,8 @@ impl fmt::Display for StoreError {
     }
 }
 
-impl std::error::Error for StoreError {}
+impl std::error::Error for StoreError {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.source.as_ref().map(Failure::error)
+    }
+}

@@ -47,7 +47,7 @@ pub struct SqliteStore {
 const LOOP_WAIT: Duration = Duration::from_secs(1);
 
 /// A failure before it is told where it happened.
-type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
+type Outcome<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 fn checked_score(score: Option<f64>) -> Outcome<Option<f64>> {
     match score {
@@ -68,7 +68,7 @@ impl SqliteStore {
     }
 
     fn new(connection: Outcome<Connection>, place: &str) -> Result<SqliteStore, StoreError> {
-        let connection = connection.map_err(|cause| StoreError::new(format!("{place}: {cause}")))?;
+        let connection = connection.map_err(|cause| StoreError::new(format!("{place}: {cause}")).with_source(cause))?;
         Ok(SqliteStore {
             connection: Arc::new(Mutex::new(connection)),
             place: place.into(),
@@ -99,7 +99,7 @@ impl SqliteStore {
             transaction.commit()?;
             Ok(done)
         };
-        transact().map_err(|cause| self.error(cause))
+        transact().map_err(|cause| self.error(&cause).with_source(cause))
     }
 
     fn error(&self, cause: impl fmt::Display) -> StoreError {
@@ -122,7 +122,9 @@ impl SqliteStore {
     ///
     /// A response that does not fit is an error. A repeat keeps its id and, unless it brings one, its score.
     pub fn add(&self, schema: &Schema, experience: &Experience) -> Result<u64, StoreError> {
-        let json = Parser::new().parse_json(schema, &experience.response).map_err(|error| self.error(error))?;
+        let json = Parser::new()
+            .parse_json(schema, &experience.response)
+            .map_err(|error| self.error(&error).with_source(error))?;
         let clean = Experience { response: json.into_value(), ..experience.clone() };
         self.write(|db| rows::add(db, schema.name(), &clean))
     }
