@@ -12,6 +12,12 @@ struct Person {
     name: String,
 }
 
+/// Left to itself, a very small model may never end a list.
+#[derive(Deserialize, LlmOutput)]
+#[llm(length(max = 4))]
+#[allow(dead_code, reason = "only its schema is used")]
+struct People(Vec<Person>);
+
 const MINUTES: &str = "\
 The harbour board met on Tuesday. Nora Quist took the chair.
 Sam Okafor reported that the north pier needs new planks before the winter.
@@ -25,7 +31,7 @@ The next meeting is in March, and Dev Patel will bring the keys.
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let client = model::client()?;
-    let ask = client.ask_long::<Person>("List the people that the text names.", MINUTES);
+    let ask = client.ask_long_with::<Person>(People::llm_schema(), "List the people that the text names.", MINUTES);
     // Parts of a real document would be far longer.
     let found = ask.part_size(200).overlap(80).each(|ask| ask.drop_unquoted(true)).await;
     for person in found.items() {

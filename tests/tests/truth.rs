@@ -201,6 +201,12 @@ fn each_place_of_a_long_document_counts_once() {
 }
 
 #[test]
+fn an_item_comes_no_more_often_than_the_text_has_it() {
+    let found = scripted(&["[{name: Bo}, {name: Bo}, {name: Bo}]"]).ask_long::<Guest>("", "Bo met Bo.").wait();
+    assert_eq!(found.items().iter().map(|item| item.quotes()[0].span()).collect::<Vec<_>>(), [0..2, 7..9]);
+}
+
+#[test]
 fn a_part_that_fails_loses_no_other() {
     let document = "Øla came first.\n\nBOOM went Øle.\n\nØlu came last.";
     let found = reader().ask_long::<Guest>("", document).part_size(20).each(|ask| ask.votes(2)).wait();

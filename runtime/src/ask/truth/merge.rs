@@ -97,8 +97,13 @@ pub(super) fn merge<T>(all: &mut Vec<Item<T>>, new: Vec<Item<T>>, part: &Range<u
     let text = |span: Range<usize>| SourceText::new(document[span].to_owned());
     let overlap =
         Overlap { shared: text(part.start..earlier.end.min(part.end)), around: text(earlier.start..part.end) };
-    let mut merged = Vec::new();
-    for item in new {
+    let (mut merged, mut places) = (Vec::new(), std::collections::HashSet::new());
+    // A model may repeat an item more often than the text has it.
+    let is_first = |item: &Item<T>| {
+        item.quotes.is_empty()
+            || places.insert((item.json.clone(), item.quotes.iter().map(Quote::span).collect::<Vec<_>>()))
+    };
+    for item in new.into_iter().filter(is_first) {
         let value = serde_json::from_str(&item.json).unwrap_or(Value::Null);
         let is_equal = |old: &Item<T>| serde_json::from_str::<Value>(&old.json).is_ok_and(|old| old == value);
         let is_same = |old: &Item<T>| match item.quotes.is_empty() && old.quotes.is_empty() {
