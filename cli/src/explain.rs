@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 use llm_output::{Error, Grade, Parsed};
 
 fn render(groups: &[Group<'_>]) -> String {
@@ -11,40 +11,69 @@ fn render(groups: &[Group<'_>]) -> String {
     if has_colour { Renderer::styled() } else { Renderer::plain() }.render(groups)
 }
 
-/// Only the lines of `span` are handed over, so that a long reply with many repairs stays cheap.
-fn snippet<'a>(
+/// How much of a long line is shown on each side of a span's start and end.
+const MARGIN: usize = 80;
+/// How much of a long span is shown.
+const LONGEST_SPAN: usize = 600;
+
+/// Cuts snippets out of a reply, at a cost that does not grow with it.
+struct Snippets<'a> {
     reply: &'a str,
     name: &'a str,
-    span: Range<usize>,
-    path: &'a str,
-) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
-    let start = reply[..span.start].rfind('\n').map_or(0, |at| at + 1);
-    let end = reply[span.end..].find('\n').map_or(reply.len(), |at| span.end + at);
-    let mark = AnnotationKind::Primary
-        .span(span.start - start..span.end - start)
-        .label(Some(path).filter(|path| !path.is_empty()));
-    Snippet::source(&reply[start..end]).line_start(1 + reply[..start].matches('\n').count()).path(name).annotation(mark)
+    /// Where each line starts.
+    lines: Vec<usize>,
+}
+
+impl<'a> Snippets<'a> {
+    fn new(reply: &'a str, name: &'a str) -> Snippets<'a> {
+        let lines = std::iter::once(0).chain(reply.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        Snippets { reply, name, lines }
+    }
+
+    /// The lines of `span`, or as much of them as stands near it.
+    fn at(&self, span: Range<usize>, label: &'a str) -> Snippet<'a, Annotation<'a>> {
+        let reply = self.reply;
+        let span = span.start..reply.floor_char_boundary(span.end.min(span.start + LONGEST_SPAN));
+        let line = self.lines.partition_point(|start| *start <= span.start);
+        let line_end =
+            self.lines.get(self.lines.partition_point(|start| *start <= span.end)).map_or(reply.len(), |next| next - 1);
+        let is_long = line_end - self.lines[line - 1] > span.len() + 4 * MARGIN;
+        let margin = if is_long { MARGIN } else { reply.len() };
+        let start = reply.ceil_char_boundary(span.start.saturating_sub(margin).max(self.lines[line - 1]));
+        let end = reply.floor_char_boundary((span.end + margin).min(line_end));
+        let mark = AnnotationKind::Primary
+            .span(span.start - start..span.end - start)
+            .label(Some(label).filter(|label| !label.is_empty()));
+        // The column in a path's line would be counted from the cut.
+        let path = Some(self.name).filter(|_| start == self.lines[line - 1]);
+        Snippet::source(&reply[start..end]).line_start(line).path(path).annotation(mark)
+    }
 }
 
 pub fn problems(error: &Error, reply: &str, name: &str) -> String {
+    let snippets = Snippets::new(reply, name);
     let groups = error.problems().iter().map(|problem| {
         let title = Level::ERROR.primary_title(format!("expected {}, found {}", problem.expected(), problem.found()));
-        render(&[title.element(snippet(reply, name, problem.span(), problem.path()))])
+        render(&[title.element(snippets.at(problem.span(), problem.path()))])
     });
     groups.collect::<Vec<_>>().join("\n\n")
 }
 
 pub fn repairs(parsed: &Parsed<String>, reply: &str, name: &str) -> String {
+    let snippets = Snippets::new(reply, name);
     let groups = parsed.repairs().iter().map(|repair| {
         let level = if repair.grade() == Grade::Lossy { Level::WARNING } else { Level::NOTE }
             .with_name(repair.grade().to_string());
         let title = level.primary_title(repair.kind().description()).id(repair.kind().name());
-        render(&[title.element(snippet(reply, name, repair.span(), repair.path()))]) + "\n\n"
+        render(&[title.element(snippets.at(repair.span(), repair.path()))]) + "\n\n"
     });
-    match (parsed.repairs().len(), parsed.omitted_repairs()) {
+    let quotes =
+        parsed.quotes().iter().map(|quote| format!("{}: bytes {:?} of the source\n", quote.path(), quote.span()));
+    let count = match (parsed.repairs().len(), parsed.omitted_repairs()) {
         (0, _) => "no repairs".to_owned(),
-        (1, _) => groups.collect::<String>() + "1 repair",
-        (count, 0) => format!("{}{count} repairs", groups.collect::<String>()),
-        (count, more) => format!("{}{count} repairs, and {more} more", groups.collect::<String>()),
-    }
+        (1, _) => "1 repair".to_owned(),
+        (count, 0) => format!("{count} repairs"),
+        (count, more) => format!("{count} repairs, and {more} more"),
+    };
+    groups.chain(quotes).chain([count]).collect()
 }

@@ -23,6 +23,23 @@
 //! [`LlmOutput`](trait@LlmOutput) describes the derive and its attributes. [`Parser`] has the options and reports
 //! each [`Repair`]. [`Schema`] loads JSON Schema at run time, and [`Stream`] reads a reply as it arrives. The
 //! module `ask` has the loop with a model, and [`experience`] puts past answers into prompts.
+//!
+//! # What a reply means
+//!
+//! A reading is accepted only if it passes three tests. One that fails is [lossy](Grade::Lossy), and refused by default.
+//!
+//! 1. It is **whole**: every word and number inside the answer is in the value, or is a comment, or is a member that
+//!    the type has no use for.
+//! 2. It is **alone**: nothing else in the model's own turn could be the answer. Of two that differ, the later wins
+//!    only if it also ranks higher: your tag pair, then a tool call, then a fence, then bare text.
+//! 3. It is **stated**: the reply puts it forward, and does not merely mention, suppose or deny it. A number, boolean
+//!    or variant in prose must be all of the reply, be marked (`\boxed{24}`), or be named, asserted or concluded in
+//!    English, Chinese, Spanish, German or French.
+//!
+//! Reasoning and other turns are never the answer, a missing required field is never made up, and a reply that may
+//! have been cut off is [`ErrorKind::Truncated`]. [`RepairKind`] lists each liberty that the parser takes.
+
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 #[doc(hidden)]
 #[path = "derive/mod.rs"]
@@ -57,5 +74,5 @@ pub use parser::{Ending, Parsed, Parser, Pick};
 pub use report::error::{Objection, Segment};
 pub use report::{Error, ErrorKind, Grade, Problem, Repair, RepairKind};
 pub use schema::{Schema, SchemaError};
-pub use stream::{Partial, Stream, StreamEvent};
+pub use stream::{Change, Partial, Stream, StreamEvent};
 pub use {schemars, serde, serde_json};

@@ -27,22 +27,40 @@ fn passes(case: &Case, json: &str) -> bool {
     })
 }
 
+/// The cases in the files of `REAL_REPLIES`, a folder that is `../shared/real` by default.
+fn real_replies() -> Vec<Case> {
+    let beside = || concat!(env!("CARGO_MANIFEST_DIR"), "/../../shared/real").into();
+    let files =
+        std::fs::read_dir(std::env::var_os("REAL_REPLIES").unwrap_or_else(beside)).into_iter().flatten().flatten();
+    let files = files.map(|file| file.path()).filter(|path| path.extension().is_some_and(|ending| ending == "jsonl"));
+    files.flat_map(|path| cases::of_file(&std::fs::read_to_string(path).expect("the file is text"))).collect()
+}
+
 fn main() {
     set_hook(Box::new(|_| {}));
-    let cases = cases::all();
-    let readable = cases.iter().filter(|case| case.reject.is_none()).count();
+    for (title, cases) in [("Real replies", real_replies()), ("The cases in tests/cases", cases::all())] {
+        if !cases.is_empty() {
+            println!("\n{title}\n");
+            table(&cases);
+        }
+    }
+}
+
+fn table(cases: &[Case]) {
+    let must_recover = |case: &Case| case.reject.is_none() && !case.may_refuse;
+    let readable = cases.iter().filter(|case| must_recover(case)).count();
     println!("| library | recovered, of {readable} | silently wrong, of {} | panics |\n|---|--:|--:|--:|", cases.len());
     for (name, read) in LIBRARIES {
         let (mut recovered, mut wrong, mut panics) = (0, 0, 0);
-        for case in &cases {
+        for case in cases {
             match catch_unwind(AssertUnwindSafe(|| read(case))) {
-                Ok(Some(json)) if case.is_right(&json) => recovered += 1,
+                Ok(Some(json)) if case.is_right(&json) => recovered += u32::from(must_recover(case)),
                 Ok(Some(json)) if passes(case, &json) => wrong += 1,
                 Ok(_) => {}
                 Err(_) => panics += 1,
             }
         }
         let share = 100.0 * f64::from(recovered) / readable as f64;
-        println!("| {name} | {recovered} ({share:.0}%) | {wrong} | {panics} |");
+        println!("| {name} | {recovered} ({share:.1}%) | {wrong} | {panics} |");
     }
 }

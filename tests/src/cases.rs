@@ -9,6 +9,8 @@ use serde_json::Value;
 #[allow(missing_docs, reason = "the fields are those of the files")]
 pub struct Case {
     pub id: String,
+    #[serde(default)]
+    pub kind: String,
     pub input: String,
     pub schema: Option<Schema>,
     pub tag: Option<String>,
@@ -19,11 +21,17 @@ pub struct Case {
     pub reject: Option<String>,
     #[serde(default)]
     pub may_refuse: bool,
+    pub if_lossy: Option<Value>,
+    pub fails_with: Option<String>,
 }
 
-/// The cases of `field.jsonl` and `small-models.jsonl`.
+/// The cases of `field.jsonl`, `reports.jsonl` and `small-models.jsonl`.
 pub fn all() -> Vec<Case> {
-    let files = [include_str!("../cases/field.jsonl"), include_str!("../cases/small-models.jsonl")];
+    let files = [
+        include_str!("../cases/field.jsonl"),
+        include_str!("../cases/reports.jsonl"),
+        include_str!("../cases/small-models.jsonl"),
+    ];
     files.into_iter().flat_map(of_file).collect()
 }
 
@@ -59,6 +67,16 @@ impl Case {
             None => self.parser().repair(&self.input),
         };
         parsed.map(llm_output::Parsed::into_value)
+    }
+
+    /// What the reply gives where that is not its label: a value as JSON, or `!` and the kind of an error.
+    pub fn failure(&self) -> Option<String> {
+        match self.read() {
+            Ok(json) if self.is_right(&json) => None,
+            Ok(json) => Some(json),
+            Err(error) if self.may_refuse || self.reject.as_deref() == Some(error.kind().name()) => None,
+            Err(error) => Some(format!("!{}", error.kind())),
+        }
     }
 
     /// Whether `json` is the labelled value.

@@ -45,6 +45,14 @@ const FAMILIES: &[(&str, &str, &str, &str)] = &[
     ("many numbers", "[", "1,", "1]"),
     ("numbers in prose", "", "not @ but ", ""),
     ("backslashes", "{\"name\": \"", "\\d", "\", \"qty\": 1}"),
+    ("sentences", "", "So the answer is @. ", ""),
+    ("marks", "", "\\boxed{[[<a>", ""),
+    ("variants in prose", "", "not positive or ", ""),
+    ("calls in prose", "", "then f(qty=@) and ", ""),
+    ("table rows", "| name | qty |\n|-|-|\n", "| a | 1 |\n", ""),
+    ("tags with attributes", "", "<part name=\"a\" qty=\"1\"/>", ""),
+    ("ends of turns", "", "a <|im_end|> b", ""),
+    ("no opening quote", "{", "\"k@\": a \"b\" c,\n", "}"),
     ("bare words", "{name: ", "a b ", "}"),
 ];
 

@@ -107,9 +107,9 @@ pub fn chunks(mut text: &str, seed: u64) -> impl Iterator<Item = &str> {
     })
 }
 
-/// Every view is JSON, the items since the last withdrawal are those of the answer, and `finish` is `parse`.
+/// Every view is JSON and is what the changes give, the items since the last withdrawal are those of the answer, and `finish` is `parse`.
 pub fn of_stream(parser: &Parser, schema: &Schema, reply: &str, seed: u64) {
-    let (mut stream, mut items) = (parser.stream_with::<Value>(schema), Vec::new());
+    let (mut stream, mut items, mut copy) = (parser.stream_with::<Value>(schema), Vec::new(), None);
     let mut look = |stream: &mut Stream<Value>| {
         if std::iter::from_fn(|| stream.next_event()).filter(|event| *event == StreamEvent::Withdrawn).count() > 0 {
             items.clear();
@@ -117,6 +117,12 @@ pub fn of_stream(parser: &Parser, schema: &Schema, reply: &str, seed: u64) {
         items.extend(stream.items::<Value>().into_iter().flatten());
         let view = stream.json();
         assert!(view.iter().all(|view| serde_json::from_str::<IgnoredAny>(view).is_ok()), "{reply:?} showed {view:?}");
+        stream.changes().iter().for_each(|change| change.apply(&mut copy));
+        if let Ok(view) = view.map(|view| serde_json::from_str::<Value>(&view)).transpose() {
+            let is_same =
+                copy.as_ref().zip(view.as_ref()).map_or(copy == view, |(copy, view)| cases::same(copy, view, false));
+            assert!(is_same, "after {:?} the changes gave {copy:?}, and the view was {view:?}", stream.text());
+        }
         drop(stream.misfit());
     };
     let mut limit = None;

@@ -1,31 +1,59 @@
-//! Every labelled reply gives its value, or its kind of error.
+//! Every labelled reply gives its value, or its kind of error, or else fails in the way that it is marked to.
 
-use llm_output_tests::cases;
+use std::collections::{BTreeSet, HashSet};
 
-#[test]
-fn every_case_gives_its_label() {
-    let mut wrong = Vec::new();
-    for case in cases::all() {
-        match case.read() {
-            Ok(json) if case.is_right(&json) => {}
-            Err(error) if case.reject.as_deref() == Some(error.kind().name()) => {}
-            other => wrong.push(format!(
-                "{}: wanted {}, got {:?}",
-                case.id,
-                case.reject.unwrap_or(case.expect.to_string()),
-                other.map_err(|e| e.to_string())
-            )),
-        }
-    }
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+use llm_output::Grade;
+use llm_output_tests::cases::{self, Case};
+
+fn probes() -> Vec<Case> {
+    cases::of_file(include_str!("../cases/probes.jsonl"))
+}
+
+/// Shows all the cases that differ at once. One that was mended must lose its mark.
+fn check(cases: Vec<Case>) {
+    let differs = |case: Case| {
+        let failure = case.failure();
+        let label = case.reject.as_ref().map_or(case.expect.to_string(), |kind| format!("!{kind}"));
+        (failure != case.fails_with).then(|| {
+            format!("{} {:?}\n  label {label}, marked {:?}, gave {failure:?}", case.id, case.input, case.fails_with)
+        })
+    };
+    let different: Vec<String> = cases.into_iter().filter_map(differs).collect();
+    assert!(different.is_empty(), "\n{}", different.join("\n"));
 }
 
 #[test]
-fn no_probe_gives_a_wrong_value() {
-    for case in cases::of_file(include_str!("../cases/probes.jsonl")) {
-        match case.read() {
-            Ok(json) => assert!(case.is_right(&json), "{}: {:?} gave {json}", case.id, case.input),
-            Err(error) => assert!(case.reject.is_some() || case.may_refuse, "{}: {:?}: {error}", case.id, case.input),
-        }
+fn every_case_gives_its_label() {
+    check(cases::all());
+}
+
+#[test]
+fn every_probe_gives_its_label() {
+    check(probes());
+}
+
+#[test]
+fn what_fails_one_of_the_three_tests_is_still_read_as_lossy() {
+    for case in probes().into_iter().filter(|case| case.if_lossy.is_some()) {
+        let parsed =
+            case.parser().max_grade(Grade::Lossy).parse_json(case.schema.as_ref().unwrap(), &case.input).unwrap();
+        let value = serde_json::from_str(parsed.value()).unwrap();
+        assert!(cases::same(&value, case.if_lossy.as_ref().unwrap(), true), "{}: {value}", case.id);
+        assert!(parsed.repairs().iter().any(|repair| repair.grade() == Grade::Lossy), "{}", case.id);
+    }
+}
+
+#[test]
+fn the_probes_are_a_sound_set() {
+    let probes = probes();
+    let setting =
+        |case: &Case| (case.input.clone(), case.schema.as_ref().map(ToString::to_string), case.tag.clone(), case.lossy);
+    assert_eq!(probes.iter().map(|case| &case.id).collect::<HashSet<_>>().len(), probes.len(), "an id stands twice");
+    assert_eq!(probes.iter().map(setting).collect::<HashSet<_>>().len(), probes.len(), "a probe stands twice");
+    for kind in probes.iter().map(|case| &case.kind).collect::<BTreeSet<_>>() {
+        assert!(
+            include_str!("../cases/README.md").contains(&format!("| `{kind}` |")),
+            "the README lacks the kind {kind}"
+        );
     }
 }

@@ -140,7 +140,7 @@ fn the_callers_tags() {
     check(
         &parser,
         Some(i32::llm_schema()),
-        &[("Of 3 ways, [OUT]2[/OUT] wins over 1.", "2"), ("[OUT]2[/OUT][OUT]3[/OUT]", "2")],
+        &[("Of 3 ways, [OUT]2[/OUT] wins over 1.", "2"), ("[OUT]2[/OUT][OUT]3[/OUT]", "!ambiguous")],
     );
     check(&parser, Some(String::llm_schema()), &[("Sure: <out>\nHi {you}\n</out> bye", r#""Hi {you}""#)]);
 }
@@ -259,7 +259,7 @@ fn scalars_in_prose() {
         ("Not 3, but 4.", "4"),
         ("3 + 4 makes \\boxed{7}", "7"),
         ("We tried 3 and 5. The answer is 1,200.", "1200"),
-        ("GPT4 says 5", "5"),
+        ("GPT4 says it is 5", "5"),
         ("2\n\nBecause 3 tests failed.", "2"),
         ("It is not 3.", "!no_answer"),
         ("More than 5.", "!no_answer"),

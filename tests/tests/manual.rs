@@ -28,6 +28,7 @@ fn schema(name: &str) -> &'static Schema {
         "V<NaiveDate>" => One::<chrono::NaiveDate>::llm_schema(),
         "Vec<u8>" => Vec::<u8>::llm_schema(),
         "Vec<V<u8>>" => Vec::<One<u8>>::llm_schema(),
+        "Vec<String>" => Vec::<String>::llm_schema(),
         "Mood" => Mood::llm_schema(),
         "Crate" => Crate::llm_schema(),
         "Trip" => Trip::llm_schema(),
@@ -42,7 +43,7 @@ fn every_repair_is_listed_with_an_example_that_holds() {
         let cells: Vec<&str> = row.split('|').map(|cell| cell.trim_matches([' ', '`'])).collect();
         let ["", name, grade, type_name, reply, value, ""] = cells[..] else { panic!("{row}") };
         let kind = *RepairKind::ALL.iter().find(|kind| kind.name() == name).unwrap();
-        let reply = reply.replace('⏎', "\n").replace('⍽', "\u{a0}");
+        let reply = reply.replace('⏎', "\n").replace('⍽', "\u{a0}").replace('¦', "|");
         let read = |parser: Parser| parser.source("Any city").drop_unquoted(true).parse_json(schema(type_name), &reply);
         let parsed = read(Parser::new().max_grade(kind.grade().max(Grade::Coercion)))
             .unwrap_or_else(|error| panic!("{row}: {error}"));

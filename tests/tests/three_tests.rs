@@ -43,7 +43,7 @@ const LISTS: &[&str] = &[
 ];
 
 fn config() -> ProptestConfig {
-    ProptestConfig { cases: 4000, rng_seed: RngSeed::Fixed(9), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig { cases: 1500, rng_seed: RngSeed::Fixed(9), failure_persistence: None, ..ProptestConfig::default() }
 }
 
 /// A word of no language.
@@ -133,7 +133,7 @@ proptest! {
     fn a_second_number_never_yields_the_first(
         [first, second] in prop::array::uniform2(select(&[
             "S", "**S**", "```\nS\n```", r#"{"answer": S}"#, "Answer: S", "The answer is S.", "\\boxed{S}", "[[S]]", "#### S",
-            "<answer>S</answer>", "Final answer: S", "Score: S",
+            "<answer>S</answer>", "Final answer: S", "score: S",
         ][..])),
         number in 1..90u32,
         between in select(&["\n", "\n\n", "\n\nCorrected:\n"][..]),

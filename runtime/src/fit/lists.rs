@@ -121,7 +121,10 @@ impl<'a> Fitter<'a> {
             let is_text = matches!(self.shapes.core(shape), Kind::Text(_) | Kind::Any);
             is_row || (is_loose && text.contains([',', '\n', ';', '、'])) || (is_text && looks_like_list(&text))
         };
-        if node.is_textual() && may_be_several() && !self.allows(RepairKind::Guess) {
+        if node.is_textual()
+            && may_be_several()
+            && !(self.allows(RepairKind::Guess) && self.repair(RepairKind::Guess, s, at))
+        {
             return self.fault(ErrorKind::Ambiguous, s, at, || "a list in square brackets".to_owned());
         }
         // With a bracket astray, this may be the first of several items.

@@ -32,7 +32,7 @@ pub(super) const TABLE: Language = &[
     ),
     (
         Asserts,
-        "i count|i counted|i get|i got|we get|i make it|i find|i found|i say|i'd say|would say|deserves|earns|gets|\
+        "it has|they have|i count|i counted|i get|i got|we get|i make it|i find|i found|i say|i'd say|would say|deserves|earns|gets|\
          scores|costs|weighs|give|rate|grade|call|classify|classified|categorize|categorized|label|labeled|labelled|\
          consider|expresses|conveys|routed to|belongs to|belongs in|falls under|falls into|drops to|dropped to|falls to|fell to|\
          rises to|rose to|moving to|move to|go to",
@@ -62,7 +62,7 @@ pub(super) const TABLE: Language = &[
     (Sort, "issue|problem|question|request|ticket|team|department|review|message|email|text|statement|case|level"),
     (
         Common,
-        "the|it|it's|this|that|that's|there|there's|these|they|she|he|we|you|i|my|her|his|their|and|of|with|has|have|\
+        "the|it|it has|they have|it's|this|that|that's|there|there's|these|they|she|he|we|you|i|my|her|his|their|and|of|with|has|have|\
          are|were|will|would|because|therefore|answer|explanation|reason|each|not",
     ),
     (

@@ -55,11 +55,20 @@ pub(crate) fn without_closing_fence(after: &str) -> &str {
 
 /// Whether `text` is blank, but for backticks, the lines of fences, and a `json` that has lost its fence.
 pub(crate) fn is_only_fence(text: &str) -> bool {
-    let is_blank = |piece: &str| {
-        let word = piece.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
-        word.is_empty() || Fence::of(word) == Fence::Json
-    };
-    without_opening_fence(text).split(['`', '~']).all(is_blank)
+    let is_space = |c: char| c.is_whitespace() || c == '\u{feff}';
+    let mut rest = without_opening_fence(text);
+    // It stops at the first other word, since it is asked of all that stands before each candidate.
+    loop {
+        rest = rest.trim_start_matches(|c| is_space(c) || c == '`' || c == '~');
+        let (word, after) = rest.split_at(rest.bytes().take(16).take_while(u8::is_ascii_alphanumeric).count());
+        if word.is_empty() || Fence::of(word) != Fence::Json {
+            return rest.is_empty();
+        }
+        rest = after.trim_start_matches(is_space);
+        if !rest.is_empty() && !rest.starts_with(['`', '~']) {
+            return false;
+        }
+    }
 }
 
 #[cfg(test)]

@@ -121,6 +121,21 @@ impl<'t> Tag<'t> {
         })
     }
 
+    /// Whether a word stands among its attributes that is none of them: `<a b="1" unless c="2">`.
+    pub fn has_loose_words(self) -> bool {
+        let (mut from, mut most) = (0, 2);
+        let has_more =
+            |text: &str, most: usize| text.split([' ', '"', '\'', '=']).filter(|word| !word.is_empty()).count() > most;
+        for (_, value) in self.attributes() {
+            let start = value.as_ptr().addr() - self.inside.as_ptr().addr();
+            if has_more(&self.inside[from..start], most) {
+                return true;
+            }
+            (from, most) = (start + value.len(), 1);
+        }
+        from > 0 && has_more(&self.inside[from..], 0)
+    }
+
     pub fn attribute(self, name: &str) -> Option<&'t str> {
         self.attributes().find(|(known, _)| *known == name).map(|(_, value)| value)
     }

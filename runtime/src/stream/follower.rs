@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::StreamEvent;
 use super::items::Taken;
+use super::view::Reported;
 use crate::fit::{Fitter, Source, View};
 use crate::locate::{Find, Locator, Rank, Start, Way};
 use crate::markup::is_only_fence;
@@ -47,6 +48,7 @@ pub(crate) struct Follower {
     pub(super) taken: Vec<Taken>,
     /// The length of the text when it was last searched for a misfit.
     pub(super) examined: usize,
+    pub(super) reported: Reported,
     locator: Locator,
     budget: Budget,
     /// The text is not looked at again until it is this long.
@@ -68,6 +70,7 @@ impl Follower {
             answer: None,
             taken: Vec::new(),
             examined: 0,
+            reported: Reported::default(),
             locator: Locator::default(),
             budget: Budget::for_length(0),
             rest_until: 0,
@@ -81,7 +84,11 @@ impl Follower {
     #[cfg(feature = "ask")]
     pub fn restart(&mut self, parser: Parser) {
         self.withdraw();
-        *self = Follower { events: std::mem::take(&mut self.events), ..Follower::new(parser, self.schema.clone()) };
+        *self = Follower {
+            events: std::mem::take(&mut self.events),
+            reported: std::mem::take(&mut self.reported),
+            ..Follower::new(parser, self.schema.clone())
+        };
     }
 
     pub fn next_event(&mut self) -> Option<StreamEvent> {
@@ -97,6 +104,7 @@ impl Follower {
     pub(super) fn withdraw(&mut self) {
         (self.open, self.shown, self.answer, self.examined) = (None, None, None, 0);
         self.taken.clear();
+        self.reported.withdraw();
         // Events that nobody takes must not pile up.
         if std::mem::take(&mut self.has_started) {
             self.events.truncate(1);
@@ -277,7 +285,7 @@ impl Follower {
             self.shown = Some(Shown { tape, is_row: false, fits, rank });
             return;
         }
-        let list = Node::new(Sort::List, 1, start.at, start.at);
+        let list = Node::open(Sort::List, start.at);
         let row = self.shown.get_or_insert_with(|| Shown { tape: Tape::of(list), is_row: true, fits: true, rank });
         row.tape.append(tape);
     }

@@ -1,9 +1,12 @@
 //! The pipeline, a chunk at a time.
 
+mod changes;
 mod follower;
 mod items;
+mod mirror;
 pub(crate) mod partial;
 mod view;
+mod window;
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -11,6 +14,7 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
+pub use changes::Change;
 pub(crate) use follower::Follower;
 pub use partial::Partial;
 
@@ -62,6 +66,8 @@ impl Parser {
 impl<T: DeserializeOwned> Stream<T> {
     /// Adds a chunk, which may end anywhere, at a cost in proportion to its length.
     ///
+    /// # Errors
+    ///
     /// It fails only past the size or depth limit, since until then a later answer may still fit.
     #[inline]
     pub fn push(&mut self, chunk: &str) -> Result<(), Error> {
@@ -78,6 +84,22 @@ impl<T: DeserializeOwned> Stream<T> {
     /// Strings grow. A number, a variant or a key shows only when it is finished, and what does not fit is left out.
     pub fn json(&self) -> Option<String> {
         self.follower.json()
+    }
+
+    /// What the view gained since the last call, at a cost in proportion to that. Applying all the changes in their
+    /// order gives the view.
+    ///
+    /// ```
+    /// let (mut stream, mut view) = (llm_output::Parser::new().stream::<Vec<String>>(), None);
+    /// stream.push(r#"["milk", "bre"#)?;
+    /// stream.changes().iter().for_each(|change| change.apply(&mut view));
+    /// assert_eq!(view, Some(serde_json::json!(["milk", "bre"])));
+    /// stream.push("ad")?;
+    /// assert_eq!(serde_json::to_string(&stream.changes()).unwrap(), r#"[{"op":"append","path":[1],"text":"ad"}]"#);
+    /// # Ok::<(), llm_output::Error>(())
+    /// ```
+    pub fn changes(&mut self) -> Vec<Change> {
+        self.follower.changes()
     }
 
     /// The same view as [`json`](Stream::json), as the twin that `#[llm(partial)]` makes.
@@ -126,6 +148,10 @@ impl<T: DeserializeOwned> Stream<T> {
     }
 
     /// What [`Parser::parse`] gives on the whole text.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Parser::parse`].
     pub fn finish(self) -> Result<Parsed<T>, Error> {
         let Follower { parser, schema, text, overflow, .. } = self.follower;
         parser.check_size(overflow.unwrap_or(0))?;

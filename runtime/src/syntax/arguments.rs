@@ -40,7 +40,10 @@ impl<'t> Argument<'t> {
             return Ok(Argument { tag, key: &c.text[tag.end..key_end], start: value.end, closer });
         }
         let key = match opens_argument(tag) {
-            true => tag.attribute("name").or(tag.attributes().next().map(|(_, value)| value.trim_end())),
+            true => {
+                let is_key = |(attribute, _): &(&str, &str)| [name, "name", "key"].contains(attribute);
+                tag.attributes().find(is_key).map(|(_, value)| value.trim_end()).filter(|_| !tag.has_loose_words())
+            }
             false => Some(tag.name()),
         };
         Ok(Argument { tag, key: key.ok_or(Halt::Broken("an argument's name"))?, start: tag.end, closer: name })
@@ -67,7 +70,8 @@ impl<'t> Argument<'t> {
         while let Some(at) = c.find(from, "<") {
             from = tags::cdata_end(c, at).unwrap_or(at + 1);
             let Some(tag) = Tag::begun(c.text, at).filter(|_| from == at + 1) else { continue };
-            let is_own = tag.local_name() == self.closer && tag.is_whole && !tag.is_empty;
+            let is_plain = tag.is_whole && !tag.is_empty && (!tag.closes || tag.inside.ends_with(self.closer));
+            let is_own = tag.local_name() == self.closer && is_plain;
             if is_own && holds_arguments && (!tag.closes || depth > 0) {
                 depth += if tag.closes { -1 } else { 1 };
             } else if is_own && tag.closes {

@@ -279,6 +279,8 @@ impl<'a> Cursor<'a> {
                 Some(closer.map_or_else(|| self.line_end(at), |end| end + 2))
             }
             b'#' => Some(self.line_end(at)),
+            // The slashes lean the wrong way.
+            b'\\' if self.starts(at, "\\\\ ") => Some(self.line_end(at)),
             b'<' if self.starts(at, "<!--") => self.find(at, "-->").map(|end| end + 3),
             _ => None,
         }

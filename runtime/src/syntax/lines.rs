@@ -278,7 +278,14 @@ pub(crate) fn members(c: &Cursor<'_>, span: Span, wanted: Wanted, knows: &dyn Fn
         }
         c.budget.spend(line.text.len());
     }
-    let end = member.as_ref()?.value.1;
+    let last = member.as_ref()?;
+    // A block under a last key that is unknown, as under `Corrected:`, may be another answer.
+    let is_block =
+        wanted == Wanted::Fields && !knows(key_text(last.key)) && c.text[last.value.0..last.value.1].contains('\n');
+    let end = if is_block { last.key.start as usize } else { last.value.1 };
+    if let Some(line) = after.filter(|line| !line.after_blank && knows(line.text)) {
+        tape.note(RepairKind::DroppedWords, line.at, line.end());
+    }
     push(&mut tape, member?, after);
     [Some(object), list].into_iter().flatten().for_each(|open| tape.close(open, end));
     Some(tape)

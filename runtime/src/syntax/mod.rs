@@ -26,5 +26,5 @@ pub(crate) mod yaml;
 
 pub(crate) use cursor::{Cursor, Rules};
 pub(crate) use paths::may_be_path;
-pub(crate) use reader::{Halt, Reader};
+pub(crate) use reader::{Frontier, Halt, Reader};
 pub(crate) use tape::{Flags, Node, Sort, Tape};

@@ -2,7 +2,7 @@
 
 use super::paths::may_be_path;
 use super::reader::{Expect, Holds, Wait};
-use super::scan::{next_special, next_token};
+use super::scan::{IN_NAME, invites_quote, name_end, next_special, next_token};
 use super::{Cursor, Flags, Reader, Sort, escapes, words};
 use crate::report::RepairKind;
 
@@ -35,21 +35,6 @@ fn rest_of_string(bytes: &[u8], mut at: usize, quote: u8) -> Rest {
         at = next_special(bytes, at, quote);
     }
 }
-
-/// Whether a quote after this byte looks more like an opening one than a closing one.
-#[inline(always)]
-pub(super) fn invites_quote(byte: u8) -> bool {
-    matches!(byte, b' ' | b'(' | b'[' | b'{' | b'=')
-}
-
-const IN_NAME: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0u8);
-    while byte < 128 {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
-        byte += 1;
-    }
-    table
-};
 
 impl Reader {
     /// Whether what a stream's reader waits for has come.
@@ -154,10 +139,7 @@ impl Reader {
             }
             return Ok(end + 2);
         }
-        let mut end = at;
-        while bytes.get(end).is_some_and(|byte| IN_NAME[*byte as usize]) {
-            end += 1;
-        }
+        let end = name_end(bytes, at);
         // The first bare key may as well be a piece of the string before it, unless it opens its object.
         if end == at
             || bytes.get(end..end + 2) != Some(b": ")

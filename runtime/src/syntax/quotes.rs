@@ -1,8 +1,8 @@
 //! Where a string ends when its quotes cannot be trusted: how well what follows a quote goes on the value around it.
 
 use super::cursor::Quote;
-use super::plain::invites_quote;
 use super::reader::Holds;
+use super::scan::invites_quote;
 use super::weighing::{Brackets, Ending, Follow, OTHER_QUOTES, Scan, Verdict, without_closer};
 use super::{Cursor, Reader, Sort, escapes, words};
 use crate::markup::CALL_TAGS;

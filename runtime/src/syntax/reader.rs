@@ -70,6 +70,17 @@ pub(super) enum Wait {
     Length(usize),
 }
 
+/// A value that is still being written.
+pub(crate) struct Frontier<'r> {
+    pub tape: &'r Tape,
+    /// The nodes of that tape, less a key that has no value yet.
+    pub nodes: &'r [Node],
+    /// The positions of the containers that are open.
+    pub containers: Vec<usize>,
+    /// The start of the string that is being written, and a node for what is wanted of it.
+    pub string: Option<(u32, Node)>,
+}
+
 pub(super) type Step = Result<(), Halt>;
 
 #[derive(Clone, Debug)]
@@ -431,31 +442,29 @@ impl Reader {
         c.starts(first, "}}") || c.key(first, false).is_some()
     }
 
-    /// The tape so far, with the size of each open container, and the string that is being written, if there is one.
-    pub fn snapshot(&self, c: &Cursor<'_>) -> Tape {
-        let mut copy = self.clone();
-        let quote = c.quote(self.at).filter(|_| matches!(self.expect, Expect::Value | Expect::Item) && !self.joining);
-        if let Some(quote) = quote {
-            let start = self.at + quote.opening;
+    /// What there is of the value so far. `kept_from` gives, of the start of a string that is being written, the
+    /// place from which its text is wanted.
+    pub fn frontier(&self, c: &Cursor<'_>, kept_from: &dyn Fn(usize) -> usize) -> Frontier<'_> {
+        let is_at_value = matches!(self.expect, Expect::Value | Expect::Item) && !self.joining;
+        let string = c.quote(self.at).filter(|_| is_at_value).map(|quote| {
+            let (start, mut scratch) = (self.at + quote.opening, Reader::new(self.at, 0));
+            let from = kept_from(start);
             let end = c
-                .closer(quote, start, usize::MAX)
-                .map_or_else(|| super::strings::whole_escapes(c, start), |closer| closer.0);
-            copy.push_string(c, Span::new(start, end), quote, Flags::GROWING);
-        } else if self.expect == Expect::Value && self.top.holds == Holds::Members && !self.joining {
-            copy.tape.nodes.pop();
-        }
+                .closer(quote, from, usize::MAX)
+                .map_or_else(|| super::strings::whole_escapes(c, from), |closer| closer.0);
+            scratch.push_string(c, Span::new(from, end), quote, Flags::GROWING);
+            (start as u32, scratch.last_node())
+        });
+        let has_lone_key =
+            string.is_none() && is_at_value && self.expect == Expect::Value && self.top.holds == Holds::Members;
+        let nodes = match &self.tape.nodes[..self.tape.nodes.len() - usize::from(has_lone_key)] {
+            // The name of a call whose arguments have not begun is nothing to show.
+            [call, _] if call.sort() == Sort::Call && string.is_none() => &[],
+            nodes => nodes,
+        };
         let frames =
             self.outer.iter().chain([&self.top]).filter(|frame| matches!(frame.holds, Holds::Items | Holds::Members));
-        let calls = frames.clone().filter(|frame| frame.call).map(|frame| frame.node as usize - 2);
-        frames.map(|frame| frame.node as usize).chain(calls).for_each(|at| copy.tape.close_for_now(at));
-        if copy.tape.nodes.first().is_some_and(|root| root.is_open()) {
-            copy.tape.close_for_now(0);
-        }
-        // The name of a call whose arguments have not begun is nothing to show.
-        if copy.tape.nodes.len() == 2 && copy.tape.nodes[0].sort() == Sort::Call {
-            copy.tape.nodes.clear();
-        }
-        copy.tape
+        Frontier { tape: &self.tape, nodes, containers: frames.map(|frame| frame.node as usize).collect(), string }
     }
 
     /// Whether the next item of the open list has begun.

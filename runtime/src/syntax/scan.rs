@@ -1,4 +1,4 @@
-//! Passing over the inside of a string and over space, eight bytes at a time.
+//! Passing over a string, space, a name or a comment: what the hot loops of the reader and of the short way share.
 
 const ONES: u64 = u64::MAX / 255;
 
@@ -35,5 +35,50 @@ pub(crate) fn next_token(bytes: &[u8], mut at: usize) -> (u8, usize) {
             Some(b' ' | b'\r' | b'\t') => at += 1,
             other => return (other.copied().unwrap_or(0), at),
         }
+    }
+}
+
+/// Whether a quote after this byte looks more like an opening one than a closing one.
+#[inline(always)]
+pub(crate) fn invites_quote(byte: u8) -> bool {
+    matches!(byte, b' ' | b'(' | b'[' | b'{' | b'=')
+}
+
+pub(super) const IN_NAME: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+        byte += 1;
+    }
+    table
+};
+
+/// The end of the letters, digits and underscores at `at`.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn name_end(bytes: &[u8], mut at: usize) -> usize {
+    while bytes.get(at).is_some_and(|byte| IN_NAME[*byte as usize]) {
+        at += 1;
+    }
+    at
+}
+
+/// The end of the `//` or `/* */` comment at `at`, if it starts with a word, as an ellipsis does not, and has no quote.
+pub(crate) fn plain_comment_end(text: &str, at: usize) -> Option<usize> {
+    let (bytes, start) = (text.as_bytes(), at + 2);
+    let rest = bytes
+        .get(start..)
+        .filter(|rest| matches!(rest, [b' ', first, ..] | [first, ..] if first.is_ascii_alphanumeric()))?;
+    match bytes[at + 1] {
+        b'/' => rest
+            .iter()
+            .position(|byte| matches!(byte, b'\n' | b'\r' | b'"'))
+            .filter(|end| rest[*end] != b'"')
+            .map(|end| start + end),
+        b'*' => rest
+            .iter()
+            .position(|byte| matches!(byte, b'*' | b'"'))
+            .filter(|end| rest[*end..].starts_with(b"*/"))
+            .map(|end| start + end + 2),
+        _ => None,
     }
 }

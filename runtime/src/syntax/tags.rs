@@ -30,6 +30,8 @@ struct Level {
     pairs: Vec<Pair>,
     /// The tags outside them that were never closed.
     unclosed: Vec<Pair>,
+    /// The name of the last closing tag that nothing had opened.
+    unopened: Option<Span>,
 }
 
 /// The end of the CDATA section at `at`.
@@ -68,7 +70,10 @@ impl Level {
         let mut pair = match (opened, self.pairs.last().filter(|pair| is_same(pair)).filter(has_words)) {
             (Some(back), _) => self.unclosed[self.unclosed.len() - 1 - back],
             (None, Some(last)) => *last,
-            (None, None) => return,
+            (None, None) => {
+                self.unopened = Some(span_in(c.text, tag.name()));
+                return;
+            }
         };
         (pair.content.end, pair.whole.end) = (pair.content.start.max(tag.start as u32), tag.end as u32);
         for others in [&mut self.pairs, &mut self.unclosed] {
@@ -110,6 +115,9 @@ pub(super) fn push_text(tape: &mut Tape, c: &Cursor<'_>, sort: Sort, span: Span)
 
 /// The attributes of `tag` as members. One that a namespace has is none.
 fn push_attributes(tape: &mut Tape, c: &Cursor<'_>, tag: Tag<'_>, is_wanted: &dyn Fn(&str) -> bool) {
+    if tag.has_loose_words() {
+        tape.note(RepairKind::DroppedWords, tag.start, tag.end);
+    }
     for (name, value) in tag.attributes().filter(|(name, _)| !name.starts_with("xmlns") && is_wanted(name)) {
         tape.push_span(Sort::Str, 0, span_in(c.text, name));
         push_text(tape, c, Sort::Text, span_in(c.text, value));
@@ -211,6 +219,18 @@ impl<'a> Fields<'a> {
 
     /// Notes words between the pairs, and inside a tag around them.
     fn note_dropped_words(&self, tape: &mut Tape) {
+        // `<note unless>x</note>`: a field has lost its opening tag.
+        let is_lost = |name: &Span| {
+            let name = &self.c.text[name.range()];
+            self.keys.knows(name) && !self.level.pairs.iter().any(|pair| self.key(pair).eq_ignore_ascii_case(name))
+        };
+        let is_last = |name: &Span| self.level.pairs.last().is_some_and(|last| last.whole.end <= name.start);
+        self.level
+            .unopened
+            .filter(is_last)
+            .filter(is_lost)
+            .into_iter()
+            .for_each(|name| tape.notes.add(RepairKind::DroppedWords, name));
         let pairs = self.level.pairs.iter().map(|pair| pair.whole);
         let [start, end] = [self.span.start, self.span.end].map(|at| self.around.map(|_| Span { start: at, end: at }));
         let bounds: Vec<Span> = start.into_iter().chain(pairs).chain(end).collect();

@@ -64,7 +64,16 @@ pub(crate) struct Node {
     pub end: u32,
 }
 
+/// What is added to the sort of a container while it is open.
+const OPEN: u32 = 3;
+
 impl Node {
+    /// A container that is still being written.
+    #[inline(always)]
+    pub fn open(sort: Sort, start: usize) -> Node {
+        Node { meta: (sort as u32 + OPEN) | 1 << 4, start: start as u32, end: start as u32 }
+    }
+
     #[inline(always)]
     pub fn new(sort: Sort, flags: u32, start: usize, end: usize) -> Node {
         Node { meta: sort as u32 | flags << 4, start: start as u32, end: end as u32 }
@@ -80,8 +89,8 @@ impl Node {
             4 => Sort::Float,
             5 => Sort::Str,
             6 => Sort::Text,
-            7 => Sort::List,
-            8 => Sort::Object,
+            7 | 10 => Sort::List,
+            8 | 11 => Sort::Object,
             _ => Sort::Call,
         }
     }
@@ -98,7 +107,7 @@ impl Node {
 
     /// Whether it is a container that is still being written.
     pub fn is_open(self) -> bool {
-        self.is_container() && self.start == self.end
+        self.meta & 15 >= Sort::List as u32 + OPEN
     }
 
     /// For a scalar only.
@@ -166,7 +175,7 @@ impl Tape {
     /// Starts a container, and gives what [`Tape::close`] needs.
     #[inline(always)]
     pub fn open(&mut self, sort: Sort, start: usize) -> usize {
-        self.push(sort, 1, start, start);
+        self.nodes.push(Node::open(sort, start));
         self.nodes.len() - 1
     }
 
@@ -174,12 +183,13 @@ impl Tape {
     pub fn close(&mut self, at: usize, end: usize) {
         let size = (self.nodes.len() - at) as u32;
         let node = &mut self.nodes[at];
-        (node.meta, node.end) = (node.meta & 15 | size << 4, end as u32);
+        (node.meta, node.end) = (node.sort() as u32 | size << 4, end as u32);
     }
 
     /// Gives a container its size so far, and leaves it open.
     pub fn close_for_now(&mut self, at: usize) {
-        self.close(at, self.nodes[at].start as usize);
+        let (size, node) = ((self.nodes.len() - at) as u32, &mut self.nodes[at]);
+        (node.meta, node.end) = ((node.sort() as u32 + OPEN) | size << 4, node.start);
     }
 
     #[inline]
@@ -236,5 +246,21 @@ impl Tape {
         let mut value = String::with_capacity(written.len());
         escapes::decode(written, node, &mut value);
         Cow::Owned(value)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_container_that_takes_no_text_can_be_closed() {
+        for sort in [Sort::List, Sort::Object, Sort::Call] {
+            let mut tape = Tape::default();
+            tape.open(sort, 5);
+            assert!(tape.nodes[0].is_open() && tape.nodes[0].sort() == sort);
+            tape.close(0, 5);
+            assert!(!tape.nodes[0].is_open() && tape.nodes[0].sort() == sort);
+        }
     }
 }

@@ -4,8 +4,8 @@
 //! the end is kept as a fallback, and taken once the scan has plainly run into the next member.
 
 use super::cursor::{Cursor, Quote};
-use super::plain::invites_quote;
 use super::reader::Holds;
+use super::scan::invites_quote;
 use crate::report::Span;
 
 /// Scripts from here on put no space before a quotation.

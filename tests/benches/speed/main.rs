@@ -6,7 +6,7 @@ use std::fmt::Debug;
 use std::hint::black_box;
 
 use inputs::{Action, Input, Invoice};
-use llm_output::{LlmOutput, Parsed, Parser};
+use llm_output::{LlmOutput, Parsed, Parser, Schema};
 use llm_output_tests::timing::best_times;
 
 type Read<T> = fn(&str) -> Option<T>;
@@ -51,6 +51,22 @@ fn streamed_row((name, reply, clean): &Input) {
     println!("| {name} | {:.1} | {:.2} |", times[0] * 1e6, times[1] / times[0]);
 }
 
+/// Taking the changes after every four characters, of a reply of 500 KB against one of 50 KB.
+fn changes_row(name: &str, schema: &Schema, reply: &dyn Fn(usize) -> String) {
+    let follow = |reply: &str| {
+        let (mut stream, mut rest) = (Parser::new().stream_with::<serde_json::Value>(schema), reply);
+        while !rest.is_empty() {
+            let chunk;
+            (chunk, rest) = rest.split_at(rest.ceil_char_boundary(4));
+            stream.push(chunk).expect("the reply is within the limits");
+            black_box(stream.changes());
+        }
+    };
+    let (short, long) = (reply(10), reply(100));
+    let times = best_times(&[&|| follow(&short), &|| follow(&long)], 3);
+    println!("| {name} | {:.0} | {:.1} |", times[0] * 1e3, times[1] / times[0]);
+}
+
 fn main() {
     let filter = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
     let picked = |inputs: Vec<Input>| inputs.into_iter().filter(|input| input.0.contains(&filter));
@@ -62,4 +78,14 @@ fn main() {
     picked(inputs::invoices())
         .filter(|input| input.0.contains("KB d") || input.0.contains("KB c"))
         .for_each(|input| streamed_row(&input));
+    if "changes".contains(&filter) {
+        println!("\n| `changes()` after every 4 bytes of | 50 KB, ms | 500 KB against 50 KB |\n|---|--:|--:|");
+        let medium = inputs::invoices().into_iter().find(|input| input.0 == "5 KB clean").expect("it is listed").1;
+        changes_row("a list of invoices", Vec::<Invoice>::llm_schema(), &|count| {
+            format!("[{}]", vec![&*medium; count].join(","))
+        });
+        changes_row("one string", Vec::<String>::llm_schema(), &|count| {
+            format!("[\"{}\"]", "A line.\\n ".repeat(500 * count))
+        });
+    }
 }

@@ -1,5 +1,6 @@
 //! Replies that arrive a chunk at a time.
 
+mod changes;
 mod chunkings;
 mod items;
 mod views;

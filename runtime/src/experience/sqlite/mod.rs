@@ -28,7 +28,7 @@ use crate::{Parser, Schema};
 /// use llm_output::experience::{Experience, SqliteStore};
 ///
 /// let store = SqliteStore::in_memory()?;
-/// store.add(u8::llm_schema(), &Experience::new("How many legs has a spider?", "Answer: 8"))?;
+/// store.add(u8::llm_schema(), &Experience::new("How many legs has a spider?", "It has 8."))?;
 /// let found = store.search(u8::llm_schema(), "legs of an ant", 3)?;
 /// assert_eq!(found[0].response(), "8");
 /// # Ok::<(), llm_output::experience::StoreError>(())

@@ -122,8 +122,10 @@ impl Reading {
     fn may_be_string(&self, task: &Task<'_>, locator: &Locator, start: Start) -> bool {
         let text = task.c.text;
         let before = &text[locator.layout.prose_start().min(start.at)..start.at];
-        let is_all = is_only_fence(before) && without_closing_fence(&text[self.span.end as usize..]).is_empty();
-        let has_one_string = matches!(self.tape.nodes[..], [_, _, value] if value.sort() == Sort::Str);
+        let is_all = without_closing_fence(&text[self.span.end as usize..]).is_empty() && is_only_fence(before);
+        let allows_null = || task.shapes().is_some_and(|shapes| shapes.allows_null(Shapes::ROOT));
+        let is_string = |value: Node| value.sort() == Sort::Str || (value.sort() == Sort::Null && allows_null());
+        let has_one_string = matches!(self.tape.nodes[..], [_, _, value] if is_string(value));
         let is_wrapped = task.setting.is_some_and(|setting| setting.asked.wrapped);
         let may_hold_it = has_one_string || is_wrapped || matches!(self.halt, Halt::Cut { .. });
         start.in_call || (is_all && task.c.byte(start.at) == b'{' && may_hold_it)
@@ -301,8 +303,8 @@ impl Json {
         let fits = fitting.is_ok();
         if let Ok(fit) = &mut fitting {
             // Only as the whole reply does valid JSON keep its value whatever it looks like.
-            let follows_prose = !is_only_fence(&task.c.text[..span.start as usize]);
-            if fit.weight == Weight::Placeholder && place.rank < Rank::Fenced && follows_prose {
+            let follows_prose = || !is_only_fence(&task.c.text[..span.start as usize]);
+            if fit.weight == Weight::Placeholder && place.rank < Rank::Fenced && follows_prose() {
                 fitting = Err(no_answer(span, "placeholders"));
             } else if fit.found.notes.kinds.has(RepairKind::CutOff) && ballot.leader().is_some() {
                 fit.weight = fit.weight.min(Weight::Weak);

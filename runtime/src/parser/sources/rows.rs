@@ -48,7 +48,7 @@ fn prose_between(text: &str) -> Between {
 impl Row {
     pub fn new(first: Item) -> Row {
         Row {
-            tape: Tape::of(Node::new(Sort::List, 1, first.place.span.start as usize, 0)),
+            tape: Tape::of(Node::open(Sort::List, first.place.span.start as usize)),
             first,
             last: first,
             count: 0,

@@ -32,7 +32,9 @@ fn one(task: &Task<'_>, c: &Cursor<'_>, start: usize) -> Option<Reading> {
     // With a type, `"A" and "B"` is sooner a text with quotations than one string with quotes inside.
     let is_sure =
         !node.has(Flags::JUDGED) || (task.setting.is_none() && c.text[node.span().range()].matches('"').count() == 1);
-    let is_all = halt == Halt::Whole && !node.is_container() && c.is_end(c.gap(reader.at).end);
+    // Under a value, `#### 2` is no comment.
+    let has_heading = c.text[reader.at..].contains("\n#");
+    let is_all = !has_heading && halt == Halt::Whole && !node.is_container() && c.is_end(c.gap(reader.at).end);
     (is_all && is_sure).then_some(Reading::Whole(reader.tape, reader.at))
 }
 
@@ -41,7 +43,11 @@ fn row(task: &Task<'_>, c: &Cursor<'_>, start: usize) -> Option<Reading> {
     let written = &c.text[start..];
     // `1,234`
     let is_one_number = !written.contains([' ', '\n', '"']) && written.split(',').skip(1).all(|group| group.len() == 3);
-    if is_one_number || written.ends_with(',') || !(task.setting.is_none() || task.wants_list()) {
+    if is_one_number
+        || written.contains("\n##")
+        || written.ends_with(',')
+        || !(task.setting.is_none() || task.wants_list())
+    {
         return None;
     }
     let mut reader = Reader::new(start, 0);

@@ -1,8 +1,8 @@
-//! The short way: a reply whose only candidate is valid JSON of the type needs no tape and no ballot.
+//! The short way: a reply whose only candidate is JSON of the type, with the commonest damage at most, needs no tape and no ballot.
 
 use super::evidence::is_a_members_value;
 use super::structure::may_hold_answer;
-use crate::fit::straight;
+use crate::fit::{Fitted, straight};
 use crate::language::stance::Stance;
 use crate::locate::{Locator, Rank, Start};
 use crate::parser::around;
@@ -10,13 +10,14 @@ use crate::parser::found::Found;
 use crate::parser::task::Task;
 use crate::report::{Notes, Span};
 
-/// The candidate at `start`, which is the reply's first, if it is valid JSON of the type, stated and alone.
+/// The candidate at `start`, which is the reply's first, if it is such JSON, stated and alone.
 #[inline]
 pub(in crate::parser) fn sole_answer(task: &Task<'_>, locator: &Locator, start: Start) -> Option<Found> {
     let c = task.c;
     let is_plain = b"{[".contains(&c.byte(start.at)) && locator.is_plain(c, start);
-    let (fitted, end) = straight(task.setting.filter(|_| is_plain)?.schema, c.text, start.at, c.rules.max_depth)?;
-    let found = Found::new(fitted, Notes::default(), Span::new(start.at, end));
+    let setting = task.setting.as_ref().filter(|_| is_plain)?;
+    let mut found = Found::new(Fitted::default(), Notes::default(), Span::default());
+    found.span = Span::new(start.at, straight(setting, start.at, &mut found.fitted, &mut found.notes)?);
     (around::is_all(c, found.span) || is_alone(task, locator, start, &found)).then_some(found)
 }
 

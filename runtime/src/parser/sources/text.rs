@@ -221,7 +221,14 @@ impl Reader<'_> {
         let corrects = opening.any(&[Sense::Correction, Sense::Final]);
         let is_commentary = match (&fitting, ballot.leader()) {
             _ if corrects => false,
-            _ if opening.has(Sense::Explanation) => true,
+            _ if language::senses(head(
+                &task.c.text[span.start as usize..extent.start.max(span.start) as usize],
+                LONGEST_OPENING,
+            ))
+            .has(Sense::Explanation) =>
+            {
+                true
+            }
             (Ok(fit), Some((_, answer))) => {
                 structure::comments_on(answer.view(task.c.text), fit.found.view(task.c.text))
             }

@@ -211,6 +211,7 @@ impl<'a> Text<'a> {
                     self.is_short.then_some(Force::Asserted)
                 }
             }
+            _ if self.is_short && is_instead(seen) => Some(Force::Asserted),
             _ if is_chosen(seen) => (!seen.is_number() || self.is_short || is_closing).then_some(Force::Chosen),
             _ if is_bare && is_opening && self.opens_reply(seen, is_closing) => Some(line.max(Force::Labelled)),
             _ if is_bare && sentence.is_line => {
@@ -392,7 +393,7 @@ impl<'a> Text<'a> {
                 .is_some_and(|(value, at)| *at > best.span.end && best.said != Said::Value(value.clone())),
             _ => false,
         };
-        let is_weak = self.is_short && best.force < Force::Named;
+        let is_weak = self.is_short && best.force < Force::Named && !(best.is_last_word && best.force == Force::Chosen);
         // The rest of a letter's line is the text of its option.
         let is_letter = matches!(self.text.as_bytes()[best.span.range()], [letter] if letter.is_ascii_alphabetic());
         let beyond = if is_letter && later.starts_with([')', '*']) {
@@ -436,6 +437,13 @@ fn has_other_number(seen: &Seen<'_>, later: &[Seen<'_>]) -> bool {
         other.mention.value != seen.mention.value && !language::last(other.before).has(Sense::Denial)
     };
     seen.is_number() && later.iter().filter(is_inside).any(differs)
+}
+
+/// `Not 3, but 4.`
+fn is_instead(seen: &Seen<'_>) -> bool {
+    seen.ends_sentence()
+        && language::last(seen.before).has(Sense::Contrast)
+        && language::first(seen.before).has(Sense::Denial)
 }
 
 /// `Draft (b) is better.`, `Stage 12 is next.`
