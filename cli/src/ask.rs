@@ -5,6 +5,7 @@ use std::io::IsTerminal;
 use indicatif::{ProgressBar, ProgressStyle};
 use llm_output::ask::{Ask, AskEvent, Attempt};
 use llm_output::serde::de::IgnoredAny;
+use llm_output::{Change, Segment};
 
 use crate::asker::{Asker, Outcome, store_warning, verdict};
 use crate::failure::{Failure, inert, say};
@@ -47,37 +48,51 @@ fn account(attempts: &[Attempt]) -> String {
     attempts.iter().zip(1..).map(one).collect::<Vec<_>>().join("\n")
 }
 
-/// A terminal shows one view that grows. Anything else gets a line for each new view.
+/// Adds a change to what a terminal shows: the last values, each after its path.
+fn show(shown: &mut String, change: &Change) {
+    let step = |segment: &Segment| match segment {
+        Segment::Key(key) => format!(".{key}"),
+        Segment::Index(index) => format!("[{index}]"),
+        _ => String::new(),
+    };
+    match change {
+        Change::Set { path, value, .. } => {
+            let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            *shown += &format!("\n{} {value}", path.iter().map(step).collect::<String>());
+        }
+        Change::Append { text, .. } => shown.push_str(text),
+        _ => shown.clear(),
+    }
+    shown.drain(..shown.ceil_char_boundary(shown.len().saturating_sub(SHOWN_BYTES)));
+}
+
+/// A terminal shows the end of the answer as it grows. Anything else gets a line of JSON for each change.
 fn streamed(ask: Ask<'_, IgnoredAny>) -> Outcome {
     let style = ProgressStyle::with_template("{msg}").unwrap_or_else(|_| ProgressStyle::default_spinner());
     let screen = std::io::stderr().is_terminal().then(|| ProgressBar::new_spinner().with_style(style));
-    let (mut stream, mut shown, mut unseen, mut attempts) = (ask.stream(), String::new(), 0, 0);
-    let notice = |text: &str| screen.as_ref().map_or_else(|| say(text), |screen| screen.println(text));
+    let (mut stream, mut shown, mut attempts) = (ask.stream(), String::new(), 0);
     let outcome = loop {
-        match stream.wait_next().expect("a stream ends with an answer or an error") {
+        let event = stream.wait_next().expect("a stream ends with an answer or an error");
+        for change in stream.changes() {
+            match &screen {
+                Some(screen) => {
+                    show(&mut shown, &change);
+                    screen.set_message(inert(shown.trim_start()));
+                }
+                None => say(&inert(&serde_json::to_string(&change).unwrap_or_default())),
+            }
+        }
+        match event {
             Ok(AskEvent::Done(answer)) => break Ok(answer),
             Err(error) => break Err(error),
             Ok(AskEvent::Attempt { strategy, .. }) => {
                 attempts += 1;
                 if attempts > 1 {
-                    notice(&format!("request {attempts}: {strategy}"));
+                    let notice = format!("request {attempts}: {strategy}");
+                    screen.as_ref().map_or_else(|| say(&notice), |screen| screen.println(&notice));
                 }
-                shown.clear();
             }
-            Ok(AskEvent::Withdrawn) => {
-                notice("withdrawn: that was not the answer");
-                shown.clear();
-            }
-            Ok(AskEvent::Text(text)) => unseen += text.len(),
             Ok(_) => {}
-        }
-        // A view costs in proportion to the answer, so a long one is shown less often.
-        if unseen > shown.len() / 64
-            && let Some(view) = stream.json().map(|view| inert(&view)).filter(|view| *view != shown)
-        {
-            (shown, unseen) = (view, 0);
-            let end = &shown[shown.ceil_char_boundary(shown.len().saturating_sub(SHOWN_BYTES))..];
-            screen.as_ref().map_or_else(|| say(&shown), |screen| screen.set_message(end.to_owned()));
         }
     };
     screen.iter().for_each(ProgressBar::finish_and_clear);

@@ -108,12 +108,18 @@ fn lines_give_one_result_each_in_order_and_a_closing_count() {
 }
 
 #[test]
-fn a_stream_shows_its_views_on_standard_error() {
+fn a_stream_shows_its_changes_on_standard_error() {
     let delta = |text: &str, reason: Value| json!({"choices": [{"delta": {"content": text}, "finish_reason": reason}]});
     let mock =
         Mock::new([Response::events([delta("{\"name\": \"B", Value::Null), delta("o\", \"age\": 7}", "stop".into())])]);
     let output = ask(&mock, &["--stream", "Who?"], "");
-    assert_eq!((output.code, output.stdout.as_str(), output.stderr), (0, BO, format!("{{\"name\":\"B\"}}\n{BO}")));
+    let changes = [
+        json!({"op": "set", "path": [], "value": {"name": "B"}}),
+        json!({"op": "append", "path": ["name"], "text": "o"}),
+        json!({"op": "set", "path": ["age"], "value": 7}),
+    ];
+    assert_eq!(output.stderr.lines().map(|line| line.parse().unwrap()).collect::<Vec<Value>>(), changes);
+    assert_eq!((output.code, output.stdout.as_str()), (0, BO));
 }
 
 #[test]

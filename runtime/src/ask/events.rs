@@ -12,7 +12,7 @@ use super::answer::Answer;
 use super::error::AskError;
 use super::live::{Followed, Live, Sign, Step};
 use super::strategy::Strategy;
-use crate::{Error, Partial};
+use crate::{Change, Error, Partial};
 
 /// What happens in a streamed call.
 #[derive(Debug)]
@@ -74,6 +74,11 @@ impl<'a, T> AskStream<'a, T> {
     /// As [`Stream::json`](crate::Stream::json).
     pub fn json(&self) -> Option<String> {
         self.followed.live.state().follower.json()
+    }
+
+    /// As [`Stream::changes`](crate::Stream::changes). A new attempt withdraws what the last one showed.
+    pub fn changes(&mut self) -> Vec<Change> {
+        self.followed.live.state().follower.changes()
     }
 
     /// As [`Stream::partial`](crate::Stream::partial).

@@ -88,3 +88,14 @@ fn giving_up_does_not_depend_on_where_the_chunks_end() {
         assert!(answer.attempts()[0].reply().len() < 40);
     }
 }
+
+#[test]
+fn the_changes_give_the_view_across_attempts() {
+    let script = Scripted::new([r#"{"name": "washer", "qty": "some"}"#, BOLT]);
+    let (mut stream, mut view) = (Client::new(script).ask::<Part>("a").stream(), None);
+    while stream.wait_next().transpose().unwrap().is_some() {
+        stream.changes().iter().for_each(|change| change.apply(&mut view));
+        assert_eq!(view, stream.json().map(|json| json.parse().unwrap()));
+    }
+    assert_eq!(view, Some(BOLT.parse().unwrap()));
+}
