@@ -332,3 +332,8 @@ fn the_number_of_a_failure_is_no_answer() {
         ("Stage 2 is next because there is no data.", "2"),
     ]);
 }
+
+#[test]
+fn an_optional_string_may_be_null_inside_an_object() {
+    reads::<Option<String>>(&[(r#"{"answer": null}"#, "null"), (r#"{"answer": "hi"}"#, r#""hi""#), ("null", "null")]);
+}

@@ -8,7 +8,7 @@ use serde::Deserialize;
 #[allow(dead_code, reason = "the fields are only printed")]
 struct Event {
     title: String,
-    date: chrono::NaiveDate,
+    date: String,
     #[llm(length(min = 1))]
     attendees: Vec<String>,
     is_online: bool,
