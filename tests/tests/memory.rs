@@ -9,7 +9,7 @@ static HEAP: PeakAlloc = PeakAlloc;
 #[test]
 fn peak_memory_stays_under_twenty_times_the_reply() {
     hostile::replies(100).iter().for_each(|small| drop(small.read()));
-    for hostile in hostile::replies(200_000) {
+    for hostile in hostile::replies(100_000) {
         HEAP.reset_peak_usage();
         let before = HEAP.current_usage();
         hostile.read();

@@ -6,6 +6,7 @@ use crate::schema::shape::{Kind, ShapeId};
 use crate::syntax::{Flags, Sort, words};
 
 impl Fitter<'_> {
+    #[inline(never)]
     pub(super) fn coerce(&mut self, s: &Source<'_>, at: usize, id: ShapeId) -> bool {
         let (kind, node) = (&self.shapes.list[id].kind, s.node(at));
         if node.sort() == Sort::Text
@@ -49,6 +50,7 @@ impl Fitter<'_> {
         }
     }
 
+    #[inline(never)]
     pub(super) fn nullable(&mut self, s: &Source<'_>, at: usize, inner: ShapeId) -> bool {
         if self.is_nothing(s, at, inner) {
             return self.null(s, at);

@@ -145,6 +145,7 @@ impl<'t> Inside<'t> {
         yaml::read(self.c.text, self.span, self.c.rules.max_depth).filter(has_keys)
     }
 
+    #[inline(never)]
     fn read(&self, syntax: Syntax) -> Option<Tape> {
         let (c, span, wants_list) = (&self.c, self.span, self.wants_list());
         let keys = Keys { knows: &|key| self.knows(key), is_list: &|key| self.is_list(key) };
@@ -207,6 +208,7 @@ impl Fitter<'_> {
         self.embedded_json(s, at, &inside).or_else(|| is_written_out.then(|| self.written_out(&inside))?)
     }
 
+    #[inline(never)]
     fn embedded_json(&mut self, s: &Source<'_>, at: usize, inside: &Inside<'_>) -> Option<bool> {
         let content = Some(unfenced(inside.content())).filter(|content| inside.may_be_json(content))?;
         let tape = match json(&inside.c, span_in(inside.c.text, content), None) {
@@ -216,7 +218,7 @@ impl Fitter<'_> {
                 let kind = if self.depth > 0 && inside.is_string { ErrorKind::Invalid } else { ErrorKind::Truncated };
                 return Some(self.fault(kind, s, at, || "whole JSON".to_owned()));
             }
-            Err(Halt::TooDeep) => return Some(self.fault(ErrorKind::Limit, s, at, || "less nesting".to_owned())),
+            Err(Halt::TooDeep) => return Some(self.too_deep(s, at)),
             _ => return None,
         };
         // `"[a-z]"` may as well be one item with its brackets.
@@ -262,6 +264,7 @@ impl Fitter<'_> {
             return self.repair_at(note.kind, s.origin.unwrap_or(note.span));
         }
         self.notes.absorb(&s.tape.notes, s.origin);
+        self.out.items.reserve(s.tape.nodes.len());
         let (arms, commas) = (std::mem::take(&mut self.arms), self.has_decimal_commas.take());
         let fits = if self.depth == 0 { self.deeper_root(s, 0, id) } else { self.unchecked(s, 0, id) };
         (self.arms, self.has_decimal_commas) = (arms, commas);

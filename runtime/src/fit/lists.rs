@@ -24,6 +24,7 @@ fn looks_like_list(text: &str) -> bool {
 }
 
 impl<'a> Fitter<'a> {
+    #[inline(never)]
     pub(super) fn list(&mut self, s: &Source<'_>, at: usize, id: ShapeId, list: &'a List) -> bool {
         let (node, span) = (s.node(at), s.span(s.node(at)));
         // `[1, 2]` for a list of lists is one row, not two.
@@ -86,6 +87,7 @@ impl<'a> Fitter<'a> {
         }
     }
 
+    #[inline(never)]
     fn check_unique(&mut self, s: &Source<'_>, at: usize, start: usize) -> bool {
         let mut seen = HashSet::new();
         let Some(index) = self.out.children(start).position(|item| !seen.insert(self.canonical(item))) else {

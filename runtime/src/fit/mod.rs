@@ -48,7 +48,8 @@ use crate::syntax::{self, Flags, Rules, Sort, Tape};
 
 /// Fitting and serde recurse, so a typed value has this bound whatever the caller's depth limit is.
 ///
-/// What the recursion calls is inlined only when optimizing: in a debug build each copy would add to the frame.
+/// Its frames are kept small, so that the default depth fits in a stack of 256 KB: the rare ways are never inlined, and
+/// the common ones only when optimizing, since in a debug build each copy would add to the frame.
 pub(crate) const DEEPEST_TYPED: usize = 256;
 
 /// A tape with its text.
@@ -254,6 +255,7 @@ impl<'a> Fitter<'a> {
     }
 
     fn any_value(&mut self, s: &Source<'_>, at: usize, id: ShapeId) -> bool {
+        let id = if s.node(at).sort() == Sort::Object { self.past_links(id) } else { id };
         let (shape, start) = (&self.shapes.list[id], self.out.items.len());
         let fits = match (&shape.kind, s.node(at).sort()) {
             (Kind::Link(inner), _) => self.any_value(s, at, *inner),
@@ -267,11 +269,22 @@ impl<'a> Fitter<'a> {
         fits && (shape.checks.is_empty() || self.validate(s, at, shape, start))
     }
 
+    /// The shape behind the links and options that mean nothing for an object.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn past_links(&self, mut id: ShapeId) -> ShapeId {
+        while let Shape { kind: Kind::Link(inner) | Kind::Nullable(inner), checks, .. } = &self.shapes.list[id]
+            && checks.is_empty()
+        {
+            id = *inner;
+        }
+        id
+    }
+
     /// Runs `inner` one level down, unless that is past a limit.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn deeper(&mut self, s: &Source<'_>, at: usize, inner: impl FnOnce(&mut Self) -> bool) -> bool {
         if self.depth > self.setting.rules.max_depth.min(DEEPEST_TYPED) + 4 || !self.setting.budget.spend(4) {
-            return self.fault(ErrorKind::Limit, s, at, || "less nesting".to_owned());
+            return self.too_deep(s, at);
         }
         self.depth += 1;
         let fits = inner(self);
@@ -279,6 +292,12 @@ impl<'a> Fitter<'a> {
         fits
     }
 
+    #[cold]
+    fn too_deep(&mut self, s: &Source<'_>, at: usize) -> bool {
+        self.fault(ErrorKind::Limit, s, at, || "less nesting".to_owned())
+    }
+
+    #[inline(never)]
     fn validate(&mut self, s: &Source<'_>, at: usize, shape: &Shape, start: usize) -> bool {
         let mut fits = true;
         for check in if self.checks_constraints() { &shape.checks[..] } else { &[] } {
@@ -303,6 +322,7 @@ impl<'a> Fitter<'a> {
     }
 
     /// The value at `at` in `out` as text that is equal for equal values.
+    #[inline(never)]
     fn canonical(&self, at: usize) -> String {
         self.setting.budget.spend(self.out.size(at));
         self.view().canonical(at)
@@ -314,6 +334,7 @@ impl<'a> Fitter<'a> {
 
     /// Records a fault, and gives false for the caller to return.
     #[cold]
+    #[inline(never)]
     fn fault_at(&mut self, kind: ErrorKind, word: impl FnOnce() -> Fault) -> bool {
         if self.quiet {
             return self.doubts(kind);
@@ -334,6 +355,7 @@ impl<'a> Fitter<'a> {
         self.fault_at(kind, || Fault::new(kind, s.quoted_span(at), expected(), s.found(at)))
     }
 
+    #[inline(never)]
     fn mismatch(&mut self, s: &Source<'_>, at: usize, id: ShapeId) -> bool {
         let shapes = self.shapes;
         self.fault(ErrorKind::Invalid, s, at, || wording::expected(shapes, id))
@@ -341,6 +363,7 @@ impl<'a> Fitter<'a> {
 
     /// Puts the faults that were recorded since there were `listed` under `step`.
     #[cold]
+    #[inline(never)]
     fn under(&mut self, listed: usize, step: impl Fn() -> Step) {
         self.faults.list.iter_mut().skip(listed).for_each(|fault| fault.steps.push(step()));
     }
@@ -371,8 +394,7 @@ impl<'a> Fitter<'a> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn repair_at(&mut self, kind: RepairKind, span: Span) -> bool {
         if !self.allows(kind) {
-            let fault = || Fault::refusing(Note { kind, span });
-            return self.fault_at(Fault::kind_of_refusing(kind), fault);
+            return self.refuse(Note { kind, span });
         }
         self.notes.add(kind, span);
         match kind.grade() {
@@ -388,6 +410,11 @@ impl<'a> Fitter<'a> {
             _ => {}
         }
         true
+    }
+
+    #[cold]
+    fn refuse(&mut self, note: Note) -> bool {
+        self.fault_at(Fault::kind_of_refusing(note.kind), || Fault::refusing(note))
     }
 
     fn before(&self) -> Before {

@@ -37,6 +37,11 @@ fn is_named(s: &Source<'_>, key: usize, field: &Field) -> bool {
     same(&s.text.as_bytes()[node.span().range()], field.name.as_bytes()) && !node.has(Flags::DECODED)
 }
 
+/// The step of a path into the member whose key is `written`, in the type's own spelling if it is a field.
+fn step_into(object: &Object, written: &str) -> Step {
+    Step::Key(object.spellings.find(written).position().map_or(written, |index| &object.fields[index].name).to_owned())
+}
+
 impl<'a> Fitter<'a> {
     /// `given` is a field that a tool call's name fills.
     pub(super) fn object<'s>(
@@ -81,10 +86,7 @@ impl<'a> Fitter<'a> {
                 _ => self.other_member(s, key, &mut open),
             };
             if !member_fits {
-                let written = s.text(key);
-                let name =
-                    object.spellings.find(&written).position().map_or(&*written, |index| &object.fields[index].name);
-                self.under(listed, || Step::Key(name.to_owned()));
+                self.under(listed, || step_into(object, &s.text(key)));
                 fits = false;
             }
             key += 1 + s.node(key + 1).size();
@@ -201,6 +203,7 @@ impl<'a> Fitter<'a> {
     }
 
     /// A key that has the value at `earlier` in `out` already.
+    #[inline(never)]
     fn repeated(&mut self, s: &Source<'_>, key: usize, shape: ShapeId, earlier: u32) -> bool {
         let again = self.preview(|fitter| fitter.value(s, key + 1, shape)).ok();
         let is_same = match earlier {
@@ -221,6 +224,7 @@ impl<'a> Fitter<'a> {
         self.fault_at(ErrorKind::Ambiguous, fault)
     }
 
+    #[inline(never)]
     fn other_key<'s>(
         &mut self,
         s: &Source<'s>,
@@ -278,6 +282,7 @@ impl<'a> Fitter<'a> {
     }
 
     /// Whether an unknown key may belong to another object, from which a brace in the wrong place has parted it.
+    #[inline(never)]
     fn may_be_astray(&self, s: &Source<'_>, key: &str) -> bool {
         let takes = |shape: &Shape| matches!(&shape.kind, Kind::Object(object) if object.is_map() || object.knows(key));
         self.has_mended(s, ['{', '}'])
@@ -285,6 +290,7 @@ impl<'a> Fitter<'a> {
             && self.shapes.list.iter().any(takes)
     }
 
+    #[inline(never)]
     fn check_absent(&mut self, s: &Source<'_>, at: usize, open: &Open<'a, '_>, start: usize) -> bool {
         let (object, span, shapes, mut fits) = (open.object, s.span(s.node(at)), self.shapes, true);
         for (index, field) in object.fields.iter().enumerate() {
@@ -334,6 +340,7 @@ impl<'a> Fitter<'a> {
     }
 
     /// Reads the object at `at` as a wrapper. `None` if it is none: it has a key of the type, or nothing inside it.
+    #[inline(never)]
     fn wrapper(&mut self, s: &Source<'_>, at: usize, id: ShapeId, object: &'a Object) -> Option<bool> {
         if object.is_map()
             || !matches!(self.mode, Mode::Whole | Mode::Partial)
@@ -387,6 +394,7 @@ impl<'a> Fitter<'a> {
     }
 
     /// Reads `[{"key": …, "value": …}]` as the map that a provider's dialect could not ask for.
+    #[inline(never)]
     pub(super) fn pairs(&mut self, s: &Source<'_>, at: usize, id: ShapeId) -> Option<bool> {
         let mut tape = s.tape.without_nodes();
         let open = tape.open(Sort::Object, s.node(at).start as usize);

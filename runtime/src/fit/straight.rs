@@ -167,7 +167,7 @@ impl<'a, const MENDS: bool> Straight<'a, MENDS> {
                 return None;
             }
             if quote == b'\'' {
-                self.notes.add(RepairKind::QuoteStyle, Span::new(at, end));
+                self.notes.add_inline(RepairKind::QuoteStyle, Span::new(at, end));
             }
         }
         Some(end)
@@ -310,15 +310,22 @@ impl<'a, const MENDS: bool> Straight<'a, MENDS> {
     /// Takes the key at `at`, and gives its field and where its colon ends. `next` is the likeliest field.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn exact_key(&mut self, at: usize, object: &Object, next: usize) -> Option<(usize, usize)> {
-        let (index, colon) = match object.fields.get(next).and_then(|field| self.key(at, &field.name)) {
-            Some(colon) => (next, colon),
-            None => {
-                let index = object.spellings.exact(self.plain(at)?)?;
-                (index, self.key(at, &object.fields[index].name)?)
-            }
+        let (index, colon) = match object.fields.get(next).filter(|field| field.key.stands_at(self.bytes, at)) {
+            Some(field) => (next, at + field.name.len() + 3),
+            None => self.any_exact_key(at, object, next)?,
         };
         self.out.push(at as u32 + 1, Value::Text(Home::Reply, Span::new(at + 1, colon - 2)));
         Some((index, colon))
+    }
+
+    /// For a key that is long, near the end of the text, or out of its order.
+    #[inline(never)]
+    fn any_exact_key(&self, at: usize, object: &Object, next: usize) -> Option<(usize, usize)> {
+        if let Some(colon) = object.fields.get(next).and_then(|field| self.key(at, &field.name)) {
+            return Some((next, colon));
+        }
+        let index = object.spellings.exact(self.plain(at)?)?;
+        Some((index, self.key(at, &object.fields[index].name)?))
     }
 
     /// As [`Straight::exact_key`], for one that may be bare, in single quotes or in another spelling.
@@ -341,7 +348,7 @@ impl<'a, const MENDS: bool> Straight<'a, MENDS> {
             // The first bare key may as well be a piece of the string before it, unless it opens its object.
             let (end, is_expected) = (name_end(self.bytes, at), is_first || self.notes.kinds.has(RepairKind::BareKey));
             (is_expected && first > b'9' && self.bytes[end..].starts_with(b": ")).then_some(())?;
-            self.notes.add(RepairKind::BareKey, Span::new(at, end));
+            self.notes.add_inline(RepairKind::BareKey, Span::new(at, end));
             (Span::new(at, end), end + 2)
         };
         let name = &self.bytes[written.range()];
@@ -354,7 +361,7 @@ impl<'a, const MENDS: bool> Straight<'a, MENDS> {
         if known.field != std::ptr::from_ref(field).addr() || !same(name, &self.bytes[known.written.range()]) {
             return Some((self.other_key(written, object)?, colon));
         }
-        self.notes.add(RepairKind::KeySpelling, written);
+        self.notes.add_inline(RepairKind::KeySpelling, written);
         self.out.push(written.start, Value::Text(Home::Rewritten, known.name));
         Some((next, colon))
     }

@@ -60,6 +60,7 @@ enum Family {
 }
 
 impl<'a> Fitter<'a> {
+    #[inline(never)]
     pub(super) fn union(&mut self, s: &Source<'_>, at: usize, id: ShapeId, union: &'a Union) -> bool {
         let (mut choices, start) = (union.choices.as_slice(), self.out.items.len());
         if let ([only], Some(_)) = (choices, union.only_scalar) {
@@ -110,6 +111,7 @@ impl<'a> Fitter<'a> {
     }
 
     /// How many keys of the object at `at` the arm takes, and whether that covers all that it requires.
+    #[inline(never)]
     fn overlap(&self, s: &Source<'_>, at: usize, arm: ShapeId) -> Option<(usize, bool)> {
         let object = self.object_of(arm).filter(|_| s.node(at).sort() == Sort::Object)?;
         let (mut known, mut required) = (0, 0);
@@ -126,6 +128,7 @@ impl<'a> Fitter<'a> {
     }
 
     /// Those of a union's many choices that have a key of the object at `at`, or take any key.
+    #[inline(never)]
     fn takers(&self, s: &Source<'_>, at: usize, union: &Union) -> Option<Vec<ShapeId>> {
         let index = union.by_key.as_ref()?;
         let mut places: Vec<usize> =
@@ -137,6 +140,7 @@ impl<'a> Fitter<'a> {
         Some(places.into_iter().map(|place| union.choices[place]).collect())
     }
 
+    #[inline(never)]
     fn best_arm(
         &mut self,
         s: &Source<'_>,
@@ -214,6 +218,7 @@ impl<'a> Fitter<'a> {
         None
     }
 
+    #[inline(never)]
     fn weigh(&mut self, s: &Source<'_>, at: usize, union: &Union, trials: Trials) -> Verdict<'a> {
         if let Some(arm) = trials.doubtful {
             return Verdict::Doubtful(arm);
@@ -266,6 +271,7 @@ impl<'a> Fitter<'a> {
     }
 
     /// Whether the value at `at` is of the arm's own type as it is written, and yet a constraint refuses it.
+    #[inline(never)]
     fn breaks(&mut self, s: &Source<'_>, at: usize, arm: ShapeId) -> bool {
         let (sort, shapes) = (s.node(at).sort(), self.shapes);
         let digits =
@@ -294,6 +300,7 @@ impl<'a> Fitter<'a> {
 
     /// Whether serde reads the fitted value at `start` as `chosen`. It takes the first arm of an untagged enum that
     /// it can, whichever was chosen here.
+    #[inline(never)]
     fn is_read_by_serde(
         &mut self,
         s: &Source<'_>,

@@ -36,7 +36,7 @@ struct AsItIs(u64);
 
 impl Hasher for AsItIs {
     fn write(&mut self, bytes: &[u8]) {
-        self.0 = bytes.iter().fold(self.0, |hash, byte| mix(hash, u32::from(*byte)));
+        self.0 = bytes.iter().fold(self.0, |hash, byte| mix(hash, u64::from(*byte)));
     }
 
     fn write_u64(&mut self, hash: u64) {
@@ -67,8 +67,9 @@ static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
 });
 
 #[inline(always)]
-fn mix(hash: u64, unit: u32) -> u64 {
-    (hash.rotate_left(23) ^ u64::from(unit)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+fn mix(hash: u64, unit: u64) -> u64 {
+    let product = (hash.wrapping_add(1) ^ unit).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    product ^ product >> 32
 }
 
 #[inline]
@@ -83,30 +84,59 @@ fn word_start(text: &str, from: usize) -> Option<usize> {
     }
 }
 
-/// The end of the word at `start`, and `hash` gone on with its letters in lower case.
-#[inline]
+/// The end of the word at `start`, and `hash` gone on with its letters in lower case, eight bytes at a time.
+#[inline(always)]
 fn hashed_word(text: &str, start: usize, hash: u64) -> (usize, u64) {
-    let (bytes, mut at, mut hash) = (text.as_bytes(), start, mix(hash, 1));
+    match short_word(text.as_bytes(), start) {
+        Some((length, letters)) => (start + length, mix(hash, letters)),
+        None => hashed_any_word(text, start, hash),
+    }
+}
+
+/// The length and the lower case of the word at `start`, if it is of ASCII's letters alone and has fewer than eight.
+#[inline(always)]
+fn short_word(bytes: &[u8], start: usize) -> Option<(usize, u64)> {
+    const ONES: u64 = u64::MAX / 255;
+    let chunk: &[u8; 8] = bytes.get(start..)?.first_chunk()?;
+    let lower = u64::from_le_bytes(*chunk) | (ONES * 0x20);
+    let at_least = |byte: u8| (lower & (ONES * 0x7f)) + ONES * u64::from(0x80 - byte);
+    let length = (!(at_least(b'a') & !at_least(b'z' + 1) & !lower) & (ONES * 0x80)).trailing_zeros() as usize / 8;
+    let ends = |byte: &u8| byte.is_ascii() && !matches!(byte, b'\'' | b'0'..=b'9');
+    chunk.get(length).is_some_and(ends).then(|| (length, lower & ((1 << (8 * length)) - 1)))
+}
+
+fn hashed_any_word(text: &str, start: usize, mut hash: u64) -> (usize, u64) {
+    let (bytes, mut at, mut letters, mut count) = (text.as_bytes(), start, 0u64, 0);
+    let mut take = |byte: u8| {
+        (letters, count) = (letters | u64::from(byte) << (8 * count), count + 1);
+        if count == 8 {
+            (hash, letters, count) = (mix(hash, letters), 0, 0);
+        }
+    };
     loop {
         while let Some(byte) = bytes.get(at).filter(|byte| byte.is_ascii_alphanumeric()) {
-            (hash, at) = (mix(hash, u32::from(byte | 0x20)), at + 1);
+            take(byte | 0x20);
+            at += 1;
         }
         if bytes.get(at).is_none_or(|byte| byte.is_ascii() && *byte != b'\'') {
-            return (at, hash);
+            break;
         }
         let mut rest = text[at..].chars();
-        match rest.next().unwrap_or_default() {
-            c @ UNSPACED.. if at == start => return (at + c.len_utf8(), mix(hash, c.into())),
+        let c = rest.next().unwrap_or_default();
+        match c {
             // `isn't`, `c’est`
-            c @ ('\'' | '’') if rest.next().is_some_and(|next| next.is_alphabetic() && next < UNSPACED) => {
-                (hash, at) = (mix(hash, '\''.into()), at + c.len_utf8());
+            '\'' | '’' if rest.next().is_some_and(|next| next.is_alphabetic() && next < UNSPACED) => take(b'\''),
+            _ if is_word_character(c) || (c >= UNSPACED && at == start) => {
+                c.to_lowercase().for_each(|c| c.encode_utf8(&mut [0; 4]).bytes().for_each(&mut take));
             }
-            c if is_word_character(c) => {
-                (hash, at) = (c.to_lowercase().fold(hash, |hash, c| mix(hash, c.into())), at + c.len_utf8());
-            }
-            _ => return (at, hash),
+            _ => break,
+        }
+        at += c.len_utf8();
+        if c >= UNSPACED {
+            break;
         }
     }
+    (at, mix(hash, letters))
 }
 
 /// Where the next word of a phrase may start: after a space, the `.` of `e.g`, the `/` of `n/a`, or nothing.
@@ -181,6 +211,13 @@ mod tests {
     fn case_and_the_style_of_an_apostrophe_do_not_matter() {
         assert!(is("ISN’T", Sense::Denial) && is("Endgültige", Sense::Final));
         assert_eq!(split("'quoted' it's"), ["quoted", "it's"]);
+    }
+
+    #[test]
+    fn the_short_way_gives_the_same_hash() {
+        for text in ["I do it now", "Answers: one", "so_far it is", "a@b`c[d{e", "it's a long way", "café au lait", "b2b sales"] {
+            assert_eq!(hashed_word(text, 0, 7), hashed_any_word(text, 0, 7), "{text}");
+        }
     }
 
     #[test]

@@ -14,7 +14,6 @@ use crate::syntax::scan::next_token;
 const LONGEST_CONTEXT: usize = 240;
 /// How many tags and fences around a candidate are looked past.
 const MOST_WRAPPERS: usize = 3;
-const JSON_SPACE: [char; 4] = [' ', '\t', '\r', '\n'];
 
 /// Whether only JSON's own space stands around `span`.
 #[inline]
@@ -55,11 +54,20 @@ pub(super) fn stance(c: &Cursor<'_>, layout: &Layout, span: Span) -> Stance {
     }
 }
 
+#[inline]
+fn without_json_space<'t>(c: &Cursor<'t>, start: usize, mut end: usize) -> &'t str {
+    let start = next_token(c.bytes, start).1;
+    while end > start && matches!(c.bytes[end - 1], b' ' | b'\t' | b'\r' | b'\n') {
+        end -= 1;
+    }
+    c.text.get(start..end).unwrap_or_default()
+}
+
 /// Notes the reasoning, and all else, that stands around the winner.
 #[inline]
 pub(super) fn note_surroundings(c: &Cursor<'_>, layout: &Layout, found: &mut Found) {
     let mut note = |kind: RepairKind, start: usize, end: usize| {
-        let piece = c.text[start..end.max(start)].trim_matches(JSON_SPACE);
+        let piece = without_json_space(c, start, end);
         let is_asked_for =
             || c.rules.tag.and_then(|name| Tag::named(piece, 0, name)).is_some_and(|tag| tag.end == piece.len());
         if !piece.is_empty() && !is_asked_for() {

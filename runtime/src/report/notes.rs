@@ -63,14 +63,25 @@ impl Notes {
 
     #[inline]
     pub fn add(&mut self, kind: RepairKind, span: Span) {
+        self.add_inline(kind, span);
+    }
+
+    /// [`Notes::add`] for a hot loop.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn add_inline(&mut self, kind: RepairKind, span: Span) {
         if self.count < Notes::CAP || !self.kinds.has(kind) {
             if self.list.len() == self.list.capacity() {
-                self.list.reserve(64.max(self.list.len() * 4));
+                self.grow();
             }
             self.list.push(Note { kind, span });
         }
         self.count += 1;
         self.kinds = self.kinds.with(kind);
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.list.reserve(64.max(self.list.len() * 4));
     }
 
     /// Adds all of `other`, placed at `origin` if they were made on another text than the reply.

@@ -7,7 +7,7 @@ use super::keywords::{self, ALIASES, Types, private};
 use super::parts::{Force, Loader, Outer, Part, binding};
 use super::scalars::{all, count, numeric};
 use super::shape::{Count, Field, Index, Kind, List, Literals, Num, Numeric, Object, Rest, ShapeId};
-use super::spelling::Spellings;
+use super::spelling::{ShortKey, Spellings};
 
 /// The types that a schema without `type` means by its other keywords.
 pub(super) fn implied_types(docs: &[&Doc]) -> Vec<&'static str> {
@@ -191,7 +191,7 @@ impl<'d> Loader<'d> {
             }
             let shape = self.inner(schemas.into_iter().map(|row| row.1).collect(), &name.conditional, Outer::FREE);
             let (name, denied) = (name.key.to_owned(), name.force == Force::Denied);
-            fields.push(Field { name, shape, required: false, denied, needs: Vec::new() });
+            fields.push(Field { key: ShortKey::new(&name), name, shape, required: false, denied, needs: Vec::new() });
         }
         required.into_iter().for_each(|at| fields[at].required = true);
         needs.into_iter().for_each(|(at, other)| fields[at].needs.push(other));

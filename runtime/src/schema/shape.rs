@@ -8,7 +8,7 @@ use super::doc::Doc;
 use super::format::Format;
 use super::keywords::Types;
 use super::pattern::Pattern;
-use super::spelling::{Match, Spellings, same};
+use super::spelling::{Match, ShortKey, Spellings, same};
 
 pub(crate) type ShapeId = usize;
 pub(crate) type RuleId = usize;
@@ -273,6 +273,7 @@ pub(crate) struct List {
 #[derive(Debug)]
 pub(crate) struct Field {
     pub name: String,
+    pub key: ShortKey,
     pub shape: ShapeId,
     pub required: bool,
     /// Only a `not` names it, so it is read and never asked for.

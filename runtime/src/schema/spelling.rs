@@ -43,6 +43,32 @@ pub(crate) fn same(a: &[u8], b: &[u8]) -> bool {
         }
 }
 
+/// A short key with its quotes and its colon, in a form that one comparison finds.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ShortKey {
+    bytes: u128,
+    mask: u128,
+}
+
+impl ShortKey {
+    /// A name that is too long gives a key that stands nowhere.
+    pub fn new(name: &str) -> ShortKey {
+        let written = format!("\"{name}\":");
+        let bytes = written.bytes().rev().fold(0, |all, byte| all << 8 | u128::from(byte));
+        match written.len() {
+            ..=16 => ShortKey { bytes, mask: u128::MAX >> (128 - 8 * written.len()) },
+            _ => ShortKey { bytes: 1, mask: 0 },
+        }
+    }
+
+    /// False also within 16 bytes of the end.
+    #[inline(always)]
+    pub fn stands_at(&self, text: &[u8], at: usize) -> bool {
+        let chunk = text.get(at..at + 16).and_then(<[u8]>::first_chunk);
+        chunk.is_some_and(|chunk| u128::from_le_bytes(*chunk) & self.mask == self.bytes)
+    }
+}
+
 #[inline]
 fn search<T: Copy>(entries: &[(String, T)], name: &[u8]) -> Option<T> {
     if entries.len() <= 12 {

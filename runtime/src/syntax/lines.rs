@@ -283,7 +283,9 @@ pub(crate) fn members(c: &Cursor<'_>, span: Span, wanted: Wanted, knows: &dyn Fn
     let is_block =
         wanted == Wanted::Fields && !knows(key_text(last.key)) && c.text[last.value.0..last.value.1].contains('\n');
     let end = if is_block { last.key.start as usize } else { last.value.1 };
-    if let Some(line) = after.filter(|line| !line.after_blank && knows(line.text)) {
+    // `note`, or `note 2: late`, right under the members is one more of them.
+    let names_field = |line: &Line<'_>| line.text.split(|c: char| c.is_ascii_digit()).take(1).any(knows);
+    if let Some(line) = after.filter(|line| !line.after_blank && names_field(line)) {
         tape.note(RepairKind::DroppedWords, line.at, line.end());
     }
     push(&mut tape, member?, after);

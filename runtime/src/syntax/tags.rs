@@ -217,6 +217,18 @@ impl<'a> Fields<'a> {
         }
     }
 
+    /// `<a>1</a> <item a="2"/>`: beside fields that nothing encloses, a pair with fields of its own is another answer.
+    fn note_rival(&self, tape: &mut Tape) {
+        let is_field = |pair: &Pair| self.keys.knows(self.key(pair));
+        let has_fields = |pair: &&Pair| {
+            self.has_known_attribute(self.tag(pair)) || level(self.c, pair.content).pairs.iter().any(is_field)
+        };
+        let mut others = self.level.pairs.iter().filter(|pair| self.around.is_none() && !is_field(pair));
+        if let Some(rival) = others.find(has_fields) {
+            tape.notes.add(RepairKind::Rival, rival.whole);
+        }
+    }
+
     /// Notes words between the pairs, and inside a tag around them.
     fn note_dropped_words(&self, tape: &mut Tape) {
         // `<note unless>x</note>`: a field has lost its opening tag.
@@ -298,7 +310,10 @@ pub(crate) fn read(c: &Cursor<'_>, span: Span, as_list: bool, keys: Keys<'_>) ->
     let root = tape.open(if as_list { Sort::List } else { Sort::Object }, start);
     match as_list {
         true => pairs.iter().for_each(|pair| fields.push_value(&mut tape, pair)),
-        false => fields.push_members(&mut tape),
+        false => {
+            fields.push_members(&mut tape);
+            fields.note_rival(&mut tape);
+        }
     }
     let end = pairs.last().filter(|_| fields.around.is_none()).map_or(fields.span.end, |last| last.whole.end);
     tape.close(root, end as usize);
