@@ -123,7 +123,7 @@ impl Attrs {
             }
             "own_schema" | "quoted" => return Err(Error::new(span, format!("`{name}` takes no value"))),
             "validate" => return bare_or_quoted(meta).map(|path| self.validators.push(path)),
-            _ => return Example::read(&meta.value()?.parse()?).map(|example| self.examples.push(example)),
+            _ => return meta.value()?.parse().map(|example| self.examples.push(example)),
         };
         if repeated { Err(Error::new(span, format!("`{name}` is given twice"))) } else { Ok(()) }
     }

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use proc_macro2::Span;
 use regex_syntax::hir::{Class, Hir, HirKind, Look};
+use syn::parse::{Parse, ParseStream};
 use syn::spanned::Spanned;
-use syn::{Error, Expr, Lit, Result};
+use syn::{Error, Expr, Lit, Result, Token};
 
 use crate::number::number;
 
@@ -30,8 +31,24 @@ fn escaped(c: char) -> String {
     }
 }
 
+impl Parse for Example {
+    /// Lists are read here, since syn would need its feature `full`, which is slow to build.
+    fn parse(input: ParseStream<'_>) -> Result<Example> {
+        if !input.peek(syn::token::Bracket) {
+            return Example::scalar(&input.parse()?);
+        }
+        let inside;
+        let span = syn::bracketed!(inside in input).span.join();
+        let items = inside.parse_terminated(Example::parse, Token![,])?;
+        let json = format!("[{}]", items.iter().map(|item| &*item.json).collect::<Vec<_>>().join(","));
+        let inner = items.iter().flat_map(|item| &item.parts).map(|(depth, json)| (depth + 1, json.clone()));
+        let parts = [(0, "[".to_owned())].into_iter().chain(inner).collect();
+        Ok(Example { span, json, parts, length: Some(items.len()), text: None })
+    }
+}
+
 impl Example {
-    pub fn read(expr: &Expr) -> Result<Example> {
+    fn scalar(expr: &Expr) -> Result<Example> {
         let span = expr.span();
         let scalar = |json: String| Example { span, parts: vec![(0, json.clone())], json, length: None, text: None };
         match expr {
@@ -41,13 +58,6 @@ impl Example {
                 Ok(Example { length: Some(text.chars().count()), text: Some(text), ..quoted })
             }
             Expr::Lit(syn::ExprLit { lit: Lit::Bool(value), .. }) => Ok(scalar(value.value.to_string())),
-            Expr::Array(items) => {
-                let items = items.elems.iter().map(Example::read).collect::<Result<Vec<_>>>()?;
-                let json = format!("[{}]", items.iter().map(|item| &*item.json).collect::<Vec<_>>().join(","));
-                let inner = items.iter().flat_map(|item| &item.parts).map(|(depth, json)| (depth + 1, json.clone()));
-                let parts = [(0, "[".to_owned())].into_iter().chain(inner).collect();
-                Ok(Example { span, json, parts, length: Some(items.len()), text: None })
-            }
             _ => number(expr).map(scalar).ok_or_else(|| {
                 Error::new_spanned(expr, "expected a string, number or boolean literal, or a list of them")
             }),

@@ -59,6 +59,7 @@ mod prompt;
 mod report;
 mod schema;
 mod slices;
+mod sorting;
 mod stream;
 mod syntax;
 

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Experience;
+use crate::sorting::sort_by;
 use crate::{Message, Role};
 
 /// What to do where the mask stands more than once.
@@ -229,10 +230,10 @@ impl ContextBuilder {
     fn within_budget<'e>(&self, experiences: &'e [Experience]) -> Vec<&'e Experience> {
         let mut ranked: Vec<usize> = (0..experiences.len()).collect();
         ranked.retain(|at| self.entry(1, &experiences[*at]).chars().count() <= self.budget);
-        ranked.sort_by(|a, b| experiences[*b].worth().total_cmp(&experiences[*a].worth()));
+        sort_by(&mut ranked, |a, b| experiences[*b].worth().total_cmp(&experiences[*a].worth()));
         let best = |count: usize| {
             let mut kept = ranked[..count].to_vec();
-            kept.sort_unstable();
+            sort_by(&mut kept, Ord::cmp);
             kept.into_iter().map(|at| &experiences[at]).collect::<Vec<_>>()
         };
         let counts: Vec<usize> = (1..=ranked.len()).collect();

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::quoted::quote::Mark;
 use super::quoted::source::SourceText;
 use crate::report::{ErrorKind, Fault, Span, Step, excerpt};
+use crate::sorting::sort_by_key;
 use crate::syntax::write::push_quoted;
 
 /// The text that a value's span points into.
@@ -246,7 +247,7 @@ impl<'a> View<'a> {
                 let mut keys: Vec<usize> = self.fitted.children(at).step_by(2).collect();
                 if canonical {
                     keys.retain(|key| !matches!(self.fitted.items[key + 1].value, Value::Null));
-                    keys.sort_by_key(|key| self.text(*key));
+                    sort_by_key(&mut keys, |key| self.text(*key));
                 }
                 out.push('{');
                 for (index, key) in keys.into_iter().enumerate() {

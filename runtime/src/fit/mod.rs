@@ -1,6 +1,7 @@
 //! A tape against a shape: keys, coercions, untyped text, unions and constraints.
 
 mod any;
+mod arms;
 mod calls;
 mod checks;
 mod coerce;
@@ -182,7 +183,7 @@ pub(crate) struct Fitter<'a> {
     /// For each field of each open object, the position of its value in `out`, or 0.
     seen: Vec<u32>,
     /// The arm, or the lack of one, that a union was found to have for the container that starts at a place.
-    arms: BTreeMap<(u32, ShapeId), Option<unions::Choice<'a>>>,
+    arms: BTreeMap<(u32, ShapeId), Option<arms::Choice<'a>>>,
     /// The object that starts here fits these further arms of its `anyOf`, and keeps their fields too.
     companions: (u32, Vec<&'a Object>),
     /// Set when a value fails for not being in the source.

@@ -2,12 +2,13 @@
 
 use super::{Value, View};
 use crate::report::{Note, Notes, Repair, RepairKind, push_index, push_key};
+use crate::sorting::sort_by_key;
 
 impl View<'_> {
     /// The notes in the order of the reply, each with the path of the value that it stands in.
     pub fn repairs(self, notes: &Notes) -> Vec<Repair> {
         let (mut notes, mut repairs) = (notes.list.clone(), Vec::new());
-        notes.sort_by_key(|note| (note.span.start, std::cmp::Reverse(note.span.end)));
+        sort_by_key(&mut notes, |note| (note.span.start, std::cmp::Reverse(note.span.end)));
         let mut found =
             |note: Note, path: String| repairs.push(Repair::new(note.kind, path, note.span.range_in(self.reply)));
         match self.fitted.items.is_empty() {

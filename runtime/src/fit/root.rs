@@ -208,8 +208,11 @@ impl Fitter<'_> {
         let at = if s.node(at).sort() == Sort::Call { at + 2 } else { at };
         let is_complete = |id: ShapeId| match self.shapes.core(id) {
             Kind::Object(object) if !object.is_map() && !object.fields.is_empty() => {
-                let written = s.members(at).filter_map(|(key, _)| object.spellings.find(&key).position());
-                written.collect::<std::collections::BTreeSet<_>>().len() == object.fields.len()
+                let mut is_written = vec![false; object.fields.len()];
+                for index in s.members(at).filter_map(|(key, _)| object.spellings.find(&key).position()) {
+                    is_written[index] = true;
+                }
+                !is_written.contains(&false)
             }
             _ => false,
         };

@@ -72,11 +72,20 @@ impl<'a, const MENDS: bool> Straight<'a, MENDS> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn value(&mut self, (byte, at): (u8, usize), id: ShapeId) -> Option<usize> {
         let shape = &self.shapes.list[id];
+        if !shape.checks.is_empty() {
+            return self.any_value(at, id);
+        }
+        // Going by the first byte takes a few branches that are well predicted, and no jump through a table.
         match &shape.kind {
-            _ if !shape.checks.is_empty() => self.any_value(at, id),
-            Kind::Text(textual) if textual.free && !textual.fallback && Self::is_quote(byte) => self.string(at, byte),
-            Kind::Integer(numeric) => self.number(at, numeric, true),
-            Kind::Number(numeric) if !numeric.decimal => self.number(at, numeric, false),
+            kind if Self::is_quote(byte) => match kind {
+                Kind::Text(textual) if textual.free && !textual.fallback => self.string(at, byte),
+                _ => self.any_value(at, id),
+            },
+            kind if byte <= b'9' => match kind {
+                Kind::Integer(numeric) => self.number(at, numeric, true),
+                Kind::Number(numeric) if !numeric.decimal => self.number(at, numeric, false),
+                _ => self.any_value(at, id),
+            },
             Kind::Bool => self.boolean(at),
             _ => self.any_value(at, id),
         }
@@ -299,7 +308,11 @@ impl<'a, const MENDS: bool> Straight<'a, MENDS> {
                 self.exact_key(token.1, object, index)
             }?;
             seen = (seen >> index & 1 == 0).then_some(seen | 1 << index)?;
-            let end = self.value(next_token(self.bytes, colon), object.fields[index].shape)?;
+            let first = match self.bytes.get(colon..colon + 2) {
+                Some(&[b' ', byte]) if byte > b' ' => (byte, colon + 1),
+                _ => next_token(self.bytes, colon),
+            };
+            let end = self.value(first, object.fields[index].shape)?;
             (token, index) = (self.after_value(end, b'}')?, index + 1);
         }
         self.out.close(open, Value::Map, token.1 as u32 + 1);

@@ -215,7 +215,9 @@ mod tests {
 
     #[test]
     fn the_short_way_gives_the_same_hash() {
-        for text in ["I do it now", "Answers: one", "so_far it is", "a@b`c[d{e", "it's a long way", "café au lait", "b2b sales"] {
+        for text in
+            ["I do it now", "Answers: one", "so_far it is", "a@b`c[d{e", "it's a long way", "café au lait", "b2b sales"]
+        {
             assert_eq!(hashed_word(text, 0, 7), hashed_any_word(text, 0, 7), "{text}");
         }
     }

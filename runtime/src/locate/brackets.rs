@@ -45,10 +45,13 @@ fn introduces(lead: &str) -> bool {
 
 /// Whether a quote, or one word and a colon, follows the brace at `at`.
 #[inline]
-pub(super) fn plainly_opens_object(bytes: &[u8], at: usize) -> bool {
+pub(crate) fn plainly_opens_object(bytes: &[u8], at: usize) -> bool {
     let (first, at) = next_token(bytes, at + 1);
+    if first == b'"' {
+        return true;
+    }
     let length = bytes[at..].iter().take(64).take_while(|byte| byte.is_ascii_alphabetic() || **byte == b'_').count();
-    first == b'"' || (length > 0 && bytes[at + length..].starts_with(b": "))
+    length > 0 && bytes[at + length..].starts_with(b": ")
 }
 
 /// Whether `name": ` and a value stand at `at`, as in a reply that was prefilled with `{"`.

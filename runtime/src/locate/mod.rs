@@ -9,6 +9,7 @@ mod pair;
 mod start;
 mod stretches;
 
+pub(crate) use brackets::plainly_opens_object;
 pub(crate) use ends::end_of_broken;
 pub(crate) use layout::{Find, Hidden, Layout, Rank};
 pub(crate) use locator::Locator;

@@ -78,8 +78,8 @@ pub(super) fn border(c: &Cursor<'_>, at: usize) -> Option<Border> {
         let next = c.skip(end, |byte| byte.is_ascii_whitespace());
         OWN_TURNS.iter().any(|own| c.starts(next, own))
     };
-    let is_border = !is_spoken_of && !is_html && !(matches!(border, Border::End) && goes_on());
-    is_border.then_some(border)
+    let is_text = is_spoken_of || is_html || (matches!(border, Border::End) && goes_on());
+    (!is_text).then_some(border)
 }
 
 /// What closes the tool's result whose line starts at `at`.

@@ -34,6 +34,11 @@ fn inside_length(bytes: &[u8]) -> usize {
     at
 }
 
+#[inline]
+fn unpadded(text: &str) -> &str {
+    if text.starts_with(' ') || text.ends_with(' ') { text.trim_matches(' ') } else { text }
+}
+
 impl<'t> Tag<'t> {
     /// The tag at `at`.
     #[inline]
@@ -48,11 +53,11 @@ impl<'t> Tag<'t> {
         let window = rest.floor_char_boundary(if is_square { LONGEST_SQUARE } else { LONGEST });
         let length = inside_length(&rest.as_bytes()[..window]);
         let is_whole = matches!(rest.as_bytes().get(length), Some(b'>' | b']'));
-        let inside = rest[..length].trim_matches(' ');
+        let inside = unpadded(&rest[..length]);
         let (inside, closes) = inside.strip_prefix(['/', '\\']).map_or((inside, false), |rest| (rest, true));
         let (inside, is_empty) = inside.strip_suffix('/').map_or((inside, false), |rest| (rest, true));
         let end = at + 1 + length + usize::from(is_whole);
-        Some(Tag { inside: inside.trim_matches(' '), start: at, end, closes, is_empty, is_square, is_whole })
+        Some(Tag { inside: unpadded(inside), start: at, end, closes, is_empty, is_square, is_whole })
     }
 
     /// The tag that `before` ends with.

@@ -3,6 +3,7 @@
 use crate::fit::{Fitted, View};
 use crate::report::{Notes, Span};
 
+#[derive(Default)]
 pub(crate) struct Found {
     pub fitted: Fitted,
     pub notes: Notes,

@@ -254,16 +254,19 @@ impl Parser {
     }
 
     pub(crate) fn value_only<T: DeserializeOwned>(&self, schema: &Schema, reply: &str) -> Result<T, Error> {
-        self.read(schema, reply).map(|(value, _)| value)
+        self.read_into(schema, reply, &mut Found::default())
     }
 
     #[inline]
     pub(crate) fn read<T: DeserializeOwned>(&self, schema: &Schema, reply: &str) -> Result<(T, Found), Error> {
-        let found = self.search(Some(schema), reply, |view| deserialize::<T>(view).map(drop))?;
-        match deserialize(View { fitted: &found.fitted, reply }) {
-            Ok(value) => Ok((value, found)),
-            Err(misfit) => Err(refusal(misfit, &found.fitted, reply)),
-        }
+        let mut found = Found::default();
+        self.read_into(schema, reply, &mut found).map(|value| (value, found))
+    }
+
+    #[inline]
+    fn read_into<T: DeserializeOwned>(&self, schema: &Schema, reply: &str, found: &mut Found) -> Result<T, Error> {
+        self.search_into(Some(schema), reply, |view| deserialize::<T>(view).map(drop), found)?;
+        deserialize(found.view(reply)).map_err(|misfit| refusal(misfit, &found.fitted, reply))
     }
 
     #[inline]
@@ -314,34 +317,51 @@ impl Parser {
         Setting { schema, reply, rules: self.rules(true), allowed, budget, asked: self.asked, quoting }
     }
 
+    #[inline]
     fn search(&self, schema: Option<&Schema>, reply: &str, verify: Verify) -> Result<Found, Error> {
+        let mut found = Found::default();
+        self.search_into(schema, reply, verify, &mut found).map(|()| found)
+    }
+
+    /// Moving a `Found` shows in the time of a short reply, so it is filled where it stands.
+    fn search_into(
+        &self,
+        schema: Option<&Schema>,
+        reply: &str,
+        verify: Verify,
+        found: &mut Found,
+    ) -> Result<(), Error> {
         self.check_size(reply.len())?;
         if let Some(flaw) = schema.and_then(Schema::flaw) {
-            let fault = Fault::new(
-                ErrorKind::Invalid,
-                Span::default(),
-                "a type whose schema can be enforced",
-                format!("that {flaw}"),
-            );
-            return Err(Error::new(fault.into(), reply));
+            return Err(unenforceable(flaw, reply));
         }
         let budget = Budget::for_length(reply.len());
-        let c = Cursor::new(reply, self.rules(schema.is_some()), &budget);
         let setting = schema.map(|schema| self.setting(schema, reply, &budget));
-        let task = Task { c: &c, added: &self.added, allowed: self.allowed(schema.is_some()), setting };
-        // The short way undoes no dialect, knows no envelope of the caller's, and drops nothing that is unquoted.
-        let is_usual = !self.asked.wrapped && !self.asked.pairs && self.added.envelopes.is_empty();
-        let choices =
-            Choices { pick: self.pick, ending: self.ending, verify, takes_short_way: is_usual && !self.long_way };
-        let found = search::search(&task, choices).map_err(|faults| Error::new(faults, reply))?;
+        // The short way undoes no dialect, and knows no envelope of the caller's.
+        let is_usual = !self.asked.wrapped && !self.asked.pairs && self.added.envelopes.is_empty() && !self.long_way;
+        // Most replies.
+        let lone = sources::lone_object(reply).filter(|_| is_usual && self.ending != Ending::Cut);
+        if !setting.as_ref().zip(lone).is_some_and(|(setting, at)| sources::read_lone(setting, at, found)) {
+            let c = Cursor::new(reply, self.rules(schema.is_some()), &budget);
+            let task = Task { c: &c, added: &self.added, allowed: self.allowed(schema.is_some()), setting };
+            let takes_short_way = is_usual && lone.is_none();
+            let choices = Choices { pick: self.pick, ending: self.ending, verify, takes_short_way };
+            *found = search::search(&task, choices).map_err(|faults| Error::new(faults, reply))?;
+        }
         if found.notes.count > 0 && tracing::enabled!(tracing::Level::DEBUG) {
             // No path here: keys can be the reply's own text.
             for note in &found.notes.list {
                 tracing::debug!(kind = note.kind.name(), grade = %note.kind.grade(), start = note.span.start, end = note.span.end, "repair");
             }
         }
-        Ok(found)
+        Ok(())
     }
+}
+
+#[cold]
+fn unenforceable(flaw: impl std::fmt::Display, reply: &str) -> Error {
+    let (expected, found) = ("a type whose schema can be enforced", format!("that {flaw}"));
+    Error::new(Fault::new(ErrorKind::Invalid, Span::default(), expected, found).into(), reply)
 }
 
 #[cold]

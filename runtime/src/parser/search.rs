@@ -22,7 +22,7 @@ pub(super) struct Choices {
 }
 
 /// The answer in the task's reply.
-#[inline]
+#[inline(never)]
 pub(super) fn search(task: &Task<'_>, choices: Choices) -> Result<Found, Faults> {
     let c = task.c;
     let end = Span::new(c.bytes.len(), c.bytes.len());
@@ -50,6 +50,7 @@ pub(super) fn search(task: &Task<'_>, choices: Choices) -> Result<Found, Faults>
 }
 
 /// Offers all that the reply holds to a ballot, from the locator's `first` find on.
+#[inline(never)]
 fn vote(task: &Task<'_>, choices: Choices, locator: &mut Locator, first: Find) -> Result<Found, Faults> {
     let (c, takes_cuts) = (task.c, task.allowed.has(RepairKind::CutOff));
     let Choices { pick, verify, .. } = choices;

@@ -13,6 +13,7 @@ pub(crate) use segments::{Hop, hops_of};
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
 use super::{Note, RepairKind, Span, Step, push_index, push_key};
+use crate::sorting::sort_by_key;
 
 /// Why a reply was refused. Where several hold, the error has the first of this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -291,7 +292,7 @@ impl Error {
     /// As [`Error::new`], counting lines on from `position`, which is left at the last problem.
     pub(crate) fn after(position: &mut Position, mut faults: Faults, reply: &str) -> Error {
         let (kind, omitted) = (faults.kind(), faults.count - faults.list.len());
-        faults.list.sort_by_key(|fault| fault.span.start);
+        sort_by_key(&mut faults.list, |fault| fault.span.start);
         let failure = faults.list.iter().find_map(|fault| fault.failure.clone());
         let place = |fault: Fault| {
             let span = fault.span.range_in(reply);

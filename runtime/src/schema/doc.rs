@@ -71,8 +71,10 @@ impl Doc {
             Doc::Number(number) if number.is_f64() => (number.as_f64().unwrap_or(0.0) + 0.0).to_string(),
             Doc::List(items) => format!("[{}]", items.iter().map(Doc::identity).collect::<Vec<_>>().join(",")),
             Doc::Object(members) => {
-                let members = members.iter().map(|(key, value)| format!("{key:?}:{}", value.identity()));
-                format!("{{{}}}", Vec::from_iter(std::collections::BTreeSet::from_iter(members)).join(","))
+                let mut members: Vec<String> =
+                    members.iter().map(|(key, value)| format!("{key:?}:{}", value.identity())).collect();
+                crate::sorting::sort_by(&mut members, Ord::cmp);
+                format!("{{{}}}", members.join(","))
             }
             _ => self.to_string(),
         }

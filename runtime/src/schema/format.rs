@@ -2,8 +2,6 @@
 
 use std::net::{Ipv4Addr, Ipv6Addr};
 
-use chrono::{DateTime, NaiveDate, NaiveTime};
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Format {
     Date,
@@ -60,9 +58,7 @@ impl Format {
             }
             Format::LocalDateTime => text.split_once('T').is_some_and(|(date, time)| is_date(date) && is_time(time)),
             Format::Time => {
-                text.is_ascii()
-                    && text.rfind(['Z', 'z', '+', '-']).is_some_and(|offset| is_time(&text[..offset]))
-                    && DateTime::parse_from_rfc3339(&format!("2000-01-01T{text}")).is_ok()
+                text.rfind(['Z', 'z', '+', '-']).is_some_and(|at| is_time(&text[..at]) && is_offset(&text[at..]))
             }
             Format::LocalTime => is_time(text),
             Format::Duration => is_duration(text),
@@ -104,13 +100,34 @@ fn has_layout(text: &str, layout: &str) -> bool {
         })
 }
 
+/// The three checks of RFC 3339 stand here, since a crate for dates would be a twentieth of every user's build.
 fn is_date(text: &str) -> bool {
-    has_layout(text, "9999-99-99") && text.parse::<NaiveDate>().is_ok()
+    if !has_layout(text, "9999-99-99") {
+        return false;
+    }
+    let [year, month, day] = [0..4, 5..7, 8..10].map(|digits| text[digits].parse::<u32>().unwrap_or(0));
+    let is_leap = year.is_multiple_of(if year.is_multiple_of(100) { 400 } else { 4 });
+    let days = match month {
+        1 | 3 | 5 | 7 | 8 | 10 | 12 => 31,
+        4 | 6 | 9 | 11 => 30,
+        2 => 28 + u32::from(is_leap),
+        _ => 0,
+    };
+    (1..=days).contains(&day)
+}
+
+fn is_hour_and_minute(text: &str) -> bool {
+    has_layout(text, "99:99") && &text[..2] < "24" && &text[3..] < "60"
 }
 
 fn is_time(text: &str) -> bool {
-    let whole = text.split('.').next().unwrap_or_default();
-    has_layout(whole, "99:99:99") && &whole[6..] < "60" && !text.ends_with(' ') && text.parse::<NaiveTime>().is_ok()
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, "0"));
+    let is_fraction = !fraction.is_empty() && fraction.bytes().all(|byte| byte.is_ascii_digit());
+    has_layout(whole, "99:99:99") && is_hour_and_minute(&whole[..5]) && &whole[6..] < "60" && is_fraction
+}
+
+fn is_offset(text: &str) -> bool {
+    text.eq_ignore_ascii_case("z") || text.strip_prefix(['+', '-']).is_some_and(is_hour_and_minute)
 }
 
 fn is_label(label: &str) -> bool {
@@ -164,4 +181,24 @@ pub(crate) fn integer_width(format: &str) -> Option<(i128, i128)> {
     };
     let signed_max = i128::MAX >> (128 - bits);
     Some(if unsigned { (0, signed_max.saturating_mul(2).saturating_add(1)) } else { (-signed_max - 1, signed_max) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Format;
+
+    #[test]
+    fn the_calendar() {
+        assert!(["2024-02-29", "2000-02-29", "1999-12-31"].iter().all(|date| Format::Date.allows(date)));
+        let others = ["2023-02-29", "1900-02-29", "2024-04-31", "2024-13-01", "2024-00-10", "2024-01-00", "2024-1-01"];
+        assert!(!others.iter().any(|date| Format::Date.allows(date)));
+    }
+
+    #[test]
+    fn the_clock() {
+        assert!(["23:59:59Z", "00:00:00.25z", "08:30:00-23:59"].iter().all(|time| Format::Time.allows(time)));
+        let others =
+            ["24:00:00Z", "10:60:00Z", "10:00:60Z", "10:00:00.Z", "10:00:00+24:00", "10:00:00+0100", "10:00:00Zé"];
+        assert!(!others.iter().any(|time| Format::Time.allows(time)));
+    }
 }

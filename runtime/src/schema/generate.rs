@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::doc::Doc;
 use super::keywords::{holds_names, holds_schemas, private};
+use crate::sorting::sort_by_key;
 
 /// A validator. Its type is known to the module that runs it.
 pub(crate) type Check = Box<dyn Any + Send + Sync>;
@@ -78,7 +79,9 @@ fn ordered(value: &Value) -> Doc {
                 let mut named: Vec<(String, Doc)> =
                     named.iter().map(|(name, value)| (name.clone(), ordered(value))).collect();
                 if keyword == "properties" {
-                    named.sort_by_cached_key(|(name, _)| place(name));
+                    let mut placed: Vec<_> = named.into_iter().map(|member| (place(&member.0), member)).collect();
+                    sort_by_key(&mut placed, |(place, _)| *place);
+                    named = placed.into_iter().map(|(_, member)| member).collect();
                 }
                 Doc::Object(named)
             }
@@ -87,7 +90,7 @@ fn ordered(value: &Value) -> Doc {
         members.push((keyword.clone(), doc));
     }
     let rank = |keyword: &str| LEADING.iter().position(|known| *known == keyword).unwrap_or(LEADING.len());
-    members.sort_by_key(|(keyword, _)| (keyword == "$defs", rank(keyword)));
+    sort_by_key(&mut members, |(keyword, _)| (keyword == "$defs", rank(keyword)));
     Doc::Object(members)
 }
 

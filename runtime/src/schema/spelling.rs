@@ -1,5 +1,7 @@
 //! Finding a key or a variant under another spelling.
 
+use crate::sorting::sort_by;
+
 /// What a written name stands for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Match {
@@ -83,11 +85,11 @@ impl Spellings {
     /// Of two equal names the first counts.
     pub fn new<'n>(names: impl IntoIterator<Item = (&'n str, usize)>) -> Spellings {
         let mut exact: Vec<(String, usize)> = names.into_iter().map(|(name, at)| (name.to_owned(), at)).collect();
-        exact.sort_by(|a, b| (a.0.len(), &a.0).cmp(&(b.0.len(), &b.0)));
+        sort_by(&mut exact, |a, b| (a.0.len(), &a.0).cmp(&(b.0.len(), &b.0)));
         exact.dedup_by(|later, first| later.0 == first.0);
         let mut folded: Vec<_> = exact.iter().map(|(name, at)| (fold(name), Some(*at))).collect();
         folded.retain(|(name, _)| !name.is_empty());
-        folded.sort_by(|a, b| (a.0.len(), &a.0).cmp(&(b.0.len(), &b.0)));
+        sort_by(&mut folded, |a, b| (a.0.len(), &a.0).cmp(&(b.0.len(), &b.0)));
         folded.dedup_by(|later, first| {
             if later.0 == first.0 && later.1 != first.1 {
                 first.1 = None;

@@ -3,6 +3,7 @@
 use super::reader::{Expect, Frame, Holds, Step};
 use super::{Cursor, Halt, Reader, Sort, words};
 use crate::report::RepairKind;
+use crate::sorting::sort_by_key;
 
 /// How many closers in a row are weighed against the open containers.
 const LONGEST_RUN: usize = 12;
@@ -83,7 +84,7 @@ impl Reader {
             counts = vec![frames.len()];
         }
         // A forgotten closer is likelier than a surplus one.
-        counts.sort_by_key(|count| (costs[*count], usize::MAX - count));
+        sort_by_key(&mut counts, |count| (costs[*count], usize::MAX - count));
         let tied = goes_on_in.is_some() && counts.get(1).is_some_and(|second| costs[*second] == costs[counts[0]]);
         self.has_second_reading |= tied;
         self.note_trailing_comma();

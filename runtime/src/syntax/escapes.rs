@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use super::paths::{Backslash, Path, Place, is_one_path};
 use super::tape::{Flags, Node};
+use crate::sorting::sort_by;
 
 /// LaTeX commands that begin like one of JSON's escapes.
 const LATEX: &str = "backslash bar barwedge because begin beta beth between bf bfseries big bigcap bigcirc bigcup bigg \
@@ -20,7 +21,7 @@ const LATEX: &str = "backslash bar barwedge because begin beta beth between bf b
 
 static COMMANDS: LazyLock<Vec<&[u8]>> = LazyLock::new(|| {
     let mut commands: Vec<&[u8]> = LATEX.split(' ').map(str::as_bytes).collect();
-    commands.sort_unstable();
+    sort_by(&mut commands, Ord::cmp);
     commands
 });
 

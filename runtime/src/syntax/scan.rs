@@ -2,11 +2,15 @@
 
 const ONES: u64 = u64::MAX / 255;
 
+#[inline(always)]
+fn eight(bytes: &[u8], at: usize) -> Option<u64> {
+    bytes.get(at..at.wrapping_add(8))?.first_chunk().copied().map(u64::from_le_bytes)
+}
+
 /// The first quote, backslash or control character from `at`, or the end. Eight bytes at a time.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn next_special(bytes: &[u8], mut at: usize, quote: u8) -> usize {
-    while let Some(chunk) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
-        let word = u64::from_le_bytes(*chunk);
+    while let Some(word) = eight(bytes, at) {
         let equal = |byte: u8| (word ^ (ONES * u64::from(byte))).wrapping_sub(ONES);
         let hits = (equal(quote) | equal(b'\\') | word.wrapping_sub(ONES * 0x20)) & !word & (ONES * 0x80);
         if hits != 0 {
@@ -23,17 +27,16 @@ pub(crate) fn next_special(bytes: &[u8], mut at: usize, quote: u8) -> usize {
 /// The next byte that is no JSON space, and its place. The byte is 0 at the end.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn next_token(bytes: &[u8], mut at: usize) -> (u8, usize) {
+    // A test of bits, where a `match` would become a jump through a table.
+    const SPACE: u64 = 1 << b' ' | 1 << b'\n' | 1 << b'\r' | 1 << b'\t';
     loop {
-        match bytes.get(at) {
-            Some(&byte) if byte > b' ' => return (byte, at),
-            Some(b'\n') => {
-                at += 1;
-                if let Some(chunk) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
-                    at += (u64::from_le_bytes(*chunk) ^ (ONES * 0x20)).trailing_zeros() as usize / 8;
-                }
-            }
-            Some(b' ' | b'\r' | b'\t') => at += 1,
-            other => return (other.copied().unwrap_or(0), at),
+        let Some(&byte) = bytes.get(at) else { return (0, at) };
+        if byte > b' ' || SPACE >> byte & 1 == 0 {
+            return (byte, at);
+        }
+        at += 1;
+        if byte == b'\n' {
+            at += eight(bytes, at).map_or(0, |word| (word ^ (ONES * 0x20)).trailing_zeros() as usize / 8);
         }
     }
 }

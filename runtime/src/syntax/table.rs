@@ -26,9 +26,7 @@ fn cells(line: &str) -> Vec<&str> {
     let line = line.strip_prefix('|').unwrap_or(line);
     let line = line.strip_suffix('|').filter(|rest| !rest.ends_with('\\')).unwrap_or(line);
     let mut is_escaped = false;
-    line.split(|c: char| std::mem::replace(&mut is_escaped, c == '\\').then_some(false).unwrap_or(c == '|'))
-        .map(str::trim)
-        .collect()
+    line.split(|c: char| !std::mem::replace(&mut is_escaped, c == '\\') && c == '|').map(str::trim).collect()
 }
 
 fn push_cell(tape: &mut Tape, c: &Cursor<'_>, cell: &str) {

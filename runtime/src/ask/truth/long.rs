@@ -17,6 +17,7 @@ use crate::ask::call::Ask;
 use crate::ask::client::Client;
 use crate::ask::error::AskError;
 use crate::ask::reply::Tokens;
+use crate::sorting::sort_by_key;
 use crate::{LlmOutput, Message, Quote, Schema};
 
 /// About 1,000 tokens, which leaves room for the answer in a small model's context.
@@ -131,7 +132,7 @@ impl<'a, T: DeserializeOwned + Send + 'a> AskLong<'a, T> {
             (part, outcome)
         };
         let mut outcomes: Vec<_> = stream::iter(parts).map(read).buffer_unordered(self.concurrency).collect().await;
-        outcomes.sort_by_key(|(part, _)| part.start);
+        sort_by_key(&mut outcomes, |(part, _)| part.start);
         let mut found = Extraction { items: Vec::new(), failures: Vec::new(), attempts: Vec::new() };
         for (part, outcome) in outcomes {
             found.attempts.extend_from_slice(outcome.as_ref().map_or_else(AskError::attempts, Answer::attempts));

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use crate::report::error::Hop;
 use crate::report::{push_index, push_key};
+use crate::sorting::sort_by_key;
 
 /// A value that a vote could not decide for or against.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -171,7 +172,7 @@ impl Poll {
         let firsts = self.samples.iter().enumerate().filter(is_first);
         let mut all: Vec<Candidate> =
             firsts.map(|(_, sample)| Candidate { json: sample.json.clone(), votes: self.votes_for(sample) }).collect();
-        all.sort_by_key(|candidate| std::cmp::Reverse(candidate.votes));
+        sort_by_key(&mut all, |candidate| std::cmp::Reverse(candidate.votes));
         all
     }
 }

@@ -12,7 +12,7 @@ mod text;
 mod untyped;
 
 pub(super) use json::Json;
-pub(super) use sole::sole_answer;
+pub(super) use sole::{lone_object, read_lone, sole_answer};
 pub(super) use text::Text;
 
 use super::task::{Fitting, Task};

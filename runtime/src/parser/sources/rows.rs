@@ -47,12 +47,7 @@ fn prose_between(text: &str) -> Between {
 
 impl Row {
     pub fn new(first: Item) -> Row {
-        Row {
-            tape: Tape::of(Node::open(Sort::List, first.place.span.start as usize)),
-            first,
-            last: first,
-            count: 0,
-        }
+        Row { tape: Tape::of(Node::open(Sort::List, first.place.span.start as usize)), first, last: first, count: 0 }
     }
 
     pub fn last(&self) -> Item {

@@ -2,13 +2,29 @@
 
 use super::evidence::is_a_members_value;
 use super::structure::may_hold_answer;
-use crate::fit::{Fitted, straight};
+use crate::fit::{Setting, straight};
 use crate::language::stance::Stance;
-use crate::locate::{Locator, Rank, Start};
+use crate::locate::{Locator, Rank, Start, plainly_opens_object};
 use crate::parser::around;
 use crate::parser::found::Found;
 use crate::parser::task::Task;
-use crate::report::{Notes, Span};
+use crate::report::Span;
+use crate::syntax::scan::next_token;
+
+/// Where the object starts that `reply` seems to be, with nothing around it.
+#[inline]
+pub(in crate::parser) fn lone_object(reply: &str) -> Option<usize> {
+    let (first, at) = next_token(reply.as_bytes(), 0);
+    (first == b'{' && reply.trim_ascii_end().ends_with('}') && plainly_opens_object(reply.as_bytes(), at)).then_some(at)
+}
+
+/// Reads the [`lone_object`] at `at` into `found`. False unless it is such JSON, and all of the reply.
+#[inline]
+pub(in crate::parser) fn read_lone(setting: &Setting<'_>, at: usize, found: &mut Found) -> bool {
+    let Some(end) = straight(setting, at, &mut found.fitted, &mut found.notes) else { return false };
+    found.span = Span::new(at, end);
+    next_token(setting.reply.as_bytes(), end).1 == setting.reply.len()
+}
 
 /// The candidate at `start`, which is the reply's first, if it is such JSON, stated and alone.
 #[inline]
@@ -16,7 +32,7 @@ pub(in crate::parser) fn sole_answer(task: &Task<'_>, locator: &Locator, start: 
     let c = task.c;
     let is_plain = b"{[".contains(&c.byte(start.at)) && locator.is_plain(c, start);
     let setting = task.setting.as_ref().filter(|_| is_plain)?;
-    let mut found = Found::new(Fitted::default(), Notes::default(), Span::default());
+    let mut found = Found::default();
     found.span = Span::new(start.at, straight(setting, start.at, &mut found.fitted, &mut found.notes)?);
     (around::is_all(c, found.span) || is_alone(task, locator, start, &found)).then_some(found)
 }

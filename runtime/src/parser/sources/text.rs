@@ -70,7 +70,8 @@ impl Reader<'_> {
             let is_content = task.wants_string()
                 && rank == Rank::Fenced
                 && Fence::opened_by(&task.c.text[..span.start as usize]) != Some(Fence::Json);
-            if !is_content && !(ballot.has_answer() && ballot.leader().is_some_and(is_outranked)) {
+            let cannot_win = ballot.has_answer() && ballot.leader().is_some_and(is_outranked);
+            if !is_content && !cannot_win {
                 self.offer(span, rank, ballot);
             }
         }

@@ -8,6 +8,7 @@ use crate::schema::Doc;
 use crate::schema::shape::{Kind, Literals, ShapeId, Shapes};
 use crate::schema::spelling::Match;
 use crate::slices::{head, offset_in, tail};
+use crate::sorting::sort_by_key;
 
 /// The most words of a variant's name that are looked for.
 const LONGEST_NAME: usize = 12;
@@ -80,7 +81,7 @@ impl<'s> Wanted<'s> {
             }
             false
         });
-        wanted.signs.sort_by_key(|name| std::cmp::Reverse(name.len()));
+        sort_by_key(&mut wanted.signs, |name| std::cmp::Reverse(name.len()));
         wanted
     }
 
@@ -112,7 +113,7 @@ impl<'s> Wanted<'s> {
         if self.has_booleans {
             booleans(text, span.start as usize, &mut found);
         }
-        found.sort_by_key(|mention| mention.whole.start);
+        sort_by_key(&mut found, |mention| mention.whole.start);
         found.dedup_by(|later, first| later.whole.start < first.whole.end);
         found
     }
