@@ -1,9 +1,13 @@
 //! How many of the labelled replies this crate and its peers recover, and how many they get silently wrong.
 //!
 //! The peers take no JSON Schema. Their output is checked against the case's schema, as their users' `serde` step
-//! would check it, and counts as a refusal where it fails.
+//! would check it, and counts as a refusal where it fails. Each library runs in a process of its own, since one that
+//! loops can only be killed.
 
-use std::panic::{AssertUnwindSafe, catch_unwind, set_hook};
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
 
 use llm_output_tests::cases::{self, Case};
 use serde_json::Value;
@@ -32,35 +36,77 @@ fn real_replies() -> Vec<Case> {
     let beside = || concat!(env!("CARGO_MANIFEST_DIR"), "/../../shared/real").into();
     let files =
         std::fs::read_dir(std::env::var_os("REAL_REPLIES").unwrap_or_else(beside)).into_iter().flatten().flatten();
-    let files = files.map(|file| file.path()).filter(|path| path.extension().is_some_and(|ending| ending == "jsonl"));
-    files.flat_map(|path| cases::of_file(&std::fs::read_to_string(path).expect("the file is text"))).collect()
+    let mut files: Vec<_> = files.map(|file| file.path()).collect();
+    files.retain(|path| path.extension().is_some_and(|ending| ending == "jsonl"));
+    files.sort();
+    files.iter().flat_map(|path| cases::of_file(&std::fs::read_to_string(path).expect("the file is text"))).collect()
 }
 
-fn main() {
-    set_hook(Box::new(|_| {}));
-    for (title, cases) in [("Real replies", real_replies()), ("The cases in tests/cases", cases::all())] {
-        if !cases.is_empty() {
-            println!("\n{title}\n");
-            table(&cases);
+type Load = fn() -> Vec<Case>;
+
+const SETS: [(&str, Load); 2] = [("Real replies", real_replies), ("The cases in tests/cases", cases::all)];
+/// A library that takes longer over one reply is taken to hang.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// As a child: prints an empty line once it is ready, and then the result of each case from `first` on.
+fn read_from(set: usize, library: usize, first: usize) {
+    let cases = SETS[set].1();
+    println!();
+    cases[first..].iter().for_each(|case| println!("{}", Value::from(LIBRARIES[library].1(case))));
+}
+
+/// Each case's JSON, null for a refusal, or `None` where the library crashed or hung.
+fn results(set: usize, library: usize, count: usize) -> Vec<Option<Value>> {
+    let mut results = Vec::new();
+    while results.len() < count {
+        let mut command = Command::new(std::env::current_exe().expect("the benchmark has a path"));
+        command.args([set, library, results.len()].map(|number| number.to_string()));
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("it can be run");
+        let (output, (sender, lines)) = (BufReader::new(child.stdout.take().expect("it is piped")), channel());
+        std::thread::spawn(move || output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
+        lines.recv().expect("the child reads the cases");
+        while results.len() < count {
+            match lines.recv_timeout(PATIENCE) {
+                Ok(line) => results.push(serde_json::from_str(&line).ok()),
+                Err(RecvTimeoutError::Timeout | RecvTimeoutError::Disconnected) => {
+                    results.push(None);
+                    break;
+                }
+            }
         }
+        child.kill().and_then(|()| child.wait()).expect("the child is ours");
     }
+    results
 }
 
-fn table(cases: &[Case]) {
+fn table(set: usize, cases: &[Case]) {
     let must_recover = |case: &Case| case.reject.is_none() && !case.may_refuse;
-    let readable = cases.iter().filter(|case| must_recover(case)).count();
-    println!("| library | recovered, of {readable} | silently wrong, of {} | panics |\n|---|--:|--:|--:|", cases.len());
-    for (name, read) in LIBRARIES {
-        let (mut recovered, mut wrong, mut panics) = (0, 0, 0);
-        for case in cases {
-            match catch_unwind(AssertUnwindSafe(|| read(case))) {
-                Ok(Some(json)) if case.is_right(&json) => recovered += u32::from(must_recover(case)),
-                Ok(Some(json)) if passes(case, &json) => wrong += 1,
-                Ok(_) => {}
-                Err(_) => panics += 1,
+    let (readable, all) = (cases.iter().filter(|case| must_recover(case)).count(), cases.len());
+    println!("| library | recovered, of {readable} | silently wrong, of {all} | crashes or hangs |\n|---|--:|--:|--:|");
+    for (library, (name, _)) in LIBRARIES.iter().enumerate() {
+        let (mut recovered, mut wrong, mut crashes) = (0, 0, 0);
+        for (case, result) in cases.iter().zip(results(set, library, all)) {
+            match result {
+                Some(Value::String(json)) if case.is_right(&json) => recovered += u32::from(must_recover(case)),
+                Some(Value::String(json)) if passes(case, &json) => wrong += 1,
+                Some(_) => {}
+                None => crashes += 1,
             }
         }
         let share = 100.0 * f64::from(recovered) / readable as f64;
-        println!("| {name} | {recovered} ({share:.1}%) | {wrong} | {panics} |");
+        println!("| {name} | {recovered} ({share:.1}%) | {wrong} | {crashes} |");
+    }
+}
+
+fn main() {
+    if let [set, library, first] = std::env::args().filter_map(|word| word.parse().ok()).collect::<Vec<usize>>()[..] {
+        return read_from(set, library, first);
+    }
+    for (set, (title, load)) in SETS.iter().enumerate() {
+        let cases = load();
+        if !cases.is_empty() {
+            println!("\n{title}\n");
+            table(set, &cases);
+        }
     }
 }

@@ -180,3 +180,14 @@ fn a_reading_that_fails_a_test_is_lossy() {
     assert_eq!(trip("It would look like {port: a, seats: 2}"), Some(RepairKind::Mention));
     assert_eq!(lossy(u32::llm_schema(), "Blorp 12 zag."), Some(RepairKind::Mention));
 }
+
+#[test]
+fn a_member_or_a_second_answer_at_the_end_of_lines_and_tags() {
+    for reply in [
+        "```yaml\nport: Oban\nseats: 1\nnote 17: late\n```",
+        r#"<port>Oban</port><seats>1</seats><trip port="Uig" seats="1"/>"#,
+        "<port>Oban</port><seats>1</seats><trip><port>Uig</port><seats>1</seats></trip>",
+    ] {
+        assert_eq!(read(Trip::llm_schema(), reply), None, "{reply}");
+    }
+}

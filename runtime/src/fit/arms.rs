@@ -263,6 +263,7 @@ impl<'a> Fitter<'a> {
         }
     }
 
+    #[inline(never)]
     fn chosen(&mut self, s: &Source<'_>, at: usize, Choice { arm, companions }: Choice<'a>) -> Option<ShapeId> {
         let outer = std::mem::replace(&mut self.companions, (s.node(at).start, companions));
         let fits = self.value(s, at, arm);

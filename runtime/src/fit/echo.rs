@@ -102,6 +102,7 @@ impl View<'_> {
 }
 
 impl Fitter<'_> {
+    #[cold]
     pub(super) fn echo(&mut self, s: &Source<'_>, at: usize) -> bool {
         let found = || {
             if s.node(at).is_container() {

@@ -427,6 +427,7 @@ impl<'a> Fitter<'a> {
         }
     }
 
+    #[inline(never)]
     fn rewind(&mut self, before: Before) {
         self.out.truncate(before.items, before.rewritten);
         self.notes.rewind(before.notes);

@@ -323,7 +323,7 @@ impl<'a, const MENDS: bool> Straight<'a, MENDS> {
     /// Takes the key at `at`, and gives its field and where its colon ends. `next` is the likeliest field.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn exact_key(&mut self, at: usize, object: &Object, next: usize) -> Option<(usize, usize)> {
-        let (index, colon) = match object.fields.get(next).filter(|field| field.key.stands_at(self.bytes, at)) {
+        let (index, colon) = match object.fields.get(next).filter(|field| field.quoted_key.stands_at(self.bytes, at)) {
             Some(field) => (next, at + field.name.len() + 3),
             None => self.any_exact_key(at, object, next)?,
         };
@@ -359,9 +359,16 @@ impl<'a, const MENDS: bool> Straight<'a, MENDS> {
             (Span::new(at + 1, end), end + 2)
         } else {
             // The first bare key may as well be a piece of the string before it, unless it opens its object.
-            let (end, is_expected) = (name_end(self.bytes, at), is_first || self.notes.kinds.has(RepairKind::BareKey));
-            (is_expected && first > b'9' && self.bytes[end..].starts_with(b": ")).then_some(())?;
-            self.notes.add_inline(RepairKind::BareKey, Span::new(at, end));
+            (is_first || self.notes.kinds.has(RepairKind::BareKey)).then_some(())?;
+            if let Some(field) = object.fields.get(next).filter(|field| field.bare_key.stands_at(self.bytes, at)) {
+                let written = Span::new(at, at + field.name.len());
+                self.notes.add_inline(RepairKind::BareKey, written);
+                self.out.push(written.start, Value::Text(Home::Reply, written));
+                return Some((next, written.end as usize + 1));
+            }
+            let end = name_end(self.bytes, at);
+            (first > b'9' && self.bytes[end..].starts_with(b": ")).then_some(())?;
+            self.notes.add(RepairKind::BareKey, Span::new(at, end));
             (Span::new(at, end), end + 2)
         };
         let name = &self.bytes[written.range()];

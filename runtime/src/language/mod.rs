@@ -11,6 +11,7 @@ mod german;
 mod lexicon;
 pub(crate) mod measures;
 mod sense;
+mod sieve;
 mod spanish;
 pub(crate) mod stance;
 

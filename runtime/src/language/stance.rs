@@ -1,5 +1,8 @@
 //! What the words before and after an object or a list say of it.
 
+use std::sync::LazyLock;
+
+use super::sieve::Sieve;
 use super::{Sense, Senses, first, last, senses, words};
 
 /// How far the text around a candidate puts it forward.
@@ -32,13 +35,25 @@ fn last_sentence(lead: &str) -> &str {
 /// The stance on a candidate that stands between `lead` and `tail`, which are the model's own prose.
 #[inline]
 pub(crate) fn of(lead: &str, tail: &str) -> Stance {
-    let after = if tail.is_empty() { Senses::NONE } else { senses(tail) };
+    static TAKES_BACK: LazyLock<Sieve> =
+        LazyLock::new(|| Sieve::of(|senses| senses.any(&[Sense::Retraction, Sense::Refusal, Sense::Amends])));
+    static HOLDS_BACK: LazyLock<Sieve> = LazyLock::new(|| Sieve::of(holds_back));
+    let after = if !tail.is_empty() && TAKES_BACK.may_hold(tail) { senses(tail) } else { Senses::NONE };
     if after.any(&[Sense::Retraction, Sense::Refusal]) || (after.has(Sense::Amends) && first(tail).has(Sense::Amends)) {
         return Stance::TakenBack;
     }
-    const MAY_MATTER: &[Sense] = &[Sense::Supposes, Sense::Example, Sense::Condition, Sense::Cites];
-    let before = if lead.is_empty() { Senses::NONE } else { senses(lead) };
-    if before.any(VETOES) || before.any(MAY_MATTER) { of_lead(lead, before) } else { Stance::Stated }
+    let before = if !lead.is_empty() && HOLDS_BACK.may_hold(lead) { senses(lead) } else { Senses::NONE };
+    if holds_back(before) { of_lead(lead, before) } else { Stance::Stated }
+}
+
+/// Whether words with these senses may keep a candidate after them from being stated.
+fn holds_back(senses: Senses) -> bool {
+    senses.any(&[Sense::Supposes, Sense::Unreal, Sense::Example, Sense::Condition, Sense::Refusal]) || rules_out(senses)
+}
+
+/// `Not …`, `instead of …`
+fn rules_out(senses: Senses) -> bool {
+    senses.has(Sense::Cites) && senses.any(&[Sense::Denial, Sense::Bound])
 }
 
 /// `I can't see it`, and not `it cannot be Al`, which is a step in the working.
@@ -61,8 +76,7 @@ fn of_lead(lead: &str, all: Senses) -> Stance {
     let is_unreal = leads_on && first(sentence).has(Sense::Condition) && own.has(Sense::Unreal);
     let is_supposed =
         own.has(Sense::Supposes) || ((is_made_up || is_unreal) && !own.any(&[Sense::Answer, Sense::Final]));
-    // `Not …`, `instead of …`
-    let is_denied = ending.has(Sense::Cites) && ending.any(&[Sense::Denial, Sense::Bound]) && !lead.ends_with(':');
+    let is_denied = rules_out(ending) && !lead.ends_with(':');
     if is_supposed || is_denied || all.has(Sense::Refusal) {
         Stance::Mentioned
     } else if ending.has(Sense::Example) || is_conditional {

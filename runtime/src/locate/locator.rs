@@ -40,6 +40,16 @@ const MAY_MATTER: [bool; 256] = {
     table
 };
 
+/// Those of them that are no letters, and the quote.
+const IS_SIGN: [bool; 256] = {
+    let (mut table, mut index) = (MAY_MATTER, 0);
+    while index < 256 {
+        table[index] = (table[index] && !(index as u8).is_ascii_alphabetic()) || index as u8 == b'"';
+        index += 1;
+    }
+    table
+};
+
 #[derive(Clone, Copy, Debug)]
 struct OpenFence {
     opener: usize,
@@ -173,9 +183,8 @@ impl Locator {
             rest = rest.strip_prefix("```").filter(|rest| rest.is_empty() || rest.starts_with(['\r', '\n']))?;
         }
         let rest = rest.trim_ascii_start();
-        let matters = |byte: u8| byte == b'"' || (MAY_MATTER[byte as usize] && !byte.is_ascii_alphabetic());
         let starts_sentence = rest.as_bytes().first().is_none_or(u8::is_ascii_uppercase);
-        (starts_sentence && !rest.bytes().any(matters)).then_some(rest)
+        (starts_sentence && !rest.bytes().any(|byte| IS_SIGN[byte as usize])).then_some(rest)
     }
 
     /// Takes all up to the end of the closing reasoning tag in `span` for reasoning, if there is such a tag.

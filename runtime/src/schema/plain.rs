@@ -191,7 +191,15 @@ impl<'d> Loader<'d> {
             }
             let shape = self.inner(schemas.into_iter().map(|row| row.1).collect(), &name.conditional, Outer::FREE);
             let (name, denied) = (name.key.to_owned(), name.force == Force::Denied);
-            fields.push(Field { key: ShortKey::new(&name), name, shape, required: false, denied, needs: Vec::new() });
+            fields.push(Field {
+                quoted_key: ShortKey::quoted(&name),
+                bare_key: ShortKey::bare(&name),
+                name,
+                shape,
+                required: false,
+                denied,
+                needs: Vec::new(),
+            });
         }
         required.into_iter().for_each(|at| fields[at].required = true);
         needs.into_iter().for_each(|(at, other)| fields[at].needs.push(other));

@@ -273,7 +273,8 @@ pub(crate) struct List {
 #[derive(Debug)]
 pub(crate) struct Field {
     pub name: String,
-    pub key: ShortKey,
+    pub quoted_key: ShortKey,
+    pub bare_key: ShortKey,
     pub shape: ShapeId,
     pub required: bool,
     /// Only a `not` names it, so it is read and never asked for.

@@ -45,7 +45,7 @@ pub(crate) fn same(a: &[u8], b: &[u8]) -> bool {
         }
 }
 
-/// A short key with its quotes and its colon, in a form that one comparison finds.
+/// A short key with its colon, in a form that one comparison finds.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ShortKey {
     bytes: u128,
@@ -53,13 +53,25 @@ pub(crate) struct ShortKey {
 }
 
 impl ShortKey {
-    /// A name that is too long gives a key that stands nowhere.
-    pub fn new(name: &str) -> ShortKey {
-        let written = format!("\"{name}\":");
+    const NOWHERE: ShortKey = ShortKey { bytes: 1, mask: 0 };
+
+    /// `"name":`
+    pub fn quoted(name: &str) -> ShortKey {
+        ShortKey::of(&format!("\"{name}\":"))
+    }
+
+    /// `name: `, if the name needs no quotes.
+    pub fn bare(name: &str) -> ShortKey {
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_';
+        let is_name = name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(is_plain);
+        if is_name { ShortKey::of(&format!("{name}: ")) } else { ShortKey::NOWHERE }
+    }
+
+    fn of(written: &str) -> ShortKey {
         let bytes = written.bytes().rev().fold(0, |all, byte| all << 8 | u128::from(byte));
         match written.len() {
             ..=16 => ShortKey { bytes, mask: u128::MAX >> (128 - 8 * written.len()) },
-            _ => ShortKey { bytes: 1, mask: 0 },
+            _ => ShortKey::NOWHERE,
         }
     }
 

@@ -18,7 +18,8 @@ use crate::syntax::{Cursor, Flags, Node, Sort, Tape, tags};
 #[inline]
 pub(super) fn may_hold_answer(text: &str) -> bool {
     let starts_item = |line: &str| line.trim_start().starts_with(|c: char| !c.is_alphabetic());
-    text.bytes().any(|byte| matches!(byte, b':' | b'=' | b'|' | b'<' | b'[' | 0xef)) || text.lines().any(starts_item)
+    let has_one_of = |[a, b, c]: [u8; 3]| memchr::memchr3(a, b, c, text.as_bytes()).is_some();
+    has_one_of(*b":=|") || has_one_of(*b"<[\xef") || text.lines().any(starts_item)
 }
 
 /// The reply with all masked that is no part of such an answer.
