@@ -90,3 +90,31 @@ impl Hostile {
         all.map(|read| read.map_or_else(|error| error.kind().name(), |()| "ok")).collect()
     }
 }
+
+#[derive(Deserialize, LlmOutput)]
+#[allow(dead_code, reason = "only whether it is read matters")]
+struct Chain {
+    next: Option<Box<Chain>>,
+}
+
+#[derive(Deserialize, LlmOutput)]
+#[allow(dead_code, reason = "only whether it is read matters")]
+enum Negated {
+    Not(Box<Negated>),
+    Leaf,
+}
+
+/// Reads replies of the default depth on a thread with a stack of `bytes`. The process aborts if that is too small.
+pub fn read_deep_replies(bytes: usize) {
+    let nested = |opener: &str, core: &str, closer: &str| opener.repeat(127) + core + &closer.repeat(127);
+    let read = move || {
+        assert!(Chain::from_llm_text(&nested("{\"next\": ", "null", "}")).is_ok());
+        assert!(Chain::from_llm_text(&nested("{why = 1, Next: ", "None", "}")).is_ok());
+        assert!(Chain::from_llm_text(&nested("{Next: ", "7", "}")).is_err());
+        assert!(Negated::from_llm_text(&nested("{not: ", "leaf", "}")).is_ok());
+        assert!(Nest::from_llm_text(&nested("{inner: ", "1", ", count: '1'}")).is_ok());
+        assert!(serde_json::Value::from_llm_text(&nested("{a: ", "1", "}")).is_ok());
+    };
+    let thread = std::thread::Builder::new().stack_size(bytes).spawn(read);
+    thread.expect("a thread can be started").join().expect("each reply gives what it should");
+}

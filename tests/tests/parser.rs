@@ -122,3 +122,8 @@ fn each_repair_is_an_event_without_the_replys_text() {
         said.contains(r#"message=repair kind="boolean" grade=coercion start=12 end=15"#) && !said.contains("secret")
     );
 }
+
+#[test]
+fn the_default_depth_fits_the_stack_that_the_manual_states() {
+    llm_output_tests::hostile::read_deep_replies(if cfg!(debug_assertions) { 1 << 20 } else { 256 << 10 });
+}

@@ -3,7 +3,6 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use super::quoted::quote::Mark;
 use super::quoted::source::SourceText;
 use crate::report::{ErrorKind, Fault, Span, Step, excerpt};
 use crate::sorting::sort_by_key;
@@ -51,6 +50,14 @@ struct Aside {
     source: Option<Arc<SourceText>>,
     quoted: Vec<Mark>,
     strays: Vec<Stray>,
+}
+
+/// A fitted value that was found in the source.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Mark {
+    pub at: usize,
+    /// A decimal is a number, though it is kept as a string.
+    pub is_number: bool,
 }
 
 /// A member that the schema does not know and serde may, under an alias.

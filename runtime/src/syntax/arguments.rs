@@ -1,9 +1,10 @@
 //! A tool call's arguments that are written as tags: `<parameter=K>`, `<arg name="K">`, `<arg_key>` or `<K>`.
 
 use super::cursor::Cursor;
+use super::node::{Flags, Sort};
 use super::reader::Halt;
 use super::tags;
-use super::tape::{Flags, Sort, Tape};
+use super::tape::Tape;
 use crate::markup::{ARGUMENT_LISTS, ARGUMENT_TAGS, CALL_TAGS, KEY_AND_VALUE_TAGS, Tag};
 use crate::report::{RepairKind, Span};
 use crate::slices::span_in;

@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
+use super::node::{Flags, Node};
 use super::paths::{Backslash, Path, Place, is_one_path};
-use super::tape::{Flags, Node};
 use crate::sorting::sort_by;
 
 /// LaTeX commands that begin like one of JSON's escapes.

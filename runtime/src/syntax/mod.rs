@@ -8,6 +8,7 @@ mod cursor;
 pub(crate) mod escapes;
 mod keys;
 pub(crate) mod lines;
+mod node;
 mod paths;
 mod plain;
 mod quotes;
@@ -25,6 +26,7 @@ pub(crate) mod write;
 pub(crate) mod yaml;
 
 pub(crate) use cursor::{Cursor, Rules};
+pub(crate) use node::{Flags, Node, Sort};
 pub(crate) use paths::may_be_path;
 pub(crate) use reader::{Frontier, Halt, Reader};
-pub(crate) use tape::{Flags, Node, Sort, Tape};
+pub(crate) use tape::Tape;

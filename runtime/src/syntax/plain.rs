@@ -6,6 +6,29 @@ use super::scan::{IN_NAME, invites_quote, name_end, next_special, next_token};
 use super::{Cursor, Flags, Reader, Sort, escapes, words};
 use crate::report::RepairKind;
 
+/// Why the hot loop left a token unread.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stop {
+    /// The text ends in it.
+    NeedsText,
+    /// It is not plain, and is left to the reader's steps.
+    NeedsStep,
+}
+
+impl Stop {
+    #[inline]
+    fn at_end_if(is_at_end: bool) -> Stop {
+        if is_at_end { Stop::NeedsText } else { Stop::NeedsStep }
+    }
+
+    /// For the token at `start`, which was read up to `end`. A long one is not read again after each chunk.
+    #[inline]
+    fn in_token(bytes: &[u8], start: usize, end: usize) -> Stop {
+        const LONGEST_REREAD: usize = 128;
+        Stop::at_end_if(end >= bytes.len() && end - start < LONGEST_REREAD)
+    }
+}
+
 /// How a string goes on from a byte that is no quote.
 enum Rest {
     /// It closes here, and every escape in it is JSON's and innocent.
@@ -55,15 +78,15 @@ impl Reader {
         true
     }
 
-    /// Reads tokens while they are plain. True if it stopped for lack of text, false if a step is needed.
+    /// Reads tokens while they are plain.
     #[inline]
-    pub(super) fn read_plain(&mut self, c: &Cursor<'_>) -> bool {
+    pub(super) fn read_plain(&mut self, c: &Cursor<'_>) -> Stop {
         let (bytes, mut at, mut expect) = (c.bytes, self.at, self.expect);
         let mut byte;
-        let at_end = loop {
+        let stop = loop {
             if expect == Expect::Next {
                 if self.top.holds == Holds::Root {
-                    break false;
+                    break Stop::NeedsStep;
                 }
                 (byte, at) = next_token(bytes, at);
                 if byte == b',' && self.top.holds != Holds::Wrapped {
@@ -74,7 +97,7 @@ impl Reader {
                     self.leave(at);
                     continue;
                 } else {
-                    break at == bytes.len();
+                    break Stop::at_end_if(at == bytes.len());
                 }
             }
             (byte, at) = next_token(bytes, at);
@@ -89,14 +112,14 @@ impl Reader {
             if expect == Expect::Key {
                 match self.plain_key(bytes, at, byte) {
                     Ok(after_colon) => (byte, at) = next_token(bytes, after_colon),
-                    Err(at_end) => break at_end,
+                    Err(stop) => break stop,
                 }
                 expect = Expect::Value;
             }
             match byte {
                 b'"' | b'\'' => match self.plain_string(c, at, byte) {
                     Ok(end) => at = end,
-                    Err(at_end) => break at_end,
+                    Err(stop) => break stop,
                 },
                 b'{' | b'[' => {
                     let next = bytes.get(at + 1).copied().unwrap_or(0);
@@ -106,7 +129,7 @@ impl Reader {
                         next >= b'A' && next != b'{' && next != b'[' && next != b']' || next == b'/'
                     };
                     if needs_look || next == 0 || self.depth() >= c.rules.max_depth {
-                        break at + 1 == bytes.len() && byte == b'[';
+                        break Stop::at_end_if(at + 1 == bytes.len() && byte == b'[');
                     }
                     self.enter(if byte == b'{' { Holds::Members } else { Holds::Items }, byte + 2, at);
                     (at, expect) = (at + 1, self.expect);
@@ -114,24 +137,24 @@ impl Reader {
                 }
                 _ => match self.plain_word(bytes, at, byte) {
                     Ok(end) => at = end,
-                    Err(at_end) => break at_end,
+                    Err(stop) => break stop,
                 },
             }
             expect = Expect::Next;
         };
         (self.at, self.expect) = (at, expect);
-        at_end
+        stop
     }
 
     #[inline(always)]
-    fn plain_key(&mut self, bytes: &[u8], at: usize, byte: u8) -> Result<usize, bool> {
+    fn plain_key(&mut self, bytes: &[u8], at: usize, byte: u8) -> Result<usize, Stop> {
         if self.suspect_key {
-            return Err(false);
+            return Err(Stop::NeedsStep);
         }
         if byte == b'"' || byte == b'\'' {
             let end = next_special(bytes, at + 1, byte);
             if bytes.get(end..end + 2) != Some(&[byte, b':']) {
-                return Err(end + 1 >= bytes.len() && end - at < 128);
+                return Err(Stop::in_token(bytes, at, end + 1));
             }
             self.tape.push(Sort::Str, 0, at + 1, end);
             if byte == b'\'' {
@@ -145,7 +168,7 @@ impl Reader {
             || bytes.get(end..end + 2) != Some(b": ")
             || !(self.bare_keys || (self.is_empty() && !self.in_call()))
         {
-            return Err(end + 1 >= bytes.len() && end - at < 128);
+            return Err(Stop::in_token(bytes, at, end + 1));
         }
         self.tape.push(Sort::Str, 0, at, end);
         self.tape.note(RepairKind::BareKey, at, end);
@@ -155,7 +178,7 @@ impl Reader {
 
     /// A string that ends at its first quote, on trust: if no member follows the comma, it is read again.
     #[inline(always)]
-    fn plain_string(&mut self, c: &Cursor<'_>, at: usize, quote: u8) -> Result<usize, bool> {
+    fn plain_string(&mut self, c: &Cursor<'_>, at: usize, quote: u8) -> Result<usize, Stop> {
         let bytes = c.bytes;
         let (mut end, mut flags, mut odd) = (next_special(bytes, at + 1, quote), 0, false);
         if bytes.get(end) != Some(&quote) {
@@ -164,14 +187,14 @@ impl Reader {
                 Rest::Odd(closer) => (end, odd) = (closer, true),
                 Rest::Open(scanned) => {
                     self.wait = Wait::Quote { quote, scanned };
-                    return Err(true);
+                    return Err(Stop::NeedsText);
                 }
             }
         }
         if bytes.get(end + 1) != Some(&b',') {
             let (next, place) = next_token(bytes, end + 1);
             if next != self.top.closer || next == 0 || invites_quote(bytes[end - 1]) {
-                return Err(place == bytes.len() && place - at < 128);
+                return Err(Stop::in_token(bytes, at, place));
             }
         }
         self.trusted = (self.tape.nodes.len() + 1, self.tape.notes.mark());
@@ -187,7 +210,7 @@ impl Reader {
     }
 
     #[inline(always)]
-    fn plain_word(&mut self, bytes: &[u8], at: usize, byte: u8) -> Result<usize, bool> {
+    fn plain_word(&mut self, bytes: &[u8], at: usize, byte: u8) -> Result<usize, Stop> {
         let literal = |word: &[u8], sort: Sort| bytes[at..].starts_with(word).then_some((at + word.len(), sort));
         let found = match byte {
             b't' => literal(b"true", Sort::True),
@@ -197,14 +220,14 @@ impl Reader {
         };
         let unfinished =
             || bytes.len() - at < 32 && bytes[at..].iter().all(|byte| IN_NAME[*byte as usize] || *byte == b'.');
-        let Some((end, sort)) = found else { return Err(unfinished()) };
+        let Some((end, sort)) = found else { return Err(Stop::at_end_if(unfinished())) };
         match (bytes.get(end), bytes.get(end + 1)) {
             // In an object, `1,234` is one number.
             (Some(b','), next) if self.top.holds == Holds::Members && next.is_none_or(u8::is_ascii_digit) => {
-                return Err(next.is_none());
+                return Err(Stop::at_end_if(next.is_none()));
             }
             (Some(b',' | b'\n' | b'}' | b']'), _) | (Some(b'\r'), Some(b'\n')) | (Some(b' '), Some(b'}' | b']')) => {}
-            _ => return Err(unfinished()),
+            _ => return Err(Stop::at_end_if(unfinished())),
         }
         self.tape.push(sort, 0, at, end);
         Ok(end)

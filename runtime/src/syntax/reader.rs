@@ -3,6 +3,7 @@
 //! A step looks ahead first and changes the state last. If it met the end of a text that is still growing, it
 //! changes nothing, and is taken again when there is more.
 
+use super::plain::Stop;
 use super::{Cursor, Flags, Node, Sort, Tape, words};
 use crate::language::{self, Sense};
 use crate::report::{Mark, RepairKind, Span};
@@ -154,8 +155,8 @@ impl Reader {
             return Halt::More;
         }
         loop {
-            let at_end = !self.joining && self.read_plain(c);
-            if at_end && c.more {
+            let stop = if self.joining { Stop::NeedsStep } else { self.read_plain(c) };
+            if stop == Stop::NeedsText && c.more {
                 return Halt::More;
             }
             if self.top.holds == Holds::Root

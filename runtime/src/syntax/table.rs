@@ -1,7 +1,8 @@
 //! A Markdown table: a row for each item, or a row for each field.
 
 use super::cursor::Cursor;
-use super::tape::{Flags, Sort, Tape};
+use super::node::{Flags, Sort};
+use super::tape::Tape;
 use super::words::{self, Keys};
 use crate::report::{RepairKind, Span};
 use crate::slices::span_in;

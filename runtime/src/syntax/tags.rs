@@ -3,7 +3,8 @@
 //! One level is read at a time. A tag's content is untyped text, and the type decides whether to read tags in it again.
 
 use super::cursor::Cursor;
-use super::tape::{Flags, Sort, Tape};
+use super::node::{Flags, Sort};
+use super::tape::Tape;
 use super::words::{self, Keys};
 use crate::markup::Tag;
 use crate::report::{RepairKind, Span};

@@ -5,7 +5,7 @@ pub(super) mod source;
 
 use std::sync::Arc;
 
-use quote::Mark;
+use super::fitted::Mark;
 use source::SourceText;
 
 use super::fitted::{Home, Value};

@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
 use super::source::SourceText;
-use crate::fit::fitted::{Value, View};
+use crate::fit::fitted::{Mark, Value, View};
 use crate::report::{push_index, push_key};
 
 /// A quoted value's place in the source.
@@ -35,14 +35,6 @@ impl Serialize for Quote {
         out.serialize_field("span", &self.span)?;
         out.end()
     }
-}
-
-/// A fitted value that was found in the source.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Mark {
-    pub at: usize,
-    /// A decimal is a number, though it is kept as a string.
-    pub is_number: bool,
 }
 
 /// Gives each value one of its places. A model lists things in the order of the text, so that is the guide.
