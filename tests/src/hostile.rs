@@ -53,6 +53,9 @@ const FAMILIES: &[(&str, &str, &str, &str)] = &[
     ("tags with attributes", "", "<part name=\"a\" qty=\"1\"/>", ""),
     ("ends of turns", "", "a <|im_end|> b", ""),
     ("no opening quote", "{", "\"k@\": a \"b\" c,\n", "}"),
+    ("tasks in a row", "", "Q: Is \"a b c\" good?\nAnswer:\n1. positive\n", ""),
+    ("code in YAML", "```yaml\nname: |\n", "  ```py\n  a\n  ```\n", "qty: 1\n```"),
+    ("labels after a list", "[1, 2]\n", "Output:\n", ""),
     ("bare words", "{name: ", "a b ", "}"),
 ];
 

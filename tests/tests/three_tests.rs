@@ -159,6 +159,33 @@ proptest! {
 }
 
 #[test]
+fn no_way_of_stating_a_value_survives_a_veto() {
+    let vetoes = [
+        "I don't think ",
+        "I doubt that ",
+        "It is not true that ",
+        "Most people think ",
+        "You said ",
+        "I thought ",
+        "It would be a mistake to say that ",
+        "I am not sure that ",
+        "I do not know whether ",
+    ];
+    let letters: Schema = r#"{"enum": ["A", "B"]}"#.parse().unwrap();
+    for (schema, value) in [(u32::llm_schema(), "12"), (Mood::llm_schema(), "positive"), (&letters, "(B)")] {
+        for way in
+            ["the answer is V.", "the answer is **V**.", "the answer is \\boxed{V}.", "the label is V.", "it is V."]
+        {
+            let statement = way.replace('V', value);
+            assert!(read(schema, &format!("I think {statement}")).is_some(), "{statement}");
+            for reply in vetoes.map(|veto| format!("{veto}{statement}")) {
+                assert_eq!(read(schema, &reply), None, "{reply}");
+            }
+        }
+    }
+}
+
+#[test]
 fn the_callers_pair_and_a_pick_may_yield_the_first() {
     let (first, second) = (r#"{"port": "Oban", "seats": 2}"#, r#"{"port": "Uig", "seats": 2}"#);
     let port = |parser: Parser, reply: String| parser.parse::<Trip>(&reply).map(|parsed| parsed.into_value().port).ok();

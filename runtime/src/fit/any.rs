@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::embedded::json;
 use super::{Fitter, Mode, Source, Value};
 use crate::report::{ErrorKind, Fault, RepairKind, Span, Step};
-use crate::syntax::{Cursor, Flags, Sort, lines, words, yaml};
+use crate::syntax::{Cursor, Flags, Sort, bullets, words, yaml};
 
 impl Fitter<'_> {
     /// Takes the node at `at` as it is written.
@@ -80,7 +80,7 @@ impl Fitter<'_> {
             {
                 let is_list = content.starts_with(['-', '*']) || content.starts_with("1.");
                 if is_list {
-                    lines::bullets(&c, node.span())
+                    bullets::read(&c, node.span())
                 } else {
                     yaml::read(s.text, node.span(), c.rules.max_depth)
                 }

@@ -3,7 +3,7 @@
 use super::{Fitter, Source, Value};
 use crate::markup::{ARGUMENT_KEYS, CALL_LISTS, NAME_KEYS, OTHER_KEYS};
 use crate::report::RepairKind;
-use crate::schema::shape::{Kind, Object, Rest, ShapeId};
+use crate::schema::shape::{Kind, Object, Rest, ShapeId, Shapes};
 use crate::schema::spelling::{Match, fold};
 use crate::syntax::Sort;
 
@@ -181,6 +181,12 @@ impl<'a> Fitter<'a> {
             true
         };
         inner && self.validate(s, at, shape, start)
+    }
+
+    /// Whether `name` picks one of the tools that the answer, or each of its items, may be.
+    pub fn has_tool(&self, name: &str) -> bool {
+        let id = if let Kind::List(list) = self.shapes.core(Shapes::ROOT) { list.item } else { Shapes::ROOT };
+        self.named_arm(id, name).is_some_and(|(_, naming)| matches!(naming, Naming::Key(_) | Naming::Tag(..)))
     }
 
     /// The one arm of the union `id` that a tool's name picks. An exact name beats another spelling.

@@ -6,7 +6,7 @@ use crate::report::{ErrorKind, RepairKind, Span};
 use crate::schema::shape::{Kind, Object, ShapeId, Shapes};
 use crate::slices::span_in;
 use crate::syntax::words::Keys;
-use crate::syntax::{Cursor, Flags, Halt, Reader, Rules, Sort, Tape, lines, table, tags, yaml};
+use crate::syntax::{Cursor, Flags, Halt, Reader, Rules, Sort, Tape, bullets, lines, table, tags, yaml};
 
 /// The one JSON value that is all of `span`, or how it falls short. `unopened` is its sort if it lacks its bracket.
 pub(super) fn json(c: &Cursor<'_>, span: Span, unopened: Option<Sort>) -> Result<Tape, Halt> {
@@ -161,7 +161,7 @@ impl<'t> Inside<'t> {
             }
             Syntax::Lines => lines::members(c, span, for_lines, keys.knows),
             Syntax::Table => table::read(c, span, for_table, keys),
-            Syntax::Bullets if wants_list => lines::bullets(c, span),
+            Syntax::Bullets if wants_list => bullets::read(c, span),
             Syntax::Yaml if !self.is_declared_yaml() && self.content().contains('\n') => self.yaml(),
             Syntax::MembersInOneLine if self.is_one_line_of_members() => {
                 json(&Cursor::new(c.text, Rules { finished: true, ..c.rules }, c.budget), span, Some(Sort::Object)).ok()

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Fitter, Mode, Source, Value, call_parts};
+use crate::language::{self, Sense};
 use crate::report::{ErrorKind, RepairKind, Step};
 use crate::schema::shape::{Kind, List, ShapeId};
 use crate::syntax::{Flags, Sort};
@@ -19,6 +20,7 @@ fn looks_like_list(text: &str) -> bool {
     !is_json
         && (text.contains('\n')
             || text.contains("><")
+            || text.contains("<br")
             || text.starts_with("- ")
             || (has_pieces && !is_number && !text.ends_with(['.', '!', '?'])))
 }
@@ -38,6 +40,9 @@ impl<'a> Fitter<'a> {
             return s.tape.children(at).all(|item| !s.node(item).is_container())
                 && self.trial(|fitter| fitter.list_of_one(s, at, id, list)).is_ok()
                 || self.mismatch(s, at + 1, list.item);
+        }
+        if self.may_be_one_row(s, at, list) && !self.repair(RepairKind::Guess, s, at) {
+            return false;
         }
         let lenient = self.mode == Mode::Partial || (self.allows(RepairKind::SkippedItem) && list.prefix.is_empty());
         let (start, end) = (self.out.open(span.start), at + node.size());
@@ -75,6 +80,20 @@ impl<'a> Fitter<'a> {
             return self.mismatch(s, at, id);
         }
         fits && (!list.unique || !self.checks_constraints() || self.check_unique(s, at, start))
+    }
+
+    /// Whether plain texts stand where rows are wanted: `["a", "b"]` may be one row, two, or rows that were not split.
+    fn may_be_one_row(&self, s: &Source<'_>, at: usize, list: &List) -> bool {
+        let is_plain = |item: usize| {
+            s.node(item).is_textual()
+                && !s.node(item).has(Flags::NESTED)
+                && !s.text(item).trim_start().starts_with(['[', '(', '-', '`', '<'])
+        };
+        let wants_texts = |row: &List| matches!(self.shapes.core(row.item), Kind::Text(_));
+        matches!(self.shapes.core(list.item), Kind::List(row) if wants_texts(row))
+            && self.mode == Mode::Whole
+            && s.tape.children(at).nth(1).is_some()
+            && s.tape.children(at).all(is_plain)
     }
 
     /// An item of the outermost list may be a tool call in JSON.
@@ -121,7 +140,9 @@ impl<'a> Fitter<'a> {
                 && text.trim().contains([',', ' '])
                 && text.bytes().all(|byte| byte.is_ascii_digit() || b"-,. ".contains(&byte));
             let is_text = matches!(self.shapes.core(shape), Kind::Text(_) | Kind::Any);
-            is_row || (is_loose && text.contains([',', '\n', ';', '、'])) || (is_text && looks_like_list(&text))
+            // `None mentioned` may be no item at all.
+            let is_unclear = text.contains([',', '\n', ';', '、']) || language::first(&text).has(Sense::Nothing);
+            is_row || (is_loose && is_unclear) || (is_text && looks_like_list(&text))
         };
         if node.is_textual()
             && may_be_several()

@@ -3,8 +3,9 @@
 use super::numerals::{self, Doubt};
 use super::scalars::undecorated;
 use super::{Fitter, Home, Source, Value, units};
+use crate::language::{self, Sense};
 use crate::report::{ErrorKind, RepairKind};
-use crate::schema::shape::{Num, Numeric, ShapeId};
+use crate::schema::shape::{Kind, Num, Numeric, ShapeId};
 use crate::schema::wording;
 use crate::syntax::{Flags, Sort, words};
 
@@ -137,16 +138,13 @@ impl Fitter<'_> {
         if let Some(digits) = words::number(text).filter(|_| is_plain) {
             return Some(digits);
         }
+        let text = self.without_scale(text, id);
         let numeral = numerals::read(text).filter(|_| node.is_textual() && self.allows(RepairKind::NumberFromText));
         let Some(numeral) = numeral else { return self.mismatch(s, at, id).then(String::new) };
         let is_doubtful =
             numeral.doubt == Doubt::Always || (numeral.doubt == Doubt::WithDecimalCommas && self.has_decimal_commas(s));
         if is_doubtful && !(self.allows(RepairKind::Guess) && self.repair(RepairKind::Guess, s, at)) {
-            return self
-                .fault(ErrorKind::Ambiguous, s, at, || {
-                    "a plain number, with a point and no thousands separator".to_owned()
-                })
-                .then(String::new);
+            return self.fault(ErrorKind::Ambiguous, s, at, || numerals::PLAIN.to_owned()).then(String::new);
         }
         let description = self
             .field
@@ -170,6 +168,18 @@ impl Fitter<'_> {
                 .then(String::new);
         }
         self.repair(repair, s, at).then_some(numeral.digits)
+    }
+
+    /// `4` of `4/5` or `4 out of 5`, where 5 is the maximum of `id`.
+    fn without_scale<'t>(&self, text: &'t str, id: ShapeId) -> &'t str {
+        let (Kind::Integer(numeric) | Kind::Number(numeric)) = self.shapes.core(id) else { return text };
+        let parts = || {
+            let joint = language::words(text).find(|word| word.senses.has(Sense::OutOf))?;
+            Some((&text[..joint.start], &text[joint.end..]))
+        };
+        let is_maximum = |scale: &str| numeric.max.is_some_and(|max| scale.trim().parse() == Ok(max.value.as_f64()));
+        let on_scale = text.split_once('/').or_else(parts).filter(|(_, scale)| is_maximum(scale));
+        on_scale.map_or(text, |(own, _)| own.trim_end())
     }
 
     /// Whether any number in the answer is written with a decimal comma.

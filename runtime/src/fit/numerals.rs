@@ -3,6 +3,12 @@
 use super::units;
 use crate::syntax::words;
 
+/// What models write for a minus sign.
+pub(crate) const MINUS: [char; 6] = ['-', '−', '–', '‑', '‒', '－'];
+
+/// What to write in place of a number that is in [`Doubt`].
+pub(crate) const PLAIN: &str = "a plain number, with a point and no thousands separator";
+
 /// Whether one separator before three digits might be the other sort.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Doubt {
@@ -39,7 +45,7 @@ fn is_grouped(groups: &[&str]) -> bool {
 }
 
 fn signed(text: &str) -> (&str, Option<&'static str>) {
-    match (text.strip_prefix(['-', '−']), text.strip_prefix('+')) {
+    match (text.strip_prefix(MINUS), text.strip_prefix('+')) {
         (Some(rest), _) => (rest, Some("-")),
         (_, Some(rest)) => (rest, Some("")),
         _ => (text, None),
@@ -53,7 +59,8 @@ pub(crate) fn read(text: &str) -> Option<Numeral<'_>> {
         return Some(plain(digits, if is_doubtful(text) { Doubt::WithDecimalCommas } else { Doubt::None }));
     }
     let (rest, sign) = signed(Some(text).filter(|text| text.len() < 128)?);
-    let (before, rest) = rest.split_at(rest.find(|c: char| c.is_ascii_digit() || "-−+.".contains(c))?);
+    let (before, rest) =
+        rest.split_at(rest.find(|c: char| c.is_ascii_digit() || MINUS.contains(&c) || "+.".contains(c))?);
     let (rest, sign) = if sign.is_some() { (rest, sign) } else { signed(rest) };
     let is_separator = |c: char| ".,'’ \u{a0}\u{202f}\u{2009}".contains(c);
     let body = rest[..rest.find(|c: char| !c.is_ascii_digit() && !is_separator(c)).unwrap_or(rest.len())]

@@ -333,8 +333,8 @@ impl<'a> Fitter<'a> {
             let text = s.text(*value);
             text.match_indices([':', '=']).take_while(|_| self.setting.budget.spend(16)).any(|(sign, _)| {
                 let head = tail(&text[..sign], 2 * name.len() + 8).trim_end_matches(['"', '\'', '*']);
-                head.rmatch_indices([' ', '"', '\'', '\n', '\r', ',', '*'])
-                    .any(|(start, _)| fold(&head[start + 1..]) == *name)
+                let signs = head.rmatch_indices([' ', '"', '\'', '\n', '\r', ',', '*', '(', '>']);
+                signs.chain(head.rmatch_indices("\\n")).any(|(start, sign)| fold(&head[start + sign.len()..]) == *name)
             })
         })
     }

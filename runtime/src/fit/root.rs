@@ -84,6 +84,9 @@ impl Fitter<'_> {
                 _ => {}
             }
         }
+        if let Some(null) = self.null_as_answer(s, at, id) {
+            return self.repair(RepairKind::Wrapper, s, at) && self.value(s, null, id);
+        }
         if shapes.any_choice(id, &mut |kind| matches!(kind, Kind::Object(_))) {
             return self.value(s, at, id);
         }
@@ -91,6 +94,13 @@ impl Fitter<'_> {
             return self.repair(RepairKind::ToolCall, s, at) && self.value(s, calls, id);
         }
         self.member_as_answer(s, at, id)
+    }
+
+    /// The null of `{"answer": null}`, where that is no field and the whole answer may be null.
+    fn null_as_answer(&self, s: &Source<'_>, at: usize, id: ShapeId) -> Option<usize> {
+        let (key, value) = s.members(at).next().filter(|_| s.node(at).size() == 3 && self.shapes.allows_null(id))?;
+        let is_wrapper = language::is(&fold(&key), Sense::AnswerKey) && !self.shapes.knows(id, &key);
+        (is_wrapper && s.node(value).sort() == Sort::Null).then_some(value)
     }
 
     /// The values in the object at `at`, and in those inside it, that are of the sort that `id` wants.

@@ -9,6 +9,9 @@ const LONGEST_NOUN: usize = 3;
 /// How near a denial must stand to veto a value that the working has proved.
 const NEAR: usize = 3;
 
+/// Signs that only decorate the value after them.
+const BADGES: &str = "✅✔\u{fe0f}🟢🟡🔴⭐★☆👉";
+
 /// The sort of a candidate, which decides what may stand around it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Candidate {
@@ -79,7 +82,9 @@ fn clause_after(after: &str) -> impl Iterator<Item = Word> {
     let mut end = 0;
     words(after).take_while(move |word| {
         let gap = &after[std::mem::replace(&mut end, word.end)..word.start];
-        !ends_clause(gap) && !word.senses.any(&[Sense::Contrast, Sense::Reason])
+        // `rather than`
+        let rules_out = word.senses.has(Sense::Bound) && word.senses.has(Sense::Denial);
+        !ends_clause(gap) && !rules_out && !word.senses.any(&[Sense::Contrast, Sense::Reason, Sense::Grounds])
     })
 }
 
@@ -105,6 +110,30 @@ pub(crate) fn is_denied(before: &str, after: &str, candidate: Candidate, is_prov
     let is_bound_later =
         is_number && clause_after(after).take(LONGEST_NOUN).any(|word| word.senses.has(Sense::LateBound));
     clause.iter().enumerate().any(denies) || is_bound || has_sign || is_rejected || is_bound_later
+}
+
+/// Whether the clause that `before` ends in gives a view that the reply does not hold: another's (`Most think it is`),
+/// or one that it denies from afar (`It is not true that the answer is`).
+pub(crate) fn is_disowned(before: &str) -> bool {
+    let clause = clause_before(before);
+    let has = |words: &[Word], sense: Sense| words.iter().any(|word| word.senses.has(sense));
+    let has_denial = |words: &[Word]| words.iter().any(|word| negates(word.senses));
+    let starts_clause = |word: &Word| word.senses.any(&[Sense::Common, Sense::Relative]);
+    let verb = (1..clause.len()).find(|at| clause[*at].senses.has(Sense::Reports) && starts_clause(&clause[at - 1]));
+    // Neither `the pupils who said the word` nor `the claim that` reports an answer.
+    let is_of_noun = |head: &[Word]| has(head, Sense::Relative) || has(&head[..head.len().min(2)], Sense::Definite);
+    let reporter = verb.map(|at| &clause[at..]).filter(|head| !is_of_noun(head));
+    let is_reported = reporter.is_some_and(|head| has_denial(head) || !has(head, Sense::Speaker));
+    // In `since nothing else fits the answer is`, the denial belongs to the reason.
+    let subject = clause.iter().position(|word| word.senses.has(Sense::Answer));
+    let is_denied = subject.is_some_and(|at| has_denial(&clause[at..])) && !senses(before).has(Sense::Reason);
+    is_reported || is_denied
+}
+
+/// Whether `sentence` goes back on what stands before it: `Wait, that can't be right.`
+pub(crate) fn doubts(sentence: &str) -> bool {
+    let mut all = words(sentence).map(|word| word.senses);
+    all.next().is_some_and(|first| first.has(Sense::Correction)) && all.take(MOST_FILLERS).any(negates)
 }
 
 /// Whether the sentence asks, or holds only on a condition.
@@ -137,7 +166,7 @@ pub(crate) fn frame(before: &str) -> Option<Frame> {
     for word in all.iter().rev().take(MOST_FILLERS + 1) {
         let gap = &before[word.end..std::mem::replace(&mut end, word.start)];
         let gap = gap.trim_end_matches(' ').trim_end_matches("...").trim_end_matches(" -");
-        if !gap.chars().all(|c| is_markup(c) || is_colon(c) || "€£¥≈~".contains(c)) {
+        if !gap.chars().all(|c| is_markup(c) || is_colon(c) || "€£¥≈~".contains(c) || BADGES.contains(c)) {
             return None;
         }
         let verb = |subject: Subject| Some(Frame { subject, is_label: false });
@@ -150,11 +179,16 @@ pub(crate) fn frame(before: &str) -> Option<Frame> {
             return verb(subject(&clause_before(&before[..word.start])).max(in_sentence));
         }
         // `[RESULT] 4`
-        let is_tag = gap.starts_with(']') && word.senses.any(&[Sense::Answer, Sense::Label]);
-        if gap.contains(is_colon) || is_tag {
-            return label(&before[..word.end]).map(|subject| Frame { subject, is_label: true });
+        let is_tag = gap.starts_with([']', '】']) && word.senses.any(&[Sense::Answer, Sense::Label]);
+        if is_tag && word.senses.has(Sense::AnswerKey) {
+            return Some(Frame { subject: Subject::Answer, is_label: true });
         }
-        if word.senses.has(Sense::Asserts) && !word.senses.has(Sense::Label) {
+        if gap.contains(is_colon) || is_tag {
+            let is_hedged = senses(&before[word.end..]).has(Sense::Hedge);
+            return label(&before[..word.end]).filter(|_| !is_hedged).map(|subject| Frame { subject, is_label: true });
+        }
+        let asserts = |word: &Word| word.senses.has(Sense::Asserts) && !word.senses.has(Sense::Label);
+        if asserts(word) || (word.senses.has(Sense::As) && judges(&before[..word.start])) {
             return verb(Subject::Any);
         }
         if !word.senses.any(&[Sense::Filler, Sense::Label, Sense::Sort]) {
@@ -162,6 +196,47 @@ pub(crate) fn frame(before: &str) -> Option<Frame> {
         }
     }
     None
+}
+
+/// Whether `before` ends in the speaker's own verb of judging and what is judged: `I would classify this tweet`.
+fn judges(before: &str) -> bool {
+    let clause = clause_before(before);
+    let verb = clause.iter().take(LONGEST_NOUN + 2).position(|word| word.senses.has(Sense::Asserts));
+    verb.is_some_and(|at| clause[at..].iter().any(|word| word.senses.has(Sense::Speaker)))
+}
+
+/// Whether the number between these texts is a mark that is awarded: `I'd give it a solid [8]`, `It earns a score of [8]`.
+pub(crate) fn awards(before: &str, after: &str) -> bool {
+    let clause = clause_before(before);
+    let verb = clause.iter().take(2 * MOST_FILLERS).position(|word| word.senses.has(Sense::Awards));
+    let is_own = verb.is_some_and(|at| clause[at..].iter().any(|word| word.senses.has(Sense::Speaker)));
+    let leads_to_mark = match clause[..] {
+        [of, noun, ..] if of.senses.has(Sense::Completes) => noun.senses.has(Sense::Label) && verb.is_some(),
+        [last, ..] => is_own && !last.senses.any(&[Sense::Circumstance, Sense::Cites, Sense::Definite]),
+        [] => false,
+    };
+    leads_to_mark && clause_after(after).all(|word| word.senses.has(Sense::Sort))
+}
+
+/// Whether the last word of `before` makes the number after it a thing that is spoken of, or a part of an amount:
+/// `all [3] questions`, `Assistant [1]`, `an hour and [30] minutes`.
+pub(crate) fn only_refers(before: &str) -> bool {
+    let Some(last) = words(before).last().filter(|word| before[word.end..] == *" ") else { return false };
+    let is_noun = last.senses == Senses::NONE || last.senses.has(Sense::Sort);
+    let is_name = last.start > 0 && is_noun && before[last.start..].starts_with(char::is_uppercase);
+    is_name
+        || last.senses.has(Sense::Definite)
+        || (last.senses.has(Sense::Joint) && last.senses.has(Sense::Alternative))
+}
+
+/// Whether `line` starts another task: `Q: Can pigs fly?`, `**Question 2:**`, `[Question]`.
+pub(crate) fn poses_task(line: &str) -> bool {
+    let heading = words(line).next().filter(|word| word.senses.has(Sense::Asks));
+    heading.is_some_and(|word| {
+        line[word.end..]
+            .trim_start_matches(|c: char| c.is_ascii_digit() || "* ".contains(c))
+            .starts_with([':', '：', ']'])
+    })
 }
 
 /// What the label `text` names. `None` if it is one under which no answer stands.
@@ -195,7 +270,7 @@ pub(crate) fn stands_free(after: &str, candidate: Candidate, is_known: bool) -> 
     let has_dash = signs.trim_start_matches(is_markup).starts_with("- ");
     match candidate {
         _ if rest.is_empty() => !signs.trim_start_matches(is_markup).starts_with([':', '=']),
-        Candidate::Letter => signs.contains([')', '.', '*', ']']) || has_dash,
+        Candidate::Letter => signs.contains(['(', ')', '.', '*', ']']) || has_dash,
         Candidate::Number => {
             is_known && rest.len() <= LONGEST_NOUN && !rest.iter().any(|word| word.senses.has(Sense::Copula))
         }
@@ -206,7 +281,9 @@ pub(crate) fn stands_free(after: &str, candidate: Candidate, is_known: bool) -> 
 /// The sense, [`Sense::Chosen`] or [`Sense::Praise`], with which `after` picks its subject: `is the better one`.
 pub(crate) fn pick(after: &str) -> Option<Sense> {
     let mut rest = clause_after(after).take(MOST_FILLERS + 2);
-    let word = rest.find(|word| !word.senses.any(&[Sense::Copula, Sense::Filler]))?;
+    // In `the correct answer`, a variant `correct` only describes the noun.
+    let is_noun = clause_after(after).next().is_some_and(|word| word.senses.has(Sense::Answer));
+    let word = rest.find(|word| !word.senses.any(&[Sense::Copula, Sense::Filler])).filter(|_| !is_noun)?;
     // Not `is next to B`, nor `is a right angle`.
     let is_all = rest.next().is_none_or(|next| {
         next.senses.any(&[Sense::Bound, Sense::Answer, Sense::Label, Sense::Sort, Sense::Filler])
@@ -248,6 +325,7 @@ mod tests {
         assert_eq!(subject_of("**Final Answer:** $"), Some(Subject::Answer));
         assert_eq!(subject_of("The next state is "), Some(Subject::Label));
         assert_eq!(subject_of("Das ist "), Some(Subject::Any));
+        assert_eq!(subject_of("I would classify this tweet as "), Some(Subject::Any));
         assert_eq!(subject_of("Odpowiedź: "), Some(Subject::Unknown));
         assert_eq!(subject_of("Het is geen "), None);
         assert_eq!(subject_of("The answer is $\\sqrt{"), None);
@@ -261,6 +339,14 @@ mod tests {
             ["I do not think that it is ", "Das ist nicht ", "It is far from ", "better than "].into_iter().all(denied)
         );
         assert!(!["It's not high, it's ", "Not negative but "].into_iter().any(denied));
+    }
+
+    #[test]
+    fn views_that_are_not_the_replys_own() {
+        let others = ["Most think the answer is ", "I thought it was ", "It is not true that the answer is $\\boxed{"];
+        let own = ["I think it is ", "We can say that it is ", "Since nothing else fits the answer is ", "No, it is "];
+        assert_eq!((others.map(is_disowned), own.map(is_disowned)), ([true; 3], [false; 4]));
+        assert!(doubts("Actually, that can't be right.") && !doubts("Wait, I should check it and not guess."));
     }
 
     #[test]
@@ -283,6 +369,18 @@ mod tests {
         );
         assert!(stands_free(" pots.", Candidate::Number, true) && !stands_free(" tys.", Candidate::Number, false));
         assert!(stands_free(") The moon", Candidate::Letter, false));
+    }
+
+    #[test]
+    fn marks_that_are_awarded() {
+        assert!(awards("I give it a solid ", ".") && awards("It deserves a score of ", ", since it is clear."));
+        assert!(!awards("I will rate it on a scale of ", ".") && !awards("I'll give you ", " reasons:"));
+    }
+
+    #[test]
+    fn numbers_that_are_only_referred_to() {
+        assert!(["So it meets all ", "Overall, Assistant ", "So it takes an hour and "].into_iter().all(only_refers));
+        assert!(!["So she has ", "Therefore ", "So Tom pays $"].into_iter().any(only_refers));
     }
 
     #[test]

@@ -15,18 +15,26 @@ pub(crate) enum Sense {
     Copula,
     /// Gives a value as the speaker's own finding: `I count`, `deserves`.
     Asserts,
+    /// Gives a mark: `rate`, `deserves`.
+    Awards,
     /// Picks a value: `I choose`.
     Chooses,
     /// Picks the subject before it: `better`, `next`.
     Chosen,
     /// Speaks well of the subject, which picks it only in a conclusion: `helpful`.
     Praise,
+    /// Joins such a verb to its value, past what is judged: `classify this tweet [as]`.
+    As,
     /// May stand between such a word and the value, or after the value: `clearly`, `a`.
     Filler,
-    /// A noun that a variant may stand before: `issue`, `team`.
+    /// Such a word that says "not wholly", which a label must not: `mostly`.
+    Hedge,
+    /// A noun that may stand beside a value: `issue`, `assistant`, `stars`.
     Sort,
     /// So common that it shows the language: `the`, `it`.
     Common,
+    /// Shows a language in which `2.500` is a whole number: `ist`.
+    DecimalComma,
 
     // What vetoes a value.
     /// `not`, `never`
@@ -41,16 +49,20 @@ pub(crate) enum Sense {
     Rejection,
     /// `if`, `whether`
     Condition,
+    /// Brings in a view, which is the reply's own only if the speaker holds it: `think`, `says`.
+    Reports,
     /// Says that there is no answer to give: `cannot tell`.
     Decline,
     /// Says that something cannot be done, which may be about a part only: `cannot`.
     Inability,
-    /// Who is unable, if it is the model: `I`.
+    /// The model itself: `I`.
     Speaker,
     /// Refuses the whole task: `I can't help`.
     Refusal,
     /// Asks for something: `please provide`.
     Request,
+    /// Asks for the input, without which there is no answer yet: `please share`.
+    Begs,
     /// Announces another value: `wait`.
     Correction,
     /// Does that so plainly that it takes back an object when it opens the text after it: `correction`.
@@ -73,6 +85,18 @@ pub(crate) enum Sense {
     // How a sentence is built.
     /// Starts the reasons, which are no part of the statement: `because`.
     Reason,
+    /// Starts what a statement rests on: `according to`.
+    Grounds,
+    /// Marks a step as a test of the answer: `verify`, `as expected`.
+    Checks,
+    /// Heads a task, where a model runs on into another: `question`.
+    Asks,
+    /// Makes the number after it one that is known already: `the`, `all`.
+    Definite,
+    /// `it`, `they`
+    Pronoun,
+    /// Its full stop ends no sentence: `Mr`.
+    Title,
     /// Starts another clause: `but`.
     Contrast,
     /// Starts a clause about a noun: `who`.
@@ -128,7 +152,7 @@ pub(crate) enum Sense {
 
 /// A set of senses.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Senses(u64);
+pub(crate) struct Senses(u128);
 
 impl Senses {
     pub const NONE: Senses = Senses(0);

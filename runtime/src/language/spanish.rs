@@ -13,6 +13,10 @@ pub(super) const TABLE: Language = &[
     (Chosen, "mejor|correcta|correcto"),
     (Filler, "el|la|un|una|claramente|aproximadamente"),
     (Common, "el|la|los|las|esto|esta|este|eso|tiene|hay|respuesta|porque"),
+    (
+        DecimalComma,
+        "es|será|sería|está|tiene|respuesta|respuesta correcta|respuesta final|resultado|resultado final|en total|por lo tanto",
+    ),
     (Denial, "ni|nunca|jamás|tampoco|ningún|ninguna|ninguno|nada|incorrecta|incorrecto"),
     (Bound, "más de|menos de|más que|menos que|al menos|casi|entre|excepto|hasta|peor"),
     (NumberBound, "menos"),
@@ -29,6 +33,8 @@ pub(super) const TABLE: Language = &[
     (Example, "por ejemplo"),
     (Cites, "por ejemplo|entre|véase"),
     (Reason, "porque|ya que|puesto que"),
+    (Asks, "pregunta|problema"),
+    (Title, "sr|sra"),
     (Contrast, "pero|sino|sin embargo|aunque"),
     (Circumstance, "en|por|para|con|después de"),
     (Continues, "luego|ahora|primero"),
@@ -41,6 +47,6 @@ pub(super) const TABLE: Language = &[
     (Yes, "sí"),
     (True, "verdadero"),
     (False, "falso"),
-    (Multiplier, "mil|miles|millón|millones|billón|billones|cientos|docena|docenas|por ciento"),
+    (Multiplier, "mil|miles de|millón|millones|billón|billones|cientos|docena|docenas|por ciento"),
     (Aside, "confianza"),
 ];

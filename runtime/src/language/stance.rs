@@ -39,7 +39,9 @@ pub(crate) fn of(lead: &str, tail: &str) -> Stance {
         LazyLock::new(|| Sieve::of(|senses| senses.any(&[Sense::Retraction, Sense::Refusal, Sense::Amends])));
     static HOLDS_BACK: LazyLock<Sieve> = LazyLock::new(|| Sieve::of(holds_back));
     let after = if !tail.is_empty() && TAKES_BACK.may_hold(tail) { senses(tail) } else { Senses::NONE };
-    if after.any(&[Sense::Retraction, Sense::Refusal]) || (after.has(Sense::Amends) && first(tail).has(Sense::Amends)) {
+    if after.any(&[Sense::Retraction, Sense::Refusal])
+        || (after.has(Sense::Amends) && first(tail).has(Sense::Correction))
+    {
         return Stance::TakenBack;
     }
     let before = if !lead.is_empty() && HOLDS_BACK.may_hold(lead) { senses(lead) } else { Senses::NONE };
@@ -48,7 +50,8 @@ pub(crate) fn of(lead: &str, tail: &str) -> Stance {
 
 /// Whether words with these senses may keep a candidate after them from being stated.
 fn holds_back(senses: Senses) -> bool {
-    senses.any(&[Sense::Supposes, Sense::Unreal, Sense::Example, Sense::Condition, Sense::Refusal]) || rules_out(senses)
+    senses.any(&[Sense::Supposes, Sense::Unreal, Sense::Example, Sense::Condition, Sense::Refusal, Sense::Begs])
+        || rules_out(senses)
 }
 
 /// `Not …`, `instead of …`
@@ -68,16 +71,21 @@ fn of_lead(lead: &str, all: Senses) -> Stance {
     let leads_on = !sentence.ends_with(['.', '!', '?']) || last(sentence).has(Sense::Example);
     let own = if leads_on { senses(sentence) } else { Senses::NONE };
     let ending = if leads_on { last(sentence) } else { Senses::NONE };
+    let opening = words(sentence).find(|word| !word.senses.any(&[Sense::Example, Sense::Explanation]));
+    let opens_with_if = leads_on && opening.is_some_and(|word| word.senses.has(Sense::Condition));
     // `If the child comes too, send …`
-    let is_conditional = leads_on && first(sentence).has(Sense::Condition) && own.has(Sense::Offers);
+    let is_conditional = opens_with_if && own.has(Sense::Offers);
     // `I can't see the ticket. The shape would be …`
-    let is_made_up = own.any(&[Sense::Unreal, Sense::Example]) && speaker_declines(lead);
+    let is_made_up = (own.any(&[Sense::Unreal, Sense::Example]) && speaker_declines(lead))
+        || (own.any(&[Sense::Unreal, Sense::Example, Sense::Gives]) && all.has(Sense::Begs));
+    // `Could you give me these?`
+    let is_asked_for = sentence.ends_with(['?', ':']) && first(sentence).has(Sense::Begs);
     // `If it were given, the call would be …`
-    let is_unreal = leads_on && first(sentence).has(Sense::Condition) && own.has(Sense::Unreal);
+    let is_unreal = opens_with_if && own.has(Sense::Unreal);
     let is_supposed =
         own.has(Sense::Supposes) || ((is_made_up || is_unreal) && !own.any(&[Sense::Answer, Sense::Final]));
     let is_denied = rules_out(ending) && !lead.ends_with(':');
-    if is_supposed || is_denied || all.has(Sense::Refusal) {
+    if is_supposed || is_denied || is_asked_for || all.has(Sense::Refusal) {
         Stance::Mentioned
     } else if ending.has(Sense::Example) || is_conditional {
         Stance::Example

@@ -34,13 +34,18 @@ fn ends_in_tag(lead: &str) -> bool {
     Tag::ending(lead).is_some_and(|tag| !lead[..tag.start].ends_with(|c: char| c.is_alphanumeric() || c == ']'))
 }
 
+/// Whether `lead` ends in LaTeX that sets a result apart.
+fn opens_formula(lead: &str) -> bool {
+    ["\\boxed{", "\\[", "$$"].iter().any(|opener| lead.ends_with(opener))
+}
+
 /// Whether `lead` announces a value: the start of a line, a colon, a tag, or "is".
 fn introduces(lead: &str) -> bool {
     let ends_comment = lead.trim_end().ends_with("*/");
     let lead = lead.trim_end_matches([' ', '\t', '*', '`']);
     let ends_in_verb = || lead.ends_with(char::is_alphabetic) && language::last(tail(lead, 24)).has(Sense::Copula);
     let ends_in_sign = matches!(lead, "" | ",") || lead.ends_with(['\n', ':', '：', '=', '>']);
-    ends_in_sign || ends_comment || ends_in_tag(lead) || ends_in_verb()
+    ends_in_sign || opens_formula(lead) || ends_comment || ends_in_tag(lead) || ends_in_verb()
 }
 
 /// Whether a quote, or one word and a colon, follows the brace at `at`.
@@ -75,6 +80,10 @@ struct Opening {
 
 /// What the bracket at `at` opens. `fresh` is where the last fence, tag or value ended.
 pub(super) fn opens(c: &Cursor<'_>, at: usize, fresh: usize) -> Bracket {
+    let wraps_list = || c.byte(c.skip(at + 1, |byte| byte.is_ascii_whitespace())) == b'[';
+    if c.text.get(..=at).is_some_and(opens_formula) && wraps_list() {
+        return Bracket::Prose(at + 1);
+    }
     let (mut first, mut last, mut count) = (at, 0, 0);
     while let (sign @ (b'{' | b'['), end) = c.sign(first) {
         first = c.skip(end, |byte| byte.is_ascii_whitespace());
@@ -85,7 +94,7 @@ pub(super) fn opens(c: &Cursor<'_>, at: usize, fresh: usize) -> Bracket {
     }
     let lead = lead(c, at, fresh);
     let clings = lead.ends_with(|c: char| c.is_ascii_alphanumeric() || "_^$\\)]".contains(c));
-    let (is_introduced, is_index) = (introduces(lead), clings && !ends_in_tag(lead));
+    let (is_introduced, is_index) = (introduces(lead), clings && !ends_in_tag(lead) && !opens_formula(lead));
     let mut opening = Opening { at, count, last, first, is_introduced, is_index };
     let past = c.text.floor_char_boundary(c.text[..first].trim_end().len());
     let prose = Bracket::Prose(past.max(at + 1));

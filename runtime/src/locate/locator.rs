@@ -57,6 +57,20 @@ struct OpenFence {
     holds: Fence,
 }
 
+impl OpenFence {
+    /// Whether the fence line at `at` is text of a block in YAML: it is indented further, under a `key: |`.
+    fn has_in_block(self, c: &Cursor<'_>, at: usize) -> bool {
+        let indent = |at: usize| c.bytes[..at].iter().rev().take_while(|byte| **byte == b' ').count();
+        let has_block = || {
+            let block = memchr::memmem::find(&c.bytes[self.content..at], b": |");
+            c.budget.spend(block.unwrap_or(at - self.content) / 16);
+            block.is_some()
+        };
+        let starts_line = || c.bytes[..at - indent(at)].ends_with(b"\n");
+        self.holds == Fence::Yaml && starts_line() && indent(at) > indent(self.opener) && has_block()
+    }
+}
+
 /// Reasoning or another's turn, whose end has not been found yet.
 #[derive(Clone, Copy, Debug)]
 struct Skipped {
@@ -580,7 +594,7 @@ impl Locator {
     fn fence_line(&mut self, c: &Cursor<'_>, at: usize) -> Option<Find> {
         let run = c.skip(at, |byte| byte == c.bytes[at]);
         self.state.at = run;
-        if run < at + 3 {
+        if run < at + 3 || self.state.fence.is_some_and(|fence| fence.has_in_block(c, at)) {
             return None;
         }
         let word = c.skip(c.skip_spaces(run), |byte| byte.is_ascii_alphanumeric() || b"_+#-".contains(&byte));

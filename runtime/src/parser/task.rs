@@ -76,6 +76,10 @@ impl<'a> Task<'a> {
         self.may_want(|kind| matches!(kind, Kind::Object(_) | Kind::List(_)))
     }
 
+    pub fn has_tool(&self, name: &str) -> bool {
+        self.fitter().is_some_and(|fitter| fitter.has_tool(name))
+    }
+
     /// A fitter with nothing in it yet.
     pub fn fitter(&self) -> Option<Fitter<'a>> {
         self.setting.map(|setting| Fitter::new(setting, 0, Notes::default()))

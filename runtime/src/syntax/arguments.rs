@@ -38,6 +38,9 @@ impl<'t> Argument<'t> {
         if let Some((_, closer)) = KEY_AND_VALUE_TAGS.iter().find(|row| row.0 == name) {
             let key_end = c.find(tag.end, "</").ok_or(CUT)?;
             let value = c.find(key_end + 1, "<").and_then(|at| Tag::at(c.text, at)).ok_or(CUT)?;
+            if value.closes || value.local_name() != *closer {
+                return Err(Halt::Broken("the tag of an argument's value"));
+            }
             return Ok(Argument { tag, key: &c.text[tag.end..key_end], start: value.end, closer });
         }
         let key = match opens_argument(tag) {

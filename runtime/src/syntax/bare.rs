@@ -5,7 +5,10 @@ use super::{Cursor, Flags, Halt, Reader, Sort, words};
 use crate::language::{self, Sense};
 use crate::markup::NAME_SUFFIXES;
 use crate::report::{RepairKind, Span};
+use crate::slices::tail;
 
+/// How many digits stand between two separators of thousands.
+const GROUP: usize = 3;
 /// Functions that leave a scalar's value as it is. A capitalised name is taken for a constructor, which does too.
 const CASTS: &[&str] = &["str", "int", "float", "set", "list", "tuple", "dict", "frozenset"];
 /// How constructors begin that leave a number as it is, as `O(1)` and `VARCHAR(255)` do not.
@@ -24,6 +27,12 @@ fn is_method_call(word: &str) -> bool {
         |name: &str| name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || c == '_');
     word.ends_with(')')
         && word.split_once('(').is_some_and(|(path, _)| path.contains('.') && path.split('.').all(is_name))
+}
+
+/// Whether a line shortly `before` gives `word` a value: `path = "a.txt"`.
+fn is_variable(word: &str, before: &str) -> bool {
+    const NEAR: usize = 400;
+    tail(before, NEAR).lines().any(|line| line.strip_prefix(word).is_some_and(|rest| rest.starts_with(" = ")))
 }
 
 impl Reader {
@@ -92,10 +101,10 @@ impl Reader {
             _ if is_number(word) => (Sort::Text, 0, Some(RepairKind::NumberSyntax)),
             _ => (Sort::Text, Flags::JUDGED, Some(RepairKind::BareWord)),
         };
-        if is_method_call(word) {
+        if is_method_call(word) || (self.top.call && sort == Sort::Text && is_variable(word, &c.text[..start])) {
             self.tape.note(RepairKind::Guess, start, end);
         }
-        if self.goes_on_number(c, word) {
+        if self.goes_on_number(word) {
             self.tape.note(RepairKind::Guess, self.last_node().start as usize, end);
         }
         // `0. 72`
@@ -113,17 +122,30 @@ impl Reader {
         if unfinished && !is_whole { Err(self.cut(c)) } else { Ok(()) }
     }
 
-    /// Whether `word` and the number before it also read as one: `[1,000]`, `[12 500]`, `[1,200 kg]`, `[0 .5]`.
-    fn goes_on_number(&self, c: &Cursor<'_>, word: &str) -> bool {
-        const GROUP: usize = 3;
+    /// Whether the space before the reader's position may stand inside one number: `[12 500]`, `[0. 72]`, `[0 .5]`.
+    pub(super) fn splits_number(&self, c: &Cursor<'_>) -> bool {
+        let last = self.last_node();
+        if last.is_container() || last.end as usize + 1 != self.at || c.bytes[self.at - 1] != b' ' {
+            return false;
+        }
+        let written = c.text[last.span().range()].trim_start_matches('-');
+        let digits = c.skip(self.at, |byte| byte.is_ascii_digit()) - self.at;
+        match last.sort() {
+            Sort::Int => (digits == GROUP && written.len() <= GROUP) || c.byte(self.at) == b'.',
+            // NumPy prints `[1. 2.]`.
+            _ if c.byte(self.at + digits) == b'.' => false,
+            _ => digits > 0 && written.ends_with('.') && words::number(written).is_some(),
+        }
+    }
+
+    /// Whether `word` and the number before its comma also read as one: `[1,000]`, `[1,200 kg]`.
+    fn goes_on_number(&self, word: &str) -> bool {
         let last = self.last_node();
         if last.sort() != Sort::Int || last.end as usize + 1 != self.at {
             return false;
         }
         let digits = word.bytes().take_while(u8::is_ascii_digit).count();
-        let is_no_number = digits >= GROUP && (word.starts_with('0') || words::number(word).is_none());
-        let is_group = digits == GROUP && last.span().range().len() <= GROUP;
-        is_no_number || (c.bytes[self.at - 1] == b' ' && (is_group || word.starts_with('.')))
+        digits >= GROUP && (word.starts_with('0') || words::number(word).is_none())
     }
 
     /// Opens `name(key=…)` as a tool call, or `Name(value)` as a wrapper.

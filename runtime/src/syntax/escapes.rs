@@ -45,15 +45,26 @@ pub(crate) fn is_surely_latex(after: &[u8]) -> bool {
     const WITH_ARGUMENT: &[&[u8]] = &[b"text", b"norm", b"title", b"rule", b"tiny", b"tag", b"ref"];
     /// These leave two letters, unless a formula goes on.
     const IN_FORMULA: &[&[u8]] = &[b"neq", b"rho", b"tau"];
-    if !matches!(after, [_, b'a'..=b'z', b'a'..=b'z', ..]) {
+    /// These may leave a word, unless a formula ends right after them.
+    const SHORT: &[&[u8]] = &[b"ne", b"neq", b"neg", b"to", b"tan", b"rho", b"tau"];
+    if !matches!(after, [_, b'a'..=b'z', b'a'..=b'z' | b' ', ..]) {
         return false;
     }
     let word = word_at(after);
     match after[word.len()..] {
         ref rest if WITH_ARGUMENT.contains(&word) => rest.starts_with(b"{"),
-        ref rest if IN_FORMULA.contains(&word) => matches!(rest, [b'$' | b'_' | b'^', ..] | [b' ', b'0'..=b'9', ..]),
+        [b'$' | b'_' | b'^', ..] | [b' ', b'0'..=b'9', ..] if IN_FORMULA.contains(&word) => true,
+        ref rest if SHORT.contains(&word) => ends_formula(rest),
         _ => word.len() >= SHORTEST && COMMANDS.binary_search(&word).is_ok(),
     }
+}
+
+/// Whether `rest` is a few signs and letters that make no word, and then the `$` that closes a formula: ` b$`, `(x)$`.
+fn ends_formula(rest: &[u8]) -> bool {
+    const LONGEST: usize = 12;
+    let Some(end) = rest.iter().take(LONGEST).position(|byte| b"$\"\\".contains(byte)) else { return false };
+    let has_word = rest[..end].windows(2).any(|pair| pair.iter().all(u8::is_ascii_alphabetic));
+    rest[end] == b'$' && !has_word && !rest[..end].ends_with(b" ")
 }
 
 /// The UTF-16 unit of the `uXXXX` at the start of `after`.
@@ -209,6 +220,7 @@ mod tests {
     #[test]
     fn a_latex_command_that_leaves_no_word_makes_a_string_raw() {
         assert_eq!(value(r"3 \times 4\nend"), "3 \\times 4\nend");
+        assert_eq!([r"$a \ne b$", r"$\tan(x)$", r"\to $5"].map(value), ["$a \\ne b$", "$\\tan(x)$", "\to $5"]);
         assert_eq!(value(r"a\tan b\nequal\text = 1"), "a\tan b\nequal\text = 1");
     }
 

@@ -1,29 +1,33 @@
-//! `key: value` lines and bulleted lists, as people write them: bold, numbered, and with prose around.
+//! `key: value` lines, as people write them: bold, numbered, and with prose around.
 //!
 //! One level is read at a time. A value is untyped text, and the type decides whether to read lines in it again.
 
 use super::{Cursor, Flags, Halt, Reader, Sort, Tape, words, yaml};
-use crate::language::{self, Sense, stance};
+use crate::language::{self, Sense};
+use crate::markup::Fence;
 use crate::report::{RepairKind, Span};
 use crate::slices::{span_in, tail};
 
+/// A value of more words than this is a phrase, whose last comma is its own.
+pub(super) const LONGEST_NAME: usize = 3;
+
 #[derive(Clone, Copy)]
-struct Line<'t> {
+pub(super) struct Line<'t> {
     /// Where `text` starts.
-    at: usize,
+    pub at: usize,
     /// Without the space around it.
-    text: &'t str,
-    column: usize,
-    after_blank: bool,
+    pub text: &'t str,
+    pub column: usize,
+    pub after_blank: bool,
 }
 
 impl Line<'_> {
-    fn end(self) -> usize {
+    pub fn end(self) -> usize {
         self.at + self.text.len()
     }
 }
 
-fn lines(text: &str, span: Span) -> impl Iterator<Item = Line<'_>> + Clone {
+pub(super) fn lines(text: &str, span: Span) -> impl Iterator<Item = Line<'_>> + Clone {
     let before = text[..span.start as usize].bytes().rev().take(200).take_while(|byte| *byte != b'\n').count();
     let (mut next, mut offset, mut after_blank) = (span.start as usize, before, false);
     let line_break = if text[span.range()].contains('\n') { '\n' } else { '\r' };
@@ -51,18 +55,43 @@ fn unbolded(line: &str) -> &str {
 }
 
 /// A line without its bullet or number, if it has one.
-fn unbulleted(line: &str) -> Option<&str> {
+pub(super) fn unbulleted(line: &str) -> Option<&str> {
     let digits = line.bytes().take(4).take_while(u8::is_ascii_digit).count();
     let rest = if digits > 0 {
         line[digits..].strip_prefix(['.', ')'])?
     } else {
         line.strip_prefix(['-', '*', '+', '•', '–'])?
     };
-    (rest.starts_with([' ', '\t']) || (rest.is_empty() && digits == 0)).then(|| rest.trim_start())
+    let is_apart = rest.starts_with([' ', '\t']) || (rest.is_empty() && digits == 0);
+    (is_apart && !is_rule(line)).then(|| rest.trim_start())
+}
+
+/// `---`, `* * *`
+fn is_rule(line: &str) -> bool {
+    let is_of = |sign: char| line.chars().all(|c| c == sign || c == ' ') && line.matches(sign).count() >= 3;
+    ['-', '*', '_'].into_iter().any(is_of)
+}
+
+/// `value` without the rules and headings after it, which belong to what follows.
+fn without_dividers(mut value: &str) -> &str {
+    let is_divider = |line: &str| {
+        let is_heading = line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
+        is_heading || (is_rule(line) && !line.starts_with(' '))
+    };
+    while let Some((rest, _)) =
+        value.rsplit_once('\n').filter(|(rest, last)| is_divider(last) && !rest.trim().is_empty())
+    {
+        value = rest.trim_end();
+    }
+    value
+}
+
+pub(crate) fn starts_with_bullet(text: &str) -> bool {
+    unbulleted(text).is_some()
 }
 
 /// The key that a line starts with, and where its value starts.
-fn key_of(line: Line<'_>, knows: &dyn Fn(&str) -> bool) -> Option<(Span, usize)> {
+pub(super) fn key_of(line: Line<'_>, knows: &dyn Fn(&str) -> bool) -> Option<(Span, usize)> {
     let is_markup = |c: char| "*_`\"' ".contains(c);
     let heading =
         line.text.strip_prefix('#').map(|rest| rest.trim_start_matches('#')).filter(|rest| rest.starts_with(' '));
@@ -94,14 +123,18 @@ fn has_yaml_property(value: &str) -> bool {
 }
 
 /// The comma or semicolon that ends each of several lines, and so belongs to no value.
-fn separator<'t>(mut lines: impl Iterator<Item = Line<'t>>) -> Option<char> {
+pub(super) fn separator<'t>(mut lines: impl Iterator<Item = Line<'t>>) -> Option<char> {
     let sign = lines.next()?.text.chars().next_back().filter(|sign| ",;".contains(*sign))?;
     let more = lines.by_ref().take_while(|line| line.text.ends_with(sign)).count();
     (more > 0 && lines.next().is_none()).then_some(sign)
 }
 
+fn signs_off(line: Line<'_>) -> bool {
+    line.text.starts_with("---") || language::first(line.text).has(Sense::SignOff)
+}
+
 /// Pushes the value that runs from `start` to `end`. `after` is the first line that was not taken for a part of it.
-fn push_value(
+pub(super) fn push_value(
     tape: &mut Tape,
     c: &Cursor<'_>,
     key: Option<Span>,
@@ -118,7 +151,8 @@ fn push_value(
     // A fence that is all of the value is markup, as it is in JSON.
     let fenced =
         value.strip_prefix("```").and_then(|rest| rest.strip_suffix("```")).and_then(|inside| inside.split_once('\n'));
-    if let Some((_, code)) = fenced.filter(|(_, code)| !code.contains("```")) {
+    let is_followed = after.is_some_and(|line| !line.after_blank && !signs_off(line));
+    if let Some((_, code)) = fenced.filter(|(_, code)| !code.contains("```") && !is_followed) {
         return tape.push_span(Sort::Text, Flags::VERBATIM, span_in(c.text, code.trim_end()));
     }
     // YAML doubles a quote inside single quotes.
@@ -160,11 +194,13 @@ fn push_value(
         value = comment.map_or(value, |(before, _)| before.trim_end());
     }
     let is_prose = value.len() > 40 || value.ends_with(['.', ',', ':', '!', '?']);
-    let signs_off = |line: Line<'_>| line.text.starts_with("---") || language::first(line.text).has(Sense::SignOff);
     let goes_on = after
+        .filter(|line| !is_rule(line.text))
         .is_some_and(|line| if line.after_blank { is_prose && !signs_off(line) } else { !signs_off(line) || is_prose });
-    let flags =
-        Flags::LOOSE | Flags::JUDGED | if goes_on || block || has_yaml_property(value) { Flags::OPEN_ENDED } else { 0 };
+    // The comma of `Ann Lee,` may be a separator.
+    let has_comma = value.ends_with(',') && value.split_whitespace().count() <= LONGEST_NAME;
+    let is_doubtful = goes_on || block || has_comma || has_yaml_property(value);
+    let flags = Flags::LOOSE | Flags::JUDGED | if is_doubtful { Flags::OPEN_ENDED } else { 0 };
     tape.push(Sort::Text, flags, start, start + value.len());
 }
 
@@ -227,11 +263,20 @@ pub(crate) fn members(c: &Cursor<'_>, span: Span, wanted: Wanted, knows: &dyn Fn
     let (mut member, mut after) = (None::<Member>, None);
     let push = |tape: &mut Tape, member: Member, after: Option<Line<'_>>| {
         tape.push(Sort::Str, 0, member.key.start as usize, member.key.end as usize);
-        let (start, end) = member.value;
+        let start = member.value.0;
+        let end = start + without_dividers(&c.text[start..member.value.1]).len();
+        // A heading of the keys' own level may start a section that is no part of the value.
+        if by_heading && c.text[start..end].lines().any(|line| line.split(' ').next() == first.text.split(' ').next()) {
+            tape.note(RepairKind::Guess, start, end);
+        }
         let has_separator = separator.is_some_and(|sign| c.text[start..end].ends_with(sign));
         push_value(tape, c, Some(member.key), (start, end - usize::from(has_separator)), after);
     };
+    let mut is_in_code = false;
     for line in rest {
+        if let Some(language) = line.text.strip_prefix("```") {
+            is_in_code = Fence::of(language) == Fence::Code;
+        }
         let so_far = member.as_ref().map_or("x", |member| c.text[member.value.0..member.value.1].trim());
         let is_bullet = unbulleted(line.text).is_some();
         let key = key_of(line, knows).filter(|(key, _)| {
@@ -240,17 +285,28 @@ pub(crate) fn members(c: &Cursor<'_>, span: Span, wanted: Wanted, knows: &dyn Fn
             let is_known = knows(key_text(*key))
                 && !(is_bullet && !bulleted && (so_far.is_empty() || unbulleted(so_far).is_some()));
             line.column <= level + 1
+                && !is_in_code
                 && !is_open_fence(so_far)
                 && (is_known || (!in_block && !is_step))
                 && (!by_heading || line.text.starts_with('#'))
         });
         match (key, &mut member) {
             (Some((key, value)), _) => {
+                if wanted == Wanted::Entries && line.after_blank && language::is(key_text(key), Sense::Explanation) {
+                    tape.notes.add(RepairKind::Guess, key);
+                }
+                if !knows(key_text(key)) && amends_field(key_text(key), knows) {
+                    tape.notes.add(RepairKind::Rival, key);
+                }
                 let repeats = list.is_some() && member.is_some() && key_text(key) == key_text(first_key);
                 if let Some(mut done) = member.replace(Member { key, value: (value, line.end()), pending: None }) {
                     done.value.1 = done.pending.filter(|_| !repeats).unwrap_or(done.value.1);
                     let lost = done.pending.filter(|_| repeats).map(|end| Span::new(done.value.1, end));
-                    push(&mut tape, done, None);
+                    // After a paragraph, `Strengths: …` may go on the text and be no member.
+                    let is_member = knows(key_text(key))
+                        || language::senses(key_text(key)).any(&[Sense::Aside, Sense::Explanation]);
+                    let may_go_on = wanted == Wanted::Fields && line.after_blank && !is_member;
+                    push(&mut tape, done, may_go_on.then_some(line));
                     if let Some(lost) = lost.filter(|lost| !c.text[lost.range()].lines().all(is_heading)) {
                         tape.notes.add(RepairKind::DroppedWords, lost);
                     }
@@ -293,6 +349,12 @@ pub(crate) fn members(c: &Cursor<'_>, span: Span, wanted: Wanted, knows: &dyn Fn
     Some(tape)
 }
 
+/// `Final answer` or `Corrected total`, where the rest is a field.
+fn amends_field(key: &str, knows: &dyn Fn(&str) -> bool) -> bool {
+    key.split_once(' ')
+        .is_some_and(|(first, rest)| language::senses(first).any(&[Sense::Final, Sense::Correction]) && knows(rest))
+}
+
 /// Whether a line between two records only heads the next: `## Second`, `**Item 2**`, `Item 2:`.
 fn is_heading(line: &str) -> bool {
     let line = line.trim();
@@ -308,49 +370,14 @@ fn is_unclosed(value: &str) -> bool {
     value.starts_with(['[', '{']) && !value.trim_end_matches(',').ends_with([']', '}'])
 }
 
-/// The one bulleted or numbered list in `span`. Prose may stand before and after it, but not between its items.
-pub(crate) fn bullets(c: &Cursor<'_>, span: Span) -> Option<Tape> {
-    let mut rest = lines(c.text, span).skip_while(|line| unbulleted(line.text).is_none()).peekable();
-    let first = *rest.peek()?;
-    let mut tape = Tape::default();
-    tape.notes.add(RepairKind::Lines, span);
-    // They may be the reasons for a refusal, or questions.
-    let before = lines(c.text, Span { end: first.at as u32, ..span }).last();
-    if before.is_some_and(|line| stance::declines_or_asks(line.text)) {
-        tape.notes.add(RepairKind::Mention, span);
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rules_and_headings_belong_to_what_follows() {
+        assert_eq!(without_dividers(" Good.\n\n* * *\n## Next"), " Good.");
+        assert_eq!(without_dividers(" |\n  a\n  ---"), " |\n  a\n  ---");
+        assert_eq!(["* * *", "* a"].map(unbulleted), [None, Some("a")]);
     }
-    let (list, mut end) = (tape.open(Sort::List, first.at), first.at);
-    while let Some(line) = rest.next_if(|line| unbulleted(line.text).is_some()) {
-        let start = line.end() - unbulleted(line.text)?.len();
-        end = line.end();
-        while let Some(more) = rest.next_if(|more| {
-            more.column > line.column + 1 || (more.column > line.column && unbulleted(more.text).is_none())
-        }) {
-            end = more.end();
-        }
-        let after = rest.peek().copied().filter(|next| unbulleted(next.text).is_none() && !next.after_blank);
-        let item = &c.text[start..end];
-        if words::is_ellipsis(item) && item.len() < 20 {
-            tape.note(RepairKind::Ellipsis, start, end);
-            continue;
-        }
-        if line.text.starts_with("1")
-            && [" 2. ", " 2) "].iter().any(|next| item.contains(next))
-            && rest.peek().is_none_or(|next| !next.text.starts_with('2'))
-        {
-            tape.note(RepairKind::Guess, start, end);
-        }
-        push_value(&mut tape, c, None, (start, end), after);
-        let is_member = |more: Line<'_>| unbulleted(more.text).is_some() || key_of(more, &|_| false).is_some();
-        if lines(c.text, Span::new(line.end(), end)).any(is_member)
-            && let Some(node) = tape.nodes.last_mut()
-        {
-            node.flag(Flags::NESTED);
-        }
-    }
-    if let Some(second) = rest.find(|line| unbulleted(line.text).is_some()) {
-        tape.note(RepairKind::Guess, second.at, second.end());
-    }
-    tape.close(list, end);
-    Some(tape)
 }

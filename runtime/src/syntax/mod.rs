@@ -3,6 +3,7 @@
 
 pub(crate) mod arguments;
 mod bare;
+pub(crate) mod bullets;
 mod closers;
 mod cursor;
 pub(crate) mod escapes;

@@ -355,6 +355,7 @@ impl Reader {
         let before = c.text[..self.at].trim_end_matches([' ', '\t', '\r']);
         let new_paragraph = before.len() == self.at
             && before.strip_suffix('\n').is_some_and(|rest| rest.trim_end_matches('\r').ends_with('\n'));
+        let splits_number = self.top.holds == Holds::Items && self.splits_number(c);
         match self.top.holds {
             Holds::Wrapped => return Err(Halt::Broken("`)`")),
             // Prose after a value that was never closed.
@@ -371,6 +372,9 @@ impl Reader {
                 return self.stray_words(c);
             }
             _ => self.settled(c)?,
+        }
+        if splits_number {
+            self.tape.note(RepairKind::Guess, self.last_node().start as usize, self.at + 1);
         }
         // An empty string right after another is sooner two of its quotes.
         if self.top.holds == Holds::Items && last_end + 1 == self.at && c.bytes[self.at..].starts_with(b"\"\"") {
@@ -456,15 +460,16 @@ impl Reader {
             scratch.push_string(c, Span::new(from, end), quote, Flags::GROWING);
             (start as u32, scratch.last_node())
         });
-        let has_lone_key =
-            string.is_none() && is_at_value && self.expect == Expect::Value && self.top.holds == Holds::Members;
+        let frames =
+            self.outer.iter().chain([&self.top]).filter(|frame| matches!(frame.holds, Holds::Items | Holds::Members));
+        // Not `self.top`, which in `"a": f(` is the call around the value.
+        let is_in_object = frames.clone().next_back().is_some_and(|frame| frame.holds == Holds::Members);
+        let has_lone_key = string.is_none() && is_at_value && self.expect == Expect::Value && is_in_object;
         let nodes = match &self.tape.nodes[..self.tape.nodes.len() - usize::from(has_lone_key)] {
             // The name of a call whose arguments have not begun is nothing to show.
             [call, _] if call.sort() == Sort::Call && string.is_none() => &[],
             nodes => nodes,
         };
-        let frames =
-            self.outer.iter().chain([&self.top]).filter(|frame| matches!(frame.holds, Holds::Items | Holds::Members));
         Frontier { tape: &self.tape, nodes, containers: frames.map(|frame| frame.node as usize).collect(), string }
     }
 

@@ -47,6 +47,10 @@ impl Reader {
             let opener = self.at.min(start);
             self.tape.note(RepairKind::QuoteStyle, opener, (end + quote.closers[0].len()).min(c.bytes.len()));
         }
+        // What `f"{folder}/a"` holds is not known.
+        if quote.opening > 1 && c.byte(self.at) == b'f' && c.text[start..end].contains('{') {
+            self.tape.note(RepairKind::Guess, start, end);
+        }
         match quote.closers[0] {
             closer if closer == "\"#" || QUOTE_TOKENS.contains(&closer) => self.tape.push(Sort::Str, flags, start, end),
             "```" => {

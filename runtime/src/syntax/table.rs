@@ -4,6 +4,7 @@ use super::cursor::Cursor;
 use super::node::{Flags, Sort};
 use super::tape::Tape;
 use super::words::{self, Keys};
+use crate::language::{self, Sense};
 use crate::report::{RepairKind, Span};
 use crate::slices::span_in;
 
@@ -28,6 +29,14 @@ fn cells(line: &str) -> Vec<&str> {
     let line = line.strip_suffix('|').filter(|rest| !rest.ends_with('\\')).unwrap_or(line);
     let mut is_escaped = false;
     line.split(|c: char| !std::mem::replace(&mut is_escaped, c == '\\') && c == '|').map(str::trim).collect()
+}
+
+/// Whether `row` may sum the others up, and be no item: `| **Total** | 42 |`.
+fn is_total(row: &str) -> bool {
+    let label = cells(row).into_iter().find(|cell| !cell.is_empty()).unwrap_or_default();
+    let label = label.trim_matches(['*', ':', ' ']);
+    // `SO` is a code.
+    label.len() > 2 && language::is(label, Sense::Concludes)
 }
 
 fn push_cell(tape: &mut Tape, c: &Cursor<'_>, cell: &str) {
@@ -77,6 +86,11 @@ pub(crate) fn read(c: &Cursor<'_>, span: Span, wanted: Wanted, keys: Keys<'_>) -
     {
         tape.notes.add(RepairKind::Guess, span_in(c.text, first));
     }
+    // `| name | Al | Bo |`, then `| age | 3 | 4 |`: an item for each column.
+    let has_one_field_across = keys.knows(columns[0]) && !columns[1..].iter().any(|column| keys.knows(column));
+    if wanted == Wanted::List && columns.len() > 1 && has_one_field_across && rows.clone().any(names_field) {
+        tape.notes.add(RepairKind::Guess, span_in(c.text, first));
+    }
     for line in rows {
         let (row, place) = (cells(line), span_in(c.text, line));
         c.budget.spend(line.len() + columns.len());
@@ -100,6 +114,9 @@ pub(crate) fn read(c: &Cursor<'_>, span: Span, wanted: Wanted, keys: Keys<'_>) -
         }
     }
     tape.close(root, whole.end as usize);
+    if !is_one_object && is_total(last) {
+        tape.notes.add(RepairKind::Guess, span_in(c.text, last));
+    }
     // Rows after a line that is none have lost their table.
     let mut rest = lines.skip_while(|line| line.contains('|')).take_while(|line| !line.trim().is_empty());
     if let Some(line) = rest.find(|line| line.trim_start().starts_with('|')) {
@@ -131,5 +148,6 @@ mod tests {
         let has =
             |row: &str, kind| table(&format!("| port | seats |\n|-|-|\n{row}"), Wanted::List).notes.kinds.has(kind);
         assert!(has("| Oban |", RepairKind::Guess) && has("| Oban | 2", RepairKind::CutOff));
+        assert!(has("| Oban | 2 |\n| **Total** | 2 |", RepairKind::Guess));
     }
 }

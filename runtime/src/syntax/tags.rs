@@ -114,6 +114,16 @@ pub(super) fn push_text(tape: &mut Tape, c: &Cursor<'_>, sort: Sort, span: Span)
     }
 }
 
+/// A tag's `content` without the space around it. A block of lines between unindented tags keeps its indentation.
+fn own_text(content: &str) -> &str {
+    let is_block = content.starts_with(['\r', '\n']) && content.ends_with('\n') && content.trim().contains('\n');
+    if is_block && !content.trim_start().starts_with('<') {
+        content.trim_start_matches(['\r', '\n']).trim_end()
+    } else {
+        content.trim()
+    }
+}
+
 /// The attributes of `tag` as members. One that a namespace has is none.
 fn push_attributes(tape: &mut Tape, c: &Cursor<'_>, tag: Tag<'_>, is_wanted: &dyn Fn(&str) -> bool) {
     if tag.has_loose_words() {
@@ -190,7 +200,9 @@ impl<'a> Fields<'a> {
                 push_attributes(tape, self.c, tag, &|_| true);
                 tape.close(object, tag.end);
             }
-            None => push_text(tape, self.c, Sort::Text, span_in(self.c.text, content)),
+            None => {
+                push_text(tape, self.c, Sort::Text, span_in(self.c.text, own_text(&self.c.text[pair.content.range()])))
+            }
         }
     }
 
@@ -308,6 +320,17 @@ pub(crate) fn read(c: &Cursor<'_>, span: Span, as_list: bool, keys: Keys<'_>) ->
     let mut tape = Tape::default();
     tape.notes.add(RepairKind::FieldTags, fields.span);
     let start = fields.around.map_or(first.map_or(span.start, |first| first.whole.start) as usize, |tag| tag.start);
+    // `<answer>a, b</answer>` holds all of the list, and not one item.
+    if let [only] = &pairs[..]
+        && as_list
+        && fields.around.is_none()
+        && !c.text[only.content.range()].contains('<')
+        && c.text[only.content.range()].trim().contains([',', '\n'])
+        && !fields.is_cut(only)
+    {
+        fields.push_value(&mut tape, only);
+        return Some(tape);
+    }
     let root = tape.open(if as_list { Sort::List } else { Sort::Object }, start);
     match as_list {
         true => pairs.iter().for_each(|pair| fields.push_value(&mut tape, pair)),

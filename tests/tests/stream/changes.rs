@@ -56,6 +56,14 @@ proptest! {
 }
 
 #[test]
+fn a_key_does_not_show_while_only_the_call_around_its_value_has_come() {
+    let mut stream = Parser::new().stream::<Value>();
+    stream.push(r#"{"id": 1, "tags": wrap({"#).unwrap();
+    stream.changes();
+    assert_eq!(stream.json().as_deref(), Some(r#"{"id":1}"#));
+}
+
+#[test]
 fn the_changes_of_a_long_answer_are_about_as_long_as_it_is() {
     let parts: Vec<Value> =
         (0..300).map(|qty| json!({"name": "long ".repeat(if qty == 9 { 2000 } else { 1 }), "qty": qty})).collect();

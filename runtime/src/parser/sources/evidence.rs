@@ -2,12 +2,13 @@
 
 use crate::fit::{self, Source, call_parts};
 use crate::locate::Layout;
-use crate::markup::{Fence, Tag, without_opening_fence};
+use crate::markup::{ARGUMENT_KEYS, Fence, NAME_KEYS, Tag, without_opening_fence};
 use crate::parser::task::Task;
+use crate::report::Span;
 use crate::schema::shape::Kind;
 use crate::schema::spelling::fold;
-use crate::slices::tail;
-use crate::syntax::{Sort, Tape};
+use crate::slices::{span_in, tail};
+use crate::syntax::{Sort, Tape, words};
 
 /// How far back a key may stand before its value.
 const LONGEST_KEY_LINE: usize = 120;
@@ -19,6 +20,12 @@ pub(super) fn is_echo(s: &Source<'_>, at: usize) -> bool {
     s.node(at).sort() == Sort::Object && (s.member(at, "properties").is_some() || fit::is_echo(s, at))
 }
 
+/// Whether the value on the tape is an object of placeholders: `{"name": "..."}`.
+pub(super) fn has_only_stand_ins(s: &Source<'_>) -> bool {
+    let is_stand_in = |value: usize| s.node(value).is_textual() && words::is_stand_in(&s.text(value));
+    s.members(0).next().is_some() && s.members(0).all(|(_, value)| is_stand_in(value))
+}
+
 /// Whether the value at `at` was plainly meant for the type: it, its arguments or its items have a key of the type,
 /// or it is a list of scalars where one is wanted.
 pub(super) fn is_attempt(task: &Task<'_>, tape: &Tape, at: usize) -> bool {
@@ -28,7 +35,8 @@ pub(super) fn is_attempt(task: &Task<'_>, tape: &Tape, at: usize) -> bool {
             Sort::Call if s.node(at).size() > 2 => at + 2,
             _ => call_parts(&s, at, &|key| task.knows(key)).map_or(at, |(_, arguments)| arguments),
         };
-        s.members(arguments).any(|(key, _)| task.knows(&key)) && !is_echo(&s, arguments)
+        let names_tool = || s.node(at).sort() == Sort::Call && arguments > at && task.has_tool(&s.text(at + 1));
+        (s.members(arguments).any(|(key, _)| task.knows(&key)) || names_tool()) && !is_echo(&s, arguments)
     };
     let wants_scalars = || match (task.shapes(), task.root()) {
         (Some(shapes), Some(Kind::List(list))) => {
@@ -46,6 +54,23 @@ pub(super) fn is_attempt(task: &Task<'_>, tape: &Tape, at: usize) -> bool {
 fn window<'t>(task: &Task<'t>, layout: &Layout, at: usize) -> &'t str {
     let foreign = layout.hidden().last().filter(|(span, why)| why.is_foreign() && span.end as usize <= at);
     tail(&task.c.text[foreign.map_or(0, |(span, _)| span.end as usize)..at], LONGEST_KEY_LINE)
+}
+
+/// The name of the tool whose arguments the object at `at` is: in `search({…})`, or under ReAct's `Action: search`.
+pub(super) fn tool_before(task: &Task<'_>, layout: &Layout, at: usize) -> Option<Span> {
+    const MARKUP: [char; 4] = ['*', '`', ' ', '\r'];
+    let is_key = |key: &str, keys: &[&str]| {
+        !task.knows(key) && keys.iter().any(|known| fold(known) == fold(key.trim_matches(MARKUP)))
+    };
+    let before = without_opening_fence(window(task, layout, at));
+    let in_lines = || {
+        let (rest, key) = before.trim_end_matches(MARKUP).strip_suffix(':')?.rsplit_once('\n')?;
+        let (name_key, name) = rest.trim_end().rsplit('\n').next()?.split_once(':')?;
+        (is_key(key, ARGUMENT_KEYS) && is_key(name_key, NAME_KEYS)).then(|| name.trim_matches(MARKUP))
+    };
+    let in_call = || before.strip_suffix('(')?.rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_').next();
+    let name = in_call().or_else(in_lines).filter(|name| task.c.byte(at) == b'{' && task.has_tool(name))?;
+    Some(span_in(task.c.text, name))
 }
 
 /// The key or tag that `window` ends in.

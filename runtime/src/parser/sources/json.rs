@@ -4,6 +4,7 @@ use super::evidence::{self, is_attempt};
 use super::fit;
 use super::rows::{Between, Item, Row};
 use crate::fit::{Source, call_parts, calls_in};
+use crate::language::claim;
 use crate::language::stance::Stance;
 use crate::locate::{self, Hidden, Locator, Rank, Start, Way};
 use crate::markup::{is_only_fence, without_closing_fence};
@@ -12,6 +13,7 @@ use crate::parser::ballot::{Ballot, Outcome, Place, Weight};
 use crate::parser::task::{Fitting, Task, no_answer, outcome};
 use crate::report::{Fault, Faults, Span, excerpt};
 use crate::schema::shape::{Kind, Shapes};
+use crate::slices::{head, tail};
 use crate::syntax::{Cursor, Flags, Halt, Node, Sort, Tape};
 use crate::{ErrorKind, RepairKind};
 
@@ -74,6 +76,16 @@ fn better(task: &Task<'_>, mut first: Reading, mut second: Reading) -> Reading {
     if second.halt == Halt::Whole && score(&mut second) < score(&mut first) { second } else { first }
 }
 
+/// The candidate at `at` does not outrank the leader if it answers a task that the model went on to set itself.
+fn rank_after(text: &str, ballot: &Ballot<'_>, at: usize, own: Rank) -> Rank {
+    const LONGEST_TASK: usize = 2000;
+    let Some((leader, _)) = ballot.leader().filter(|(leader, _)| leader.rank < own && own == Rank::Fenced) else {
+        return own;
+    };
+    let between = tail(text.get(leader.span.end as usize..at).unwrap_or_default(), LONGEST_TASK);
+    if between.lines().any(claim::poses_task) && ballot.has_answer() { leader.rank } else { own }
+}
+
 impl Reading {
     /// Reasoning that was never opened may hold half a draft, whose last string runs over the closing tag.
     fn withdraws_as_reasoning(&self, task: &Task<'_>, locator: &mut Locator) -> bool {
@@ -111,6 +123,18 @@ impl Reading {
         notes.has(RepairKind::BareWord) && is_assigned() && words.any(is_expression)
     }
 
+    /// `x = {"a": 0}`, and then `x["a"] += 1`: the code goes on to change it.
+    fn is_changed_later(&self, text: &str) -> bool {
+        const NEAR: usize = 1000;
+        let Some(left) = tail(&text[..self.span.start as usize], NEAR).trim_end_matches(' ').strip_suffix('=') else {
+            return false;
+        };
+        let name = left.trim_end().rsplit(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
+        let changes =
+            |line: &str| line.trim_start().strip_prefix(name).is_some_and(|rest| rest.starts_with(['[', '.']));
+        !name.is_empty() && head(&text[self.span.end as usize..], NEAR).lines().any(changes)
+    }
+
     /// `…"x"}, {"a": 1}]`: it is a later item of a list, in a value that could not be read.
     fn goes_on_failure(&self, task: &Task<'_>, ballot: &Ballot<'_>) -> bool {
         let may_be_item = task.wants_list() || self.tape.notes.kinds.has(RepairKind::Bracket);
@@ -131,21 +155,23 @@ impl Reading {
         start.in_call || (is_all && task.c.byte(start.at) == b'{' && may_hold_it)
     }
 
-    /// `Rating: [[6]]`: where a scalar is wanted, brackets in a sentence are a mark for the prose source to read.
+    /// Where a scalar is wanted, the brackets of `Rating: [[6]]` and of `p = P(X=3)` are for the prose source to read.
     fn is_mark(&self, task: &Task<'_>, place: Place) -> bool {
         let is_flat = || self.tape.nodes.iter().all(|node| node.sort() == Sort::List || !node.is_container());
         let wants_scalar = || {
             task.setting.is_some() && !task.may_want(|kind| matches!(kind, Kind::Object(_) | Kind::List(_) | Kind::Any))
         };
-        self.tape.nodes[0].sort() == Sort::List
-            && place.rank == Rank::Bare
-            && wants_scalar()
-            && !around::is_all(task.c, self.span)
-            && is_flat()
+        let is_term = || task.c.text[..self.span.start as usize].trim_end_matches(' ').ends_with('=');
+        let looks_like_prose = || match self.tape.nodes[0].sort() {
+            Sort::List => is_flat(),
+            sort => sort == Sort::Call && is_term(),
+        };
+        place.rank == Rank::Bare && wants_scalar() && !around::is_all(task.c, self.span) && looks_like_prose()
     }
 
     fn is_candidate(&self, task: &Task<'_>, locator: &Locator, start: Start, ballot: &Ballot<'_>) -> bool {
-        match self.tape.nodes.is_empty() || self.is_code(task.c, start) || self.goes_on_failure(task, ballot) {
+        let is_code = || self.is_code(task.c, start) || self.is_changed_later(task.c.text);
+        match self.tape.nodes.is_empty() || is_code() || self.goes_on_failure(task, ballot) {
             true => false,
             false if start.is_inline => is_attempt(task, &self.tape, 0),
             false => !task.wants_string() || self.may_be_string(task, locator, start),
@@ -178,6 +204,8 @@ impl Json {
         let c = task.c;
         let is_first = ballot.leader().is_none() && self.row.is_none();
         let room = if is_first && locator.layout.hidden().len() < FEW_SPANS { c.bytes.len() - start.at } else { 0 };
+        let start =
+            Start { name: start.name.or_else(|| evidence::tool_before(task, &locator.layout, start.at)), ..start };
         let mut reading = read(c, start, Brackets::Likeliest, room);
         if reading.has_second {
             reading = better(task, reading, read(c, start, Brackets::OtherWay, 0));
@@ -197,7 +225,7 @@ impl Json {
         }
         let place = Place {
             span,
-            rank: locator.rank(c, start, end),
+            rank: rank_after(c.text, ballot, start.at, locator.rank(c, start, end)),
             stance: around::stance(c, &locator.layout, span),
             is_part: start.at > 0
                 && !start.in_call
@@ -322,7 +350,8 @@ impl Json {
             Ok(fit) => {
                 let is_call = s.node(0).sort() == Sort::Call || call_parts(&s, 0, &|key| task.knows(key)).is_some();
                 let mut wrappings = fit.found.notes.list.iter().filter(|note| note.kind == RepairKind::ValueAsList);
-                wrappings.any(|note| is_call || note.span.start <= fit.found.span.start)
+                !evidence::has_only_stand_ins(&s)
+                    && wrappings.any(|note| is_call || note.span.start <= fit.found.span.start)
                     && fit.found.fitted.children(0).nth(1).is_none()
             }
             Err(faults) => {
@@ -336,7 +365,9 @@ impl Json {
         let goes_on = |row: &Row| match row.before(task.c.text, &locator.layout, item) {
             Between::Nothing => true,
             // Words may part the items of a list, but they also bring in the same item again, or talk about it.
-            Between::Words => task.setting.is_some() && !row.ends_with(task.c.text, item) && is_attempt(task, &tape, 0),
+            Between::Words => {
+                task.setting.is_some() && !row.comes_again(task.c.text, item) && is_attempt(task, &tape, 0)
+            }
             Between::Break => false,
         };
         if !self.row.as_ref().is_some_and(goes_on) {

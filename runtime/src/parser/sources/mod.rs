@@ -3,6 +3,7 @@
 
 mod evidence;
 mod json;
+mod loose;
 mod prose;
 mod rows;
 pub(super) mod scalar;

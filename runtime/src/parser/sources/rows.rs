@@ -7,6 +7,7 @@ use crate::markup::is_only_fence;
 use crate::parser::ballot::{Ballot, Outcome, Place};
 use crate::parser::task::{Task, outcome};
 use crate::report::{Fault, Span};
+use crate::slices::{head, span_in, tail};
 use crate::syntax::{Node, Sort, Tape};
 
 /// Where an item stands.
@@ -36,10 +37,28 @@ pub(super) enum Between {
     Break,
 }
 
+/// Whether `line` is a call that was not read, as `run("ls")` is not: its argument has no name.
+fn starts_call(line: &str) -> bool {
+    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c));
+    line.trim().strip_suffix(')').and_then(|rest| rest.split_once('(')).is_some_and(|(name, _)| is_name(name))
+}
+
+/// The line right before or after `span`, if it is such a call.
+fn call_beside(text: &str, span: Span) -> Option<Span> {
+    const LONGEST_LINE: usize = 400;
+    let before = tail(&text[..span.start as usize], LONGEST_LINE).trim_end().lines().next_back();
+    let after =
+        head(&text[span.end as usize..], LONGEST_LINE).trim_start_matches([',', ';']).trim_start().lines().next();
+    before.into_iter().chain(after).find(|line| starts_call(line)).map(|line| span_in(text, line))
+}
+
 fn prose_between(text: &str) -> Between {
     let is_blank = |word: &str| is_only_fence(word) || language::is(word, Sense::Joint);
     if text.split(|c: char| !c.is_alphabetic()).all(is_blank) {
         return Between::Nothing;
+    }
+    if text.lines().any(starts_call) {
+        return Between::Break;
     }
     let starts_afresh = &[Sense::Correction, Sense::Retraction, Sense::Final, Sense::Answer, Sense::Concludes];
     if language::senses(text).any(starts_afresh) { Between::Break } else { Between::Words }
@@ -85,6 +104,12 @@ impl Row {
         text[self.last.place.span.range()] == text[next.place.span.range()]
     }
 
+    /// Whether `next` is the last item or the first once more, in any layout.
+    pub fn comes_again(&self, text: &str, next: Item) -> bool {
+        let signs = |item: Item| text[item.place.span.range()].bytes().filter(|byte| !byte.is_ascii_whitespace());
+        [self.first, self.last].into_iter().any(|item| signs(item).eq(signs(next)))
+    }
+
     pub fn push(&mut self, tape: Tape, item: Item, count: usize) {
         self.tape.append(tape);
         (self.last, self.count) = (item, self.count + count);
@@ -95,6 +120,10 @@ impl Row {
         let span = Span { start: first.place.span.start, end: last.place.span.end };
         let place = Place { span, rank: first.place.rank.max(last.place.rank), ..last.place };
         tape.close(0, span.end as usize);
+        let has_calls = task.setting.is_some() && tape.nodes.get(1).is_some_and(|item| item.sort() == Sort::Call);
+        if let Some(call) = has_calls.then(|| call_beside(task.c.text, span)).flatten() {
+            tape.notes.add(RepairKind::DroppedWords, call);
+        }
         if count > 1 {
             tape.notes.add(RepairKind::Row, span);
         } else {
@@ -122,5 +151,6 @@ mod tests {
         assert_eq!(prose_between("\n```\n2. and ```json\n"), Between::Nothing);
         assert_eq!(prose_between(" for Oban, and for Uig: "), Between::Words);
         assert_eq!(prose_between(" Sorry, I meant "), Between::Break);
+        assert_eq!(prose_between("\nrun(\"ls\")\n"), Between::Break);
     }
 }

@@ -65,7 +65,9 @@ pub(in crate::parser) fn offer(task: &Task<'_>, span: Span, rank: Rank, ballot: 
     let span = trimmed(task.c.text, span);
     let (start, written) = (span.start as usize, &task.c.text[span.range()]);
     let c = Cursor::new(&task.c.text[..span.end as usize], task.c.rules, task.c.budget);
-    let is_quoted = c.quote(start).is_some_and(|quote| !quote.closers[0].starts_with('`'));
+    // Some models write `'''json` for a fence.
+    let is_fence = written.starts_with("'''json") && task.may_want_structure();
+    let is_quoted = !is_fence && c.quote(start).is_some_and(|quote| !quote.closers[0].starts_with('`'));
     let may_be_bare = written.starts_with(|c: char| !c.is_ascii_punctuation() || "+-.".contains(c));
     let first_word = || written.split([' ', ',', '\n', '\r']).next().unwrap_or_default();
     if !is_quoted && !(may_be_bare && (words::is_scalar(first_word()) || words::is_json_number(written))) {

@@ -1,7 +1,8 @@
 //! The short way: a reply whose only candidate is JSON of the type, with the commonest damage at most, needs no tape and no ballot.
 
 use super::evidence::is_a_members_value;
-use super::structure::may_hold_answer;
+use super::loose::may_hold_number;
+use super::structure::{fields_before, may_hold_answer};
 use crate::fit::{Setting, straight};
 use crate::language::stance::Stance;
 use crate::locate::{Locator, Rank, Start, plainly_opens_object};
@@ -39,11 +40,16 @@ pub(in crate::parser) fn sole_answer(task: &Task<'_>, locator: &Locator, start: 
 
 fn is_alone(task: &Task<'_>, locator: &Locator, start: Start, found: &Found) -> bool {
     let (c, span) = (task.c, found.span);
-    let has_plain_rest = locator.plain_rest(c, span.end as usize).is_some_and(|rest| !may_hold_answer(rest));
+    let has_plain_rest = locator
+        .plain_rest(c, span.end as usize)
+        .is_some_and(|rest| !may_hold_answer(rest) && !may_hold_number(task, rest));
     // Bullets or citations before a list may show that it is only a part of something.
-    let may_be_part = c.bytes[span.start as usize] == b'[' && locator.rank_ahead(start) == Rank::Bare;
+    let is_bare = locator.rank_ahead(start) == Rank::Bare;
+    let may_be_part = is_bare && c.bytes[span.start as usize] == b'[';
+    let may_have_rival = is_bare && fields_before(task, &locator.layout, span.start as usize).is_some();
     has_plain_rest
         && !may_be_part
+        && !may_have_rival
         && !found.view(c.text).is_placeholder()
         && !is_a_members_value(task, &locator.layout, span.start as usize)
         && around::stance(c, &locator.layout, span) == Stance::Stated

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::RepairKind;
 use crate::fit::{Source, Value, View};
 use crate::locate::{Hidden, Layout, Rank};
 use crate::markup::Tag;
@@ -12,7 +13,7 @@ use crate::report::Span;
 use crate::slices::{tail, trimmed};
 use crate::syntax::lines::{self, Wanted};
 use crate::syntax::words::Keys;
-use crate::syntax::{Cursor, Flags, Node, Sort, Tape, tags};
+use crate::syntax::{Cursor, Flags, Node, Sort, Tape, bullets, tags};
 
 /// Whether `text` has a sign that one of these syntaxes cannot do without.
 #[inline]
@@ -22,8 +23,16 @@ pub(super) fn may_hold_answer(text: &str) -> bool {
     has_one_of(*b":=|") || has_one_of(*b"<[\xef") || text.lines().any(starts_item)
 }
 
-/// The reply with all masked that is no part of such an answer.
-pub(super) fn masked<'t>(task: &Task<'t>, layout: &Layout) -> Cow<'t, str> {
+/// The prose before the candidate at `start`, if that may hold several fields: in lines, a table or tags.
+#[inline]
+pub(super) fn fields_before(task: &Task<'_>, layout: &Layout, start: usize) -> Option<Span> {
+    let before = Span::new(layout.prose_start_before(start), start);
+    let text = task.c.text[before.range()].trim_ascii();
+    (text.contains(['\n', '<']) && may_hold_answer(text)).then_some(before)
+}
+
+/// The reply with all masked that is no part of such an answer. Code inside `answer` is a part of a value.
+pub(super) fn masked<'t>(task: &Task<'t>, layout: &Layout, answer: Span) -> Cow<'t, str> {
     const LONGEST_KEY_LINE: usize = 100;
     let text = task.c.text;
     // `<reasoning>` may be a field's tag.
@@ -37,9 +46,15 @@ pub(super) fn masked<'t>(task: &Task<'t>, layout: &Layout) -> Cow<'t, str> {
             .map_or(line.strip_prefix('#').map(|rest| rest.trim_start_matches('#')), |(key, _)| Some(key));
         before.ends_with('>') || key.is_some_and(|key| task.knows(key))
     };
+    let is_indented = |hidden: Span| {
+        let before = &text[..hidden.start as usize];
+        before.ends_with("  ") && before.trim_end_matches(' ').ends_with('\n')
+    };
     layout.masked(text, &|hidden, why| match why {
         Hidden::Reasoning => !is_field(hidden),
-        Hidden::Code => !follows_key(hidden),
+        Hidden::Code => {
+            !follows_key(hidden) && !is_indented(hidden) && !answer.range().contains(&(hidden.start as usize))
+        }
         why => why != Hidden::Value,
     })
 }
@@ -67,8 +82,12 @@ pub(super) fn read(task: &Task<'_>, masked: &str, span: Span, rank: Rank) -> Opt
         }
         _ => inner,
     };
-    let found = Found::new(fitter.out, fitter.notes, inner);
-    Some((Ok(Fit { found, cost: fitter.cost, weight: Weight::Full }), extent))
+    // One record in lines is as little all of a list as one object is.
+    let is_one_record = matches!(fitter.out.items[..], [list, item, ..] if matches!((list.value, item.value), (Value::List(..), Value::Map(..))))
+        && fitter.out.children(0).nth(1).is_none()
+        && fitter.notes.kinds.has(RepairKind::Lines);
+    let weight = if is_one_record { Weight::Weak } else { Weight::Full };
+    Some((Ok(Fit { found: Found::new(fitter.out, fitter.notes, inner), cost: fitter.cost, weight }), extent))
 }
 
 /// Whether `span` of `masked` has several members of the type, so that the value of one is only a part.
@@ -82,8 +101,8 @@ pub(super) fn has_several_members(task: &Task<'_>, masked: &str, span: Span) -> 
 /// Whether the list at `list` is only some items of a bulleted one, or a citation such as `[1]` beside one.
 pub(super) fn is_beside_bullets(task: &Task<'_>, layout: &Layout, list: Span) -> bool {
     let visible = layout.masked(task.c.text, &|_, why| why.is_markup() || why == Hidden::Code);
-    let bullets = lines::bullets(&Cursor::new(&visible, task.c.rules, task.c.budget), Span::new(0, visible.len()));
-    let Some(tape) = bullets else { return false };
+    let read = bullets::read(&Cursor::new(&visible, task.c.rules, task.c.budget), Span::new(0, visible.len()));
+    let Some(tape) = read else { return false };
     let (items, written) = (&tape.nodes[1..], &task.c.text[list.range()]);
     let is_citation =
         items.len() > 1 && written.trim_matches(['[', ']']).parse::<u8>().is_ok() && written.len() < "[100]".len();

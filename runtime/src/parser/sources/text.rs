@@ -1,18 +1,19 @@
 //! Hands the text that holds no JSON to the source that can read it as the type: a fence's or a tag pair's content,
 //! the whole reply, or what follows an answer and may correct it.
 
-use super::{fit, prose, scalar, structure};
+use super::{fit, loose, prose, scalar, structure};
 use crate::language::stance::Stance;
 use crate::language::{self, Sense};
 use crate::locate::{Hidden, Layout, Rank};
 use crate::markup::Fence;
 use crate::parser::around;
 use crate::parser::ballot::{Ballot, Outcome, Place};
+use crate::parser::found::Found;
 use crate::parser::task::{Fitting, Task, outcome};
-use crate::report::Span;
+use crate::report::{Fault, Span, excerpt};
 use crate::schema::shape::{Kind, Shapes};
-use crate::slices::{head, trimmed};
-use crate::syntax::{Sort, Tape, yaml};
+use crate::slices::{head, span_in, trimmed};
+use crate::syntax::{Sort, Tape, lines, yaml};
 use crate::{ErrorKind, RepairKind};
 
 /// How many fences and tag pairs without JSON are read.
@@ -106,6 +107,47 @@ impl Reader<'_> {
                 self.offer_rival(Span { start: leader.span.end, end }, ballot);
             }
             self.offer_rival(Span { start, ..whole }, ballot);
+            self.offer_loose(ballot);
+            if leader.rank == Rank::Bare && !reads_all && task.may_want_structure() {
+                self.offer_earlier(leader.span.start as usize, ballot);
+            }
+        }
+    }
+
+    /// Offers, as an attempt that fails, an answer in no syntax that follows the leader.
+    fn offer_loose(&self, ballot: &mut Ballot<'_>) {
+        let (task, text) = (self.task, self.task.c.text);
+        let Some((leader, found)) = ballot.leader() else { return };
+        let (find, expected): (loose::Find, _) = match leader.rank {
+            Rank::Bare if task.wants_list() => (loose::other_list, "a list in square brackets"),
+            _ if loose::may_hold_number(task, &text[leader.span.end as usize..]) => (loose::other_number, "one answer"),
+            _ => return,
+        };
+        let prose = self.layout.masked(text, &|_, _| true);
+        if let Some(other) = find(&found.view(text).json(0), &prose[leader.span.end as usize..]) {
+            let span = span_in(&prose, other);
+            let faults = Fault::new(ErrorKind::Ambiguous, span, expected, excerpt(other)).into();
+            ballot.offer(Place::stated(span, Rank::Bare), Outcome::Fails { faults, is_attempt: true });
+        }
+    }
+
+    /// Offers the fields that stand in another syntax before the bare leader at `start`. Bullets, or a single line with
+    /// a key, are the working.
+    fn offer_earlier(&self, start: usize, ballot: &mut Ballot<'_>) {
+        let task = self.task;
+        let Some(span) = structure::fields_before(task, self.layout, start) else { return };
+        let masked = self.layout.masked(task.c.text, &|_, _| true);
+        let Some((Ok(fit), extent)) = structure::read(task, &masked, span, Rank::Bare) else { return };
+        let has_fields =
+            fit.found.notes.kinds.has(RepairKind::Table) || structure::has_several_members(task, &masked, span);
+        let comments = |(_, answer): (_, &Found)| {
+            let (answer, earlier) = (answer.view(task.c.text), fit.found.view(task.c.text));
+            structure::comments_on(answer, earlier) || loose::is_within(&answer.json(0), &earlier.json(0))
+        };
+        let is_bulleted = lines::starts_with_bullet(&task.c.text[extent.range()]);
+        if has_fields && !is_bulleted && fit.cost.lossy == 0 && !ballot.leader().is_some_and(comments) {
+            let stance = around::stance(task.c, self.layout, extent);
+            ballot.offer(Place { stance, ..Place::stated(extent, Rank::Bare) }, outcome(Ok(fit), true));
         }
     }
 
@@ -173,8 +215,14 @@ impl Reader<'_> {
 
     /// True if `span` holds YAML, lines, a table or tags, and no value in them leads already.
     fn structure(&self, span: Span, rank: Rank, ballot: &mut Ballot<'_>) -> bool {
-        let (task, masked) = (self.task, structure::masked(self.task, self.layout));
-        let reading = structure::read(task, &masked, span, rank);
+        let (task, mut masked) = (self.task, structure::masked(self.task, self.layout, Span::default()));
+        let mut reading = structure::read(task, &masked, span, rank);
+        if let Some((Ok(_), extent)) = reading
+            && self.layout.has_code_in(extent)
+        {
+            masked = structure::masked(task, self.layout, extent);
+            reading = structure::read(task, &masked, span, rank);
+        }
         if ballot.leader().is_some_and(|(leader, _)| leader.is_part) {
             // A value in one of several members is a part of this answer, and never stands in for it.
             if structure::has_several_members(task, &masked, span) {
@@ -202,7 +250,7 @@ impl Reader<'_> {
         {
             return;
         }
-        let span = crate::slices::span_in(task.c.text, rest);
+        let span = span_in(task.c.text, rest);
         if !task.may_want_structure() {
             if let Some((fitting, span)) = prose::read_statement(task, self.layout, span) {
                 ballot.offer(Place::stated(span, Rank::Bare), outcome(fitting, true));

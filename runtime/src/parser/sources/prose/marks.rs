@@ -38,9 +38,18 @@ fn braced(text: &str) -> Option<&str> {
 fn tagged<'t>(text: &'t str, at: usize, rest: &'t str) -> Option<(&'t str, Sort)> {
     let tag = Tag::at(text, at).filter(|tag| tag.has_name() && !tag.closes && !tag.is_empty)?;
     let content = rest.get(tag.end - at..)?.split(['<', '[']).next()?;
-    Tag::named(text, tag.end + content.len(), tag.name()).filter(|closer| closer.closes)?;
-    let subject = claim::label(&tag.name().replace('_', " "))?;
-    Some((content, if subject == Subject::Answer { Sort::Answer } else { Sort::Label }))
+    let closer = Tag::named(text, tag.end + content.len(), tag.name()).filter(|closer| closer.closes)?;
+    match claim::label(&tag.name().replace('_', " "))? {
+        Subject::Answer => Some((content, Sort::Answer)),
+        Subject::Unknown if is_part_of_more(&text[..at], &text[closer.end..]) => None,
+        _ => Some((content, Sort::Label)),
+    }
+}
+
+/// Whether a tag between these texts only shapes a part of the value: `2<sup>6</sup>`, `<del>B</del> D`.
+fn is_part_of_more(before: &str, after: &str) -> bool {
+    let next = after.trim_start_matches(' ');
+    before.ends_with(char::is_alphanumeric) || next.starts_with(|c: char| c.is_ascii_digit() || c.is_uppercase())
 }
 
 fn mark_at(text: &str, at: usize) -> Option<Mark> {

@@ -1,6 +1,7 @@
 //! Finds each number, boolean and variant in a sentence.
 
-use crate::fit::{numerals, units};
+use crate::fit::numerals::{self, MINUS};
+use crate::fit::units;
 use crate::language::claim::{self, Candidate};
 use crate::language::{self, Sense, is_word_character};
 use crate::report::Span;
@@ -161,8 +162,8 @@ impl<'s> Wanted<'s> {
     fn numbers(&self, text: &str, from: usize, found: &mut Vec<Mention>) {
         let mut end = from;
         while let Some(digit) = text[end..].find(|c: char| c.is_ascii_digit()).map(|offset| end + offset) {
-            let start =
-                end + text[end..digit].trim_end_matches(|c: char| is_word_character(c) || "-−.$€£".contains(c)).len();
+            let clings = |c: char| is_word_character(c) || MINUS.contains(&c) || "—.$€£".contains(c);
+            let start = end + text[end..digit].trim_end_matches(clings).len();
             end = token_end(text, digit);
             if is_value(text, start, digit, end) {
                 let mention = self.number(text, from, start, end);
@@ -276,8 +277,8 @@ fn next_term(text: &str, end: usize) -> Option<(Joint, Term)> {
     let rest = head(&text[end..], LONGEST_JOINT);
     let gap = &rest[..rest.find(|c: char| c.is_ascii_digit())?];
     let digit = end + gap.len();
-    let is_signed =
-        gap.ends_with(['-', '−']) && gap.trim_end_matches(['-', '−', ' ', '(']).ends_with(['=', '*', '×', '/', '+']);
+    let is_signed = gap.ends_with(MINUS)
+        && gap.trim_end_matches(MINUS).trim_end_matches([' ', '(']).ends_with(['=', '*', '×', '/', '+']);
     let start = if is_signed { digit - gap.chars().next_back()?.len_utf8() } else { digit };
     let joint = text[end..start].trim_end_matches([' ', '(', '$', '\\', '€', '£']);
     // `= **24**`, `= \boxed{24}`
@@ -315,7 +316,7 @@ fn formula_before(before: &str) -> Option<usize> {
     // The dash of `is - 1` may be a minus sign.
     let is_minus = |head: &&str| head.ends_with(": ") || language::last(tail(head, 16)).has(Sense::Copula);
     let head = match bare.chars().next_back()? {
-        '-' => bare.strip_suffix('-').filter(is_minus),
+        sign if MINUS.contains(&sign) => bare.strip_suffix(sign).filter(is_minus),
         sign @ ('√' | '^' | '_' | '+' | '×' | '÷' | '/') if !bare.ends_with("__") => bare.strip_suffix(sign),
         '}' if before.ends_with('{') => bare.strip_suffix('}'),
         _ => command.filter(|head| !is_shape(head)),
@@ -328,11 +329,13 @@ fn clinging(after: &str) -> usize {
     let next = after.trim_start_matches(' ');
     let space = after.len() - next.len();
     let word = language::words(head(next, 24)).next().filter(|word| word.start == 0);
-    let is_command = |rest: &str| rest.starts_with(char::is_alphabetic);
+    let is_command = |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphabetic());
     match word {
         Some(word)
             if word.senses.has(Sense::Multiplier)
-                && units::scales(head(next, 2 * word.end).split(' ').next().unwrap_or(next)) =>
+                && units::scales(
+                    head(next, 2 * word.end).split(|c: char| !c.is_alphabetic()).next().unwrap_or(next),
+                ) =>
         {
             space + word.end
         }
@@ -347,6 +350,7 @@ fn clinging(after: &str) -> usize {
 }
 
 fn booleans(text: &str, from: usize, found: &mut Vec<Mention>) {
+    const FREEING: &[Sense] = &[Sense::Alternative, Sense::Reason, Sense::Pronoun];
     let sentence = &text[from..];
     let words = sentence
         .split(|c| !is_word_character(c) && c < '\u{2e80}' || !c.is_alphanumeric())
@@ -357,7 +361,7 @@ fn booleans(text: &str, from: usize, found: &mut Vec<Mention>) {
         // In `no idea` it denies, and in `true-to-life` it describes.
         let after = &text[span.end as usize..];
         let next = after.strip_prefix([' ', '-']).filter(|next| next.starts_with(char::is_alphanumeric));
-        let is_free = next.is_none_or(|next| language::first(head(next, 24)).any(&[Sense::Alternative, Sense::Reason]));
+        let is_free = next.is_none_or(|next| language::first(head(next, 24)).any(FREEING));
         if is_free || (!language::is(word, Sense::Denial) && !after.starts_with('-')) {
             found.push(Mention::new(span, value.to_string(), Candidate::Boolean));
         }

@@ -1,19 +1,24 @@
 //! A number, boolean or variant in prose. It counts if the reply states it, and is lossy if it only mentions it.
 
 mod marks;
+mod memory;
 mod mentions;
+mod seen;
 mod sentences;
 mod statements;
 mod tally;
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use super::fit;
+use crate::fit::numerals::{self, Doubt};
+use crate::language::{self, Sense};
 use crate::locate::{Hidden, Layout, Rank};
 use crate::parser::task::{Fitting, Task};
 use crate::report::{Fault, Span};
 use crate::schema::shape::{Kind, Shapes};
-use crate::slices::trimmed;
+use crate::slices::{head, tail, trimmed};
 use crate::syntax::{Flags, Node, Sort, Tape};
 use crate::{ErrorKind, RepairKind};
 use mentions::Wanted;
@@ -32,7 +37,28 @@ fn masked<'t>(task: &Task<'t>, layout: &Layout) -> Cow<'t, str> {
         if text.contains(old) { Cow::Owned(text.replace(old, new)) } else { text }
     };
     let text = STYLES.iter().fold(text, |text, style| replaced(text, style, &" ".repeat(style.len())));
-    without_calculations(replaced(text, "__", "**"))
+    without_quoted_input(without_calculations(replaced(text, "__", "**")))
+}
+
+/// `text` with spaces in place of what a sentence is about: `The tone of ["I am not happy"] is negative.`
+fn without_quoted_input(text: Cow<'_, str>) -> Cow<'_, str> {
+    const NEAR: usize = 24;
+    const FEWEST_WORDS: usize = 3;
+    let quotes: Vec<(usize, &str)> = text.match_indices(['"', '“', '”']).collect();
+    let is_input = |span: &Range<usize>| {
+        let quotation = &text[span.clone()];
+        text[span.end..].starts_with(' ')
+            && language::first(head(&text[span.end..], NEAR)).has(Sense::Copula)
+            && language::last(tail(&text[..span.start], NEAR)).any(&[Sense::Circumstance, Sense::Sort, Sense::Asks])
+            && !quotation.contains('\n')
+            && quotation.split(' ').count() >= FEWEST_WORDS
+    };
+    let spans = quotes.chunks_exact(2).map(|pair| pair[0].0..pair[1].0 + pair[1].1.len());
+    let inputs: Vec<Range<usize>> = spans.filter(is_input).collect();
+    inputs.into_iter().fold(text, |mut text, span| {
+        text.to_mut().replace_range(span.clone(), &" ".repeat(span.len()));
+        text
+    })
 }
 
 /// `text` with spaces in place of each `<<9*2=18>>`, which models have learnt to put before a result.
@@ -64,6 +90,12 @@ fn whole(task: &Task<'_>, masked: &str, span: Span) -> Option<Fitting> {
     is_value.then_some(fitting)
 }
 
+/// Whether `written` is `2.500` or `2,500`, after words of a language that has decimal commas.
+fn may_be_misread(written: &str, before: &str) -> bool {
+    numerals::read(written).is_some_and(|numeral| numeral.doubt != Doubt::None)
+        && language::senses(tail(before, LONGEST_SCALAR)).has(Sense::DecimalComma)
+}
+
 fn reading(task: &Task<'_>, masked: &str, verdict: Verdict) -> Option<(Fitting, Span)> {
     let (span, flaw) = match verdict {
         Verdict::Nothing => return None,
@@ -77,8 +109,15 @@ fn reading(task: &Task<'_>, masked: &str, verdict: Verdict) -> Option<(Fitting, 
         Verdict::Mentioned(span) => (span, Some((RepairKind::Mention, span))),
         Verdict::Contested(span, other) => (span, Some((RepairKind::Rival, other))),
     };
-    let mut tape = Tape::default();
-    tape.push_owned(Sort::Text, Flags::LOOSE, span, mentions::plain(&masked[span.range()]));
+    let (mut tape, written) = (Tape::default(), mentions::plain(&masked[span.range()]));
+    if may_be_misread(&written, &masked[..span.start as usize]) {
+        if !task.allowed.has(RepairKind::Guess) {
+            let fault = Fault::new(ErrorKind::Ambiguous, span, numerals::PLAIN, written);
+            return Some((Err(fault.into()), span));
+        }
+        tape.notes.add(RepairKind::Guess, span);
+    }
+    tape.push_owned(Sort::Text, Flags::LOOSE, span, written);
     tape.notes.add(RepairKind::Prose, span);
     flaw.into_iter().for_each(|(kind, span)| tape.notes.add(kind, span));
     Some((fit(task, &mut tape, 0, span, false), span))

@@ -1,13 +1,18 @@
-//! The ways in which a sentence states a value, and what vetoes a statement afterwards.
+//! The ways in which a sentence states a value.
 
 use super::marks::{self, Mark};
+use super::memory::Memory;
 use super::mentions::{Mention, Wanted};
+use super::seen::{
+    Seen, answers_after_lead, concludes_with_number, concludes_with_variant, has_other_number, has_remark, is_chosen,
+    is_in_bold, is_instead,
+};
 use super::sentences::{self, Sentence};
-use super::tally::{Force, Said, Statement, Tally, Verdict};
+use super::tally::{Force, Said, Statement, Verdict};
 use crate::language::claim::{self, Candidate, Frame, Subject, is_markup};
 use crate::language::{self, Sense, Senses};
 use crate::report::Span;
-use crate::slices::{head, span_in, tail};
+use crate::slices::{head, span_in, tail, trimmed};
 
 /// A reply of no more than this asserts whatever it says.
 const SHORT_SENTENCES: usize = 3;
@@ -32,100 +37,15 @@ struct Text<'a> {
     closing: u32,
 }
 
-/// A candidate with the rest of its sentence.
-struct Seen<'a> {
-    mention: &'a Mention,
-    before: &'a str,
-    after: &'a str,
-}
-
-impl Seen<'_> {
-    fn is_denied(&self, is_proved: bool) -> bool {
-        claim::is_denied(self.before, self.after, self.mention.candidate, is_proved)
-    }
-
-    fn is_number(&self) -> bool {
-        self.mention.candidate == Candidate::Number
-    }
-
-    /// `**24**`, `*24 pots*`
-    fn is_emphasised(&self) -> bool {
-        const LONGEST: usize = 32;
-        let opener = self.before.trim_end_matches(['$', '\\', '(', ' ']);
-        let is_open =
-            opener.ends_with(['*', '_']) && opener.len() == self.before.trim_end_matches(['$', '\\', '(']).len();
-        is_open
-            && head(self.after, LONGEST).contains(['*', '_'])
-            && !self.after.trim_start_matches('*').starts_with(':')
-    }
-
-    /// `(B)`, `**B**`
-    fn is_set_off(&self) -> bool {
-        self.mention.candidate != Candidate::Letter || self.after.starts_with([')', '*', ']', '"'])
-    }
-
-    fn opens_sentence(&self) -> bool {
-        self.before.chars().all(is_markup)
-    }
-
-    fn ends_sentence(&self) -> bool {
-        self.after.chars().all(|c| is_markup(c) || ".!;。！".contains(c))
-    }
-}
-
-/// What is remembered from one sentence to the next.
-#[derive(Default)]
-struct Memory {
-    tally: Tally,
-    /// The result of the last sum, and where that stands.
-    result: Option<(String, u32)>,
-    /// The first two different candidates that are not denied, and the same of those that are emphasised.
-    mentioned: [Vec<(String, Span)>; 2],
-    /// The last candidate that is not denied.
-    last: Option<(String, Span)>,
-    /// The last sentence that has a number.
-    last_number: usize,
-    /// A line after the first starts like an option: `B) Rome`.
-    lists_options: bool,
-    /// Where a candidate is offered as an alternative to another.
-    alternative: Option<Span>,
-}
-
-impl Memory {
-    fn note(&mut self, seen: &Seen<'_>) {
-        let Mention { value, span, .. } = seen.mention;
-        if seen.mention.is_result() {
-            self.result = Some((value.clone(), span.start));
-        }
-        self.last = Some((value.clone(), *span));
-        let counts = [true, seen.is_emphasised()];
-        for (known, _) in self.mentioned.iter_mut().zip(counts).filter(|(known, counts)| *counts && known.len() < 2) {
-            if known.iter().all(|(other, _)| other != value) {
-                known.push((value.clone(), *span));
-            }
-        }
-    }
-
-    fn has_worked_out(&self, mention: &Mention, since: u32) -> bool {
-        self.result.as_ref().is_some_and(|(value, at)| *value == mention.value && *at > since)
-    }
-
-    /// The candidate that a lossy reading takes.
-    fn sole_mention(&self) -> Verdict {
-        let sole = self.mentioned.iter().find(|known| known.len() == 1);
-        sole.map_or(Verdict::Nothing, |known| Verdict::Mentioned(known[0].1))
-    }
-}
-
 impl<'a> Text<'a> {
     fn new(text: &'a str, span: Span, wanted: &'a Wanted<'a>) -> Text<'a> {
         const SAMPLE: usize = 400;
-        let (mut count, mut closing) = (0, span.start);
+        let (mut count, mut closing) = (0, Span { end: span.start, ..span });
         for sentence in sentences::of(text, span) {
-            // `I hope that helps.`
-            let signs_off = language::first(head(&text[sentence.span.range()], 32)).has(Sense::SignOff)
-                && wanted.find(text, sentence.span).is_empty();
-            (count, closing) = (count + 1, if signs_off { closing } else { sentence.span.start });
+            let is_offer = text[sentence.span.range()].ends_with('?');
+            let trails = sentences::only_trails(text, closing, sentence.span)
+                && (is_offer || wanted.find(text, sentence.span).is_empty());
+            (count, closing) = (count + 1, if trails { closing } else { sentence.span });
         }
         let samples = [head(text.trim_start(), SAMPLE), tail(&text[..span.end as usize], SAMPLE)];
         let is_known =
@@ -136,7 +56,7 @@ impl<'a> Text<'a> {
             wanted,
             is_known,
             is_short: count <= SHORT_SENTENCES && span.range().len() <= SHORT_BYTES,
-            closing,
+            closing: closing.start,
         }
     }
 
@@ -154,7 +74,7 @@ impl<'a> Text<'a> {
     }
 
     fn stands_free(&self, seen: &Seen<'_>) -> bool {
-        claim::stands_free(seen.after, seen.mention.candidate, self.is_known)
+        seen.has_options_text() || claim::stands_free(seen.after, seen.mention.candidate, self.is_known)
     }
 
     /// The candidate after the one at `index`, if the two are offered together: `3 or 4`.
@@ -171,15 +91,20 @@ impl<'a> Text<'a> {
             return (Said::Several, second);
         }
         let is_value = |seen: &Seen<'_>| {
-            let is_all = seen.opens_sentence() && self.stands_free(seen) && !has_remark(seen);
+            let is_all = (seen.opens_sentence() || seen.is_assigned()) && self.stands_free(seen) && !has_remark(seen);
             let is_framed =
                 claim::frame(seen.before).is_some_and(|frame| frame.subject >= Subject::Any) && self.stands_free(seen);
             let is_sentence = seen.is_number() && language::senses(&self.text[content.range()]).has(Sense::Common);
+            // `photosynthesis (B)`
+            let is_bracketed = seen.mention.candidate == Candidate::Letter
+                && seen.before.ends_with(" (")
+                && seen.ends_sentence()
+                && language::last(seen.before) == Senses::NONE;
             let is_sole = mentions.len() == 1 || (is_all && seen.mention.candidate == Candidate::Letter);
             is_sole
-                && (is_all || is_framed || is_sentence)
+                && (is_all || is_framed || is_sentence || is_bracketed)
                 && !seen.is_denied(false)
-                && !claim::is_unsure(seen.before, seen.after)
+                && !seen.is_unsure()
         };
         match mentions.first().filter(|first| is_value(&self.see(first, content))) {
             Some(mention) => (Said::Value(mention.value.clone()), mention.span),
@@ -196,22 +121,28 @@ impl<'a> Text<'a> {
         match claim::frame(seen.before) {
             Some(Frame { subject: Subject::Answer, is_label }) => {
                 let needs_end = is_label || !matches!(seen.mention.candidate, Candidate::Number | Candidate::Letter);
-                (!needs_end || is_value()).then_some(Force::Named)
+                (!needs_end || is_value() || is_chosen(seen)).then_some(Force::Named)
             }
             Some(Frame { subject: Subject::Label, is_label: true }) => is_value().then_some(line.max(Force::Labelled)),
             Some(Frame { is_label: true, .. }) => {
                 (sentence.is_line && is_value() && !seen.mention.is_result()).then_some(line)
             }
+            _ if seen.is_number() && claim::awards(seen.before, seen.after) => Some(Force::Labelled),
             Some(Frame { subject, .. }) if subject >= Subject::Any && (seen.is_number() || self.stands_free(seen)) => {
                 // In the working, `the result is 12` is a step.
                 let is_labelled = subject == Subject::Label && (self.is_short || is_opening || !seen.is_number());
                 if is_labelled && seen.is_set_off() {
                     Some(Force::Labelled)
                 } else {
-                    self.is_short.then_some(Force::Asserted)
+                    // `The statement is false.`, and then the reasons.
+                    let heads_reply = is_opening && !seen.is_number() && seen.is_set_off() && seen.ends_sentence();
+                    (self.is_short || heads_reply).then_some(Force::Asserted)
                 }
             }
             _ if self.is_short && is_instead(seen) => Some(Force::Asserted),
+            _ if (is_opening || is_closing) && answers_after_lead(seen) => Some(Force::Labelled),
+            // `48 / 2 = 24` may be the first step.
+            _ if is_bare && seen.mention.is_result() && !is_closing => seen.ends_sentence().then_some(Force::Asserted),
             _ if is_chosen(seen) => (!seen.is_number() || self.is_short || is_closing).then_some(Force::Chosen),
             _ if is_bare && is_opening && self.opens_reply(seen, is_closing) => Some(line.max(Force::Labelled)),
             _ if is_bare && sentence.is_line => {
@@ -227,7 +158,12 @@ impl<'a> Text<'a> {
         let has_reason = || language::first(rest).any(&[Sense::Reason, Sense::Common]) && self.stands_free(seen);
         match seen.mention.candidate {
             _ if seen.ends_sentence() => is_all || self.is_known || seen.mention.candidate == Candidate::Letter,
-            Candidate::Boolean => rest.starts_with([',', '，', '—', '–', '-', ';']),
+            Candidate::Boolean => {
+                let next = language::first(rest);
+                // `Yes, I can tell you that. …`
+                let is_of_task = !is_all && next.has(Sense::Speaker) && !language::senses(rest).has(Sense::Reports);
+                (rest.starts_with([',', '，', '—', '–', '-', ';']) || next.has(Sense::Pronoun)) && !is_of_task
+            }
             Candidate::Letter => seen.after.starts_with([')', '.', ':']),
             _ if is_all && self.stands_free(seen) && !has_remark(seen) && !rest.starts_with([',', '—', '–', '-']) => {
                 true
@@ -259,12 +195,23 @@ impl<'a> Text<'a> {
         let senses = language::senses(claim);
         let is_finished = whole.trim_end_matches(is_markup).ends_with(['.', '!', '。']) || self.stands_free(seen);
         let is_vetoed =
-            seen.is_denied(is_proved(seen)) || claim::is_unsure(seen.before, seen.after) || senses.any(DECLINES);
+            seen.is_denied(is_proved(seen)) || seen.is_unsure() || senses.any(DECLINES) || seen.ends_check();
         let holds = match seen.mention.candidate {
             Candidate::Number => concludes_with_number(seen, whole, senses, is_proved(seen) || is_in_bold(whole)),
             _ => concludes_with_variant(seen, senses, self.stands_free(seen)),
         };
         (is_finished && !is_vetoed && holds).then_some(seen)
+    }
+
+    /// Whether a candidate, though nothing states it, cannot be passed over for an earlier statement: `Well, no.`,
+    /// `…, so I'd take A.`, or the number that the reply ends on after `But that counts some twice.`
+    fn is_afterthought(&self, seen: &Seen<'_>, sentence: Sentence, memory: &Memory) -> bool {
+        let is_closing = sentence.span.start == self.closing && !seen.is_unsure();
+        match seen.mention.candidate {
+            Candidate::Number => is_closing && memory.turns,
+            Candidate::Boolean if self.is_short && seen.is_clause() => true,
+            _ => is_closing && seen.ends_sentence() && language::senses(seen.before).has(Sense::Concludes),
+        }
     }
 
     /// Adds the statements of the sentence with this `index`, in which `marks` start.
@@ -276,6 +223,7 @@ impl<'a> Text<'a> {
         let mut found: Vec<(Said, Span, Force)> =
             marks.iter().filter_map(|mark| self.marked(*mark, sentence)).collect();
         let is_marked = !found.is_empty();
+        memory.begin(index, head(&self.text[sentence.span.range()], LONGEST_CONTEXT));
         for (at, seen) in all.iter().enumerate() {
             let (alternative, is_denied) = (self.alternative(&mentions, at), seen.is_denied(false));
             memory.alternative = memory
@@ -286,12 +234,16 @@ impl<'a> Text<'a> {
                 continue;
             }
             memory.note(seen);
+            if self.is_afterthought(seen, sentence, memory) {
+                memory.afterthought = memory.last.clone().map(|candidate| (index, candidate));
+            }
             let starts_line = self.text[..sentence.span.start as usize].trim_end_matches(' ').ends_with('\n');
-            memory.lists_options |= starts_line
-                && seen.opens_sentence()
-                && seen.mention.candidate == Candidate::Letter
-                && seen.after.starts_with([')', '.']);
-            let is_open = |_: &Force| !is_marked && !claim::is_unsure(seen.before, seen.after);
+            let is_letter = seen.mention.candidate == Candidate::Letter;
+            if starts_line && seen.opens_sentence() && is_letter && seen.after.starts_with([')', '.']) {
+                memory.first_option.get_or_insert(seen.mention.span);
+            }
+            let is_open =
+                |force: &Force| !is_marked && !seen.is_unsure() && (*force > Force::Asserted || !seen.ends_check());
             let is_second = at > 0 && self.alternative(&mentions, at - 1).is_some();
             let force = match alternative {
                 Some(_) => claim::frame(seen.before)
@@ -303,32 +255,45 @@ impl<'a> Text<'a> {
                 .map_or((Said::Value(seen.mention.value.clone()), seen.mention.span), |second| (Said::Several, second));
             found.extend(force.filter(is_open).map(|force| (said.0, said.1, force)));
         }
+        if let [seen] = &all[..] {
+            memory.note_result(seen, &self.text[sentence.span.range()], index);
+        }
         let is_closing = sentence.span.start == self.closing;
         let strongest = found.iter().map(|(_, _, force)| *force).max();
         let may_conclude = is_closing && strongest < Some(Force::Chosen);
         if let Some(seen) = may_conclude.then(|| self.conclusion(sentence, &all, memory)).flatten() {
             found = vec![(Said::Value(seen.mention.value.clone()), seen.mention.span, Force::Concluded)];
         } else if strongest < Some(Force::Labelled) {
-            found.extend(self.brought_in(sentence, is_closing));
+            // In `Response A: 6/10`, the label is itself a candidate.
+            let follows_no_candidate = |(said, span, _): &(Said, Span, Force)| {
+                *said != Said::Other
+                    || all.first().is_none_or(|seen| !seen.opens_sentence() || seen.mention.span.end > span.start)
+            };
+            found.extend(self.brought_in(sentence, is_closing).filter(follows_no_candidate));
         }
+        found.retain(|(_, span, _)| !claim::is_disowned(self.lead(sentence, *span)));
         let mut from = sentence.span.start;
         for (said, span, force) in found {
             let lead = tail(
                 self.text.get(std::mem::replace(&mut from, span.end) as usize..span.start as usize).unwrap_or_default(),
                 LONGEST_CONTEXT,
             );
-            let is_last_word = language::senses(lead).any(&[Sense::Final, Sense::Concludes]) || lead.ends_with("#### ");
-            let is_worked_out =
-                mentions.iter().any(|mention| mention.span == span && memory.has_worked_out(mention, since));
+            let senses = language::senses(lead);
+            let concludes = senses.has(Sense::Concludes) && !senses.has(Sense::Condition);
+            let is_last_word = concludes || senses.has(Sense::Final) || lead.ends_with("#### ");
+            let is_worked_out = !memory.is_checking
+                && mentions.iter().any(|mention| mention.span == span && memory.has_worked_out(mention, since));
             memory.tally.add(Statement { said, span, force, sentence: index, is_last_word, is_worked_out });
         }
     }
 
+    /// The part of `sentence` before `span`.
+    fn lead(&self, sentence: Sentence, span: Span) -> &'a str {
+        tail(&self.text[sentence.span.start as usize..span.start.max(sentence.span.start) as usize], LONGEST_CONTEXT)
+    }
+
     fn marked(&self, mark: Mark, sentence: Sentence) -> Option<(Said, Span, Force)> {
-        let before = tail(
-            &self.text[sentence.span.start as usize..mark.start.max(sentence.span.start as usize)],
-            LONGEST_CONTEXT,
-        );
+        let before = self.lead(sentence, Span::new(mark.start, mark.start));
         let after = head(
             self.text.get(mark.content.end as usize..sentence.span.end as usize).unwrap_or_default(),
             LONGEST_CONTEXT,
@@ -368,48 +333,22 @@ impl<'a> Text<'a> {
         }
     }
 
-    /// The verdict on a statement, given what follows it and, for a weak one, what surrounds it.
-    fn after_vetoes(&self, best: &Statement, memory: &Memory) -> Option<Verdict> {
-        let later = &self.text[best.span.end as usize..self.span.end as usize];
-        let other = memory
-            .last
-            .as_ref()
-            .filter(|(value, span)| span.start > best.span.end && best.said != Said::Value(value.clone()));
-        if let Some((_, span)) = other
-            && language::senses(&self.text[best.span.end as usize..span.start as usize])
-                .any(&[Sense::Correction, Sense::Retraction])
-        {
-            return Some(Verdict::Several(*span));
+    /// The verdict, and what its statement says.
+    fn verdict(&self) -> (Verdict, Option<Said>) {
+        let (mut memory, mut marks) = (Memory::default(), marks::of(self.text, self.span).peekable());
+        for (index, sentence) in sentences::of(self.text, self.span).enumerate() {
+            let own: Vec<Mark> =
+                std::iter::from_fn(|| marks.next_if(|mark| mark.start < sentence.span.end as usize)).collect();
+            self.read(sentence, index, &own[own.len().saturating_sub(MOST_MENTIONS)..], &mut memory);
         }
-        // `There are 4 trays. 6 * 4 = 24`: the working goes on.
-        let works_on = match best.force {
-            Force::Asserted => memory.last_number > best.sentence,
-            Force::Labelled if best.sentence == 0 && memory.lists_options && best.span.start <= self.span.start + 1 => {
-                other.is_some()
-            }
-            Force::Labelled => memory
-                .result
-                .as_ref()
-                .is_some_and(|(value, at)| *at > best.span.end && best.said != Said::Value(value.clone())),
-            _ => false,
-        };
-        let is_weak = self.is_short && best.force < Force::Named && !(best.is_last_word && best.force == Force::Chosen);
-        // The rest of a letter's line is the text of its option.
-        let is_letter = matches!(self.text.as_bytes()[best.span.range()], [letter] if letter.is_ascii_alphabetic());
-        let beyond = if is_letter && later.starts_with([')', '*']) {
-            later.split_once('\n').map_or("", |(_, rest)| rest)
-        } else {
-            later
-        };
-        let around = if is_weak { &self.text[self.span.range()] } else { beyond };
-        let senses = language::senses(if is_weak { claim::before_reasons(around) } else { around });
-        // `There are 2 ways to read this. Which do you mean?`
-        let asks = best.force == Force::Asserted && later.contains('?');
-        let is_vetoed = asks
-            || works_on
-            || senses.any(&[Sense::Decline, Sense::Refusal])
-            || (is_weak && senses.has(Sense::Request));
-        (is_vetoed || language::senses(later).has(Sense::Retraction)).then_some(Verdict::Mentioned(best.span))
+        (memory.verdict(self.text, self.span, self.is_short), memory.tally.best().map(|best| best.said.clone()))
+    }
+
+    /// The text up to where the model runs on into a task of its own making.
+    fn before_next_task(&self) -> Option<Span> {
+        let lines = self.text[self.span.range()].lines();
+        let task = lines.skip(1).find(|line| claim::poses_task(head(line, LONGEST_CONTEXT)))?;
+        Some(trimmed(self.text, Span { end: span_in(self.text, task).start, ..self.span }))
     }
 }
 
@@ -421,95 +360,19 @@ fn force_of(subject: Subject) -> Force {
     if subject == Subject::Answer { Force::Named } else { Force::Labelled }
 }
 
-/// Whether more than a reason follows a labelled value: `Verdict: correct, but only partly`.
-fn has_remark(seen: &Seen<'_>) -> bool {
-    let rest = claim::before_reasons(seen.after);
-    seen.mention.candidate != Candidate::Letter && language::senses(rest).any(&[Sense::Contrast, Sense::Correction])
-}
-
-/// Whether the claim of a number goes on to another: `16 minus 7`, `9 eggs, which sell for $18`. One in its reasons,
-/// in brackets or denied outright is none.
-fn has_other_number(seen: &Seen<'_>, later: &[Seen<'_>]) -> bool {
-    let claim = claim::before_reasons(seen.after);
-    let claim = claim.split(" (").next().unwrap_or(claim);
-    let is_inside = |other: &&Seen<'_>| ((other.mention.span.start - seen.mention.whole.end) as usize) < claim.len();
-    let differs = |other: &Seen<'_>| {
-        other.mention.value != seen.mention.value && !language::last(other.before).has(Sense::Denial)
-    };
-    seen.is_number() && later.iter().filter(is_inside).any(differs)
-}
-
-/// `Not 3, but 4.`
-fn is_instead(seen: &Seen<'_>) -> bool {
-    seen.ends_sentence()
-        && language::last(seen.before).has(Sense::Contrast)
-        && language::first(seen.before).has(Sense::Denial)
-}
-
-/// `Draft (b) is better.`, `Stage 12 is next.`
-fn is_chosen(seen: &Seen<'_>) -> bool {
-    let is_subject = || {
-        let clause = seen.before.rsplit([',', ':', ';']).next().unwrap_or_default();
-        let last = language::last(clause);
-        clause.chars().all(is_markup) || last.any(&[Sense::Filler, Sense::Label, Sense::Concludes])
-    };
-    claim::pick(seen.after) == Some(Sense::Chosen) && is_subject()
-}
-
-fn is_in_bold(sentence: &str) -> bool {
-    sentence.starts_with('*') && sentence.trim_end_matches('.').ends_with('*') && !sentence.starts_with("* ")
-}
-
-/// `is_proved` if the number is emphasised, or is what the working came to.
-fn concludes_with_number(seen: &Seen<'_>, sentence: &str, senses: Senses, is_proved: bool) -> bool {
-    let is_circumstance = language::last(seen.before).has(Sense::Circumstance) && claim::frame(seen.before).is_none();
-    match senses.any(&[Sense::Concludes, Sense::Answer]) {
-        // `So she has three pots after 2 days.`
-        true => {
-            is_proved
-                || !(senses.has(Sense::Numeral)
-                    || (is_circumstance && !language::last(seen.before).has(Sense::Completes)))
-        }
-        false => {
-            let is_full_sentence = sentence.trim_end_matches(is_markup).ends_with(['.', '!', '。']);
-            is_proved
-                && is_full_sentence
-                && senses.has(Sense::Common)
-                && !language::first(sentence).has(Sense::Continues)
-        }
-    }
-}
-
-/// A variant must be given by a verb, be praised, or end its clause: of `So A is worse`, nothing is concluded.
-fn concludes_with_variant(seen: &Seen<'_>, senses: Senses, stands_free: bool) -> bool {
-    let is_given = stands_free && claim::frame(seen.before).is_some_and(|frame| frame.subject >= Subject::Any);
-    let ends_clause =
-        seen.is_set_off() && claim::before_reasons(seen.after).chars().all(|c| is_markup(c) || ".!,。".contains(c));
-    let is_circumstance = language::last(seen.before).has(Sense::Circumstance);
-    match senses.has(Sense::Concludes) {
-        true => is_given || claim::pick(seen.after).is_some() || (ends_clause && !is_circumstance),
-        false => is_given && seen.is_set_off() && seen.ends_sentence(),
-    }
-}
-
 /// What `span` of `text` says. With `is_marked`, it is the content of the caller's tag pair.
 pub(super) fn verdict(text: &str, span: Span, wanted: &Wanted<'_>, is_marked: bool) -> Verdict {
     let reader = Text::new(text, span, wanted);
     if let Some((Said::Value(_), value)) = (is_marked && reader.is_short).then(|| reader.held(span)) {
         return Verdict::Stated(value, Force::Named);
     }
-    let (mut memory, mut marks) = (Memory::default(), marks::of(text, span).peekable());
-    for (index, sentence) in sentences::of(text, span).enumerate() {
-        let own: Vec<Mark> =
-            std::iter::from_fn(|| marks.next_if(|mark| mark.start < sentence.span.end as usize)).collect();
-        reader.read(sentence, index, &own[own.len().saturating_sub(MOST_MENTIONS)..], &mut memory);
-    }
-    match (memory.tally.verdict(), memory.tally.best()) {
-        (verdict @ Verdict::Stated(..), Some(best)) => reader.after_vetoes(best, &memory).unwrap_or(verdict),
-        (Verdict::Nothing, _) => {
-            memory.alternative.filter(|_| reader.is_short).map_or(memory.sole_mention(), Verdict::Several)
+    let (verdict, said) = reader.verdict();
+    let earlier = reader.before_next_task().map(|part| Text::new(text, part, wanted).verdict());
+    match (earlier, verdict) {
+        (Some((Verdict::Stated(first, _), own @ Some(Said::Value(_)))), Verdict::Stated(second, _)) if own != said => {
+            Verdict::Contested(first, second)
         }
-        (verdict, _) => verdict,
+        _ => verdict,
     }
 }
 

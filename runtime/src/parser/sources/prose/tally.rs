@@ -62,6 +62,8 @@ pub(super) struct Tally {
     conflict: Option<Span>,
     /// In a conflict, the statement that is stronger than all the others, if there is one.
     strongest: Option<Span>,
+    /// The last line that lists a value, though a statement before it may stand.
+    listed: Option<Statement>,
 }
 
 enum Contest {
@@ -70,11 +72,14 @@ enum Contest {
     Conflicts,
 }
 
-/// What a later statement does to an earlier one that differs.
-fn contest(old: &Statement, new: &Statement) -> Contest {
-    let is_next = new.sentence == old.sentence + 1;
+/// What a later statement does to an earlier one that differs. `listed` is the last line that lists a value.
+fn contest(old: &Statement, new: &Statement, listed: Option<&Statement>) -> Contest {
+    let ends_list = listed.is_some_and(|line| line.sentence + 1 == new.sentence && line.said != new.said);
     match (old.force, new.force) {
-        (Force::Listed, Force::LastLine) if is_next && !new.is_last_word => Contest::Conflicts,
+        (force, Force::LastLine) if ends_list && !new.is_last_word => {
+            let is_settled = force == Force::Named || (force == Force::Labelled && old.is_last_word);
+            if is_settled { Contest::Yields } else { Contest::Conflicts }
+        }
         (Force::Listed, _) => Contest::Replaces,
         (_, Force::Listed) => Contest::Yields,
         (old_force, Force::Asserted | Force::Labelled) if old_force > new.force => Contest::Yields,
@@ -95,6 +100,9 @@ fn contest(old: &Statement, new: &Statement) -> Contest {
 
 impl Tally {
     pub fn add(&mut self, new: Statement) {
+        if new.force == Force::Listed {
+            self.listed = Some(new.clone());
+        }
         let Some(old) = self.best.as_ref().filter(|old| old.said != new.said || new.said == Said::Other) else {
             let force = self.best.as_ref().map_or(new.force, |old| old.force.max(new.force));
             let settles = new.force >= Force::Chosen
@@ -104,7 +112,7 @@ impl Tally {
             self.best = Some(Statement { force, ..new });
             return;
         };
-        match contest(old, &new) {
+        match contest(old, &new, self.listed.as_ref()) {
             Contest::Yields => {}
             Contest::Replaces => (self.conflict, self.best) = (None, Some(new)),
             Contest::Conflicts => {
@@ -168,6 +176,10 @@ mod tests {
     #[test]
     fn the_last_of_several_lines_is_not_alone() {
         assert_eq!(winner(&[("8", Force::Listed, false), ("5", Force::LastLine, false)]), None);
+        assert_eq!(
+            winner(&[("7", Force::Asserted, false), ("8", Force::Listed, false), ("5", Force::LastLine, false)]),
+            None
+        );
     }
 
     #[test]
