@@ -25,6 +25,24 @@ static COMMANDS: LazyLock<Vec<&[u8]>> = LazyLock::new(|| {
     commands
 });
 
+/// Where the first three bytes of a word stand in [`MAY_START_COMMAND`].
+const fn place(first: u8, second: u8, third: u8) -> (usize, u32) {
+    ((first as usize & 31) << 5 | (second as usize & 31), 1 << (third & 31))
+}
+
+/// A bit for the start of each command, which spares most escapes the search.
+static MAY_START_COMMAND: [u32; 1 << 10] = {
+    let (mut bits, mut at, all) = ([0; _], 0, LATEX.as_bytes());
+    while at + 2 < all.len() {
+        if at == 0 || all[at - 1] == b' ' {
+            let (index, bit) = place(all[at], all[at + 1], all[at + 2]);
+            bits[index] |= bit;
+        }
+        at += 1;
+    }
+    bits
+};
+
 fn word_at(bytes: &[u8]) -> &[u8] {
     &bytes[..bytes.iter().take(32).take_while(|byte| byte.is_ascii_alphabetic()).count()]
 }
@@ -40,6 +58,13 @@ fn is_latex(after: &[u8]) -> bool {
 /// `\times` leaves `imes`, and `\tan` leaves `an`.
 #[inline]
 pub(crate) fn is_surely_latex(after: &[u8]) -> bool {
+    let [first, second @ b'a'..=b'z', third @ (b'a'..=b'z' | b' '), ..] = *after else { return false };
+    let (index, bit) = place(first, second, third);
+    MAY_START_COMMAND[index] & bit != 0 && is_sure_command(after)
+}
+
+#[inline(never)]
+fn is_sure_command(after: &[u8]) -> bool {
     const SHORTEST: usize = 4;
     /// These leave a name that code has, unless an argument follows.
     const WITH_ARGUMENT: &[&[u8]] = &[b"text", b"norm", b"title", b"rule", b"tiny", b"tag", b"ref"];
@@ -47,9 +72,6 @@ pub(crate) fn is_surely_latex(after: &[u8]) -> bool {
     const IN_FORMULA: &[&[u8]] = &[b"neq", b"rho", b"tau"];
     /// These may leave a word, unless a formula ends right after them.
     const SHORT: &[&[u8]] = &[b"ne", b"neq", b"neg", b"to", b"tan", b"rho", b"tau"];
-    if !matches!(after, [_, b'a'..=b'z', b'a'..=b'z' | b' ', ..]) {
-        return false;
-    }
     let word = word_at(after);
     match after[word.len()..] {
         ref rest if WITH_ARGUMENT.contains(&word) => rest.starts_with(b"{"),

@@ -63,8 +63,9 @@ fn changes_row(name: &str, schema: &Schema, reply: &dyn Fn(usize) -> String) {
         }
     };
     let (short, long) = (reply(10), reply(100));
-    let times = best_times(&[&|| follow(&short), &|| follow(&long)], 3);
-    println!("| {name} | {:.0} | {:.1} |", times[0] * 1e3, times[1] / times[0]);
+    // Ten short replies last as long as one long one, so that a lucky moment favours neither.
+    let times = best_times(&[&|| (0..10).for_each(|_| follow(&short)), &|| follow(&long)], 7);
+    println!("| {name} | {:.0} | {:.1} |", times[0] * 1e2, 10.0 * times[1] / times[0]);
 }
 
 fn main() {
