@@ -5,7 +5,7 @@ use super::loose::may_hold_number;
 use super::structure::{fields_before, may_hold_answer};
 use crate::fit::{Setting, straight};
 use crate::language::stance::Stance;
-use crate::locate::{Locator, Rank, Start, plainly_opens_object};
+use crate::locate::{Hidden, Locator, Rank, Start, plainly_opens_object};
 use crate::parser::around;
 use crate::parser::found::Found;
 use crate::parser::task::Task;
@@ -35,7 +35,21 @@ pub(in crate::parser) fn sole_answer(task: &Task<'_>, locator: &Locator, start: 
     let setting = task.setting.as_ref().filter(|_| is_plain)?;
     let mut found = Found::default();
     found.span = Span::new(start.at, straight(setting, start.at, &mut found.fitted, &mut found.notes)?);
-    (around::is_all(c, found.span) || is_alone(task, locator, start, &found)).then_some(found)
+    let is_sole = around::is_all(c, found.span)
+        || (is_all_but_reasoning(task, locator, found.span) && !found.view(c.text).is_placeholder())
+        || is_alone(task, locator, start, &found);
+    is_sole.then_some(found)
+}
+
+/// `<think>…</think>{…}`
+#[inline]
+fn is_all_but_reasoning(task: &Task<'_>, locator: &Locator, span: Span) -> bool {
+    let bytes = task.c.bytes;
+    let [(reasoning, Hidden::Reasoning)] = locator.layout.hidden() else { return false };
+    reasoning.start == 0
+        && bytes[span.start as usize] == b'{'
+        && next_token(bytes, reasoning.end as usize).1 == span.start as usize
+        && next_token(bytes, span.end as usize).1 == bytes.len()
 }
 
 fn is_alone(task: &Task<'_>, locator: &Locator, start: Start, found: &Found) -> bool {
