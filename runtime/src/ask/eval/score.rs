@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 use serde_json::Value;
+use unicode_normalization::UnicodeNormalization;
 
 use super::case::Case;
 use super::share::Share;
@@ -71,8 +72,9 @@ impl Miss {
 
 /// How one model, or one way of asking, did on some cases.
 ///
-/// Strings are equal apart from case and spacing, and an absent key equals a null one. A whole answer is right only
-/// with its lists in the expected order; for a field's precision and recall, order does not count.
+/// Strings are equal apart from case, spacing and how an accent is encoded, and an absent key equals a null one. A
+/// whole answer is right only with its lists in the expected order; for a field's precision and recall, order does not
+/// count.
 #[derive(Clone, Debug)]
 pub struct Score {
     name: String,
@@ -103,10 +105,14 @@ fn under(path: &str, key: &str) -> String {
     path
 }
 
+/// What counts of a string. NFKC would go too far: it takes `10²` for `102`.
+fn plain(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase().nfc().collect()
+}
+
 impl Score {
     /// A score with no case in it yet.
     pub fn new(name: impl Into<String>) -> Score {
-        let plain = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
         let (unquoted, fields, time, misses) = Default::default();
         Score { name: name.into(), plain, cases: 0, valid: 0, unquoted, fields, requests: 0, tokens: 0, time, misses }
     }
@@ -271,5 +277,18 @@ impl Serialize for Score {
         out.serialize_field("seconds", &self.time.as_secs_f64())?;
         out.serialize_field("misses", &self.misses)?;
         out.end()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::plain;
+
+    #[test]
+    fn an_accent_counts_and_its_encoding_does_not() {
+        assert_eq!(plain("ZOE\u{308}  Ko\u{308}ln"), plain("Zoë Köln"));
+        assert_eq!(plain("\u{1112}\u{1161}\u{11ab}"), plain("한"));
+        assert_ne!(plain("Zoe"), plain("Zoë"));
+        assert_ne!(plain("10²"), plain("102"));
     }
 }
