@@ -5,6 +5,7 @@
 
 use super::brackets::{self, Bracket};
 use super::ends::end_of_broken;
+use super::fence::{LONGEST_CODE_LINE, OpenFence};
 use super::header::{self, Header};
 use super::layout::{Find, Hidden, Layout, Rank};
 use super::pair::Pair;
@@ -20,8 +21,6 @@ use crate::syntax::scan::next_token;
 const LONGEST_MARKUP: usize = 64;
 /// How long a stream waits to tell what a reply, a fence or a tag starts with.
 const LONGEST_OPENING: usize = 256;
-/// How far back a line of code is read.
-const LONGEST_CODE_LINE: usize = 200;
 
 /// The bytes that a value or markup may start with. 0xef starts a full-width bracket.
 const MAY_MATTER: [bool; 256] = {
@@ -49,27 +48,6 @@ const IS_SIGN: [bool; 256] = {
     }
     table
 };
-
-#[derive(Clone, Copy, Debug)]
-struct OpenFence {
-    opener: usize,
-    content: usize,
-    holds: Fence,
-}
-
-impl OpenFence {
-    /// Whether the fence line at `at` is text of a block in YAML: it is indented further, under a `key: |`.
-    fn has_in_block(self, c: &Cursor<'_>, at: usize) -> bool {
-        let indent = |at: usize| c.bytes[..at].iter().rev().take_while(|byte| **byte == b' ').count();
-        let has_block = || {
-            let block = memchr::memmem::find(&c.bytes[self.content..at], b": |");
-            c.budget.spend(block.unwrap_or(at - self.content) / 16);
-            block.is_some()
-        };
-        let starts_line = || c.bytes[..at - indent(at)].ends_with(b"\n");
-        self.holds == Fence::Yaml && starts_line() && indent(at) > indent(self.opener) && has_block()
-    }
-}
 
 /// Reasoning or another's turn, whose end has not been found yet.
 #[derive(Clone, Copy, Debug)]
@@ -176,8 +154,7 @@ impl Locator {
         match self.state.fence {
             _ if c.rules.tag.is_some() && self.state.pair.holds(c, start.at, end) => Rank::Tagged,
             _ if start.in_call => Rank::Call,
-            Some(fence) if fence.holds == Fence::Code => rank_in_code(c, &c.text[fence.content..start.at], end),
-            Some(_) => Rank::Fenced,
+            Some(fence) => fence.rank(c, start.at, end),
             None => Rank::Bare,
         }
     }
@@ -469,16 +446,8 @@ impl Locator {
         }
     }
 
-    /// In code, only the first thing in the fence or the right side of an assignment is a candidate.
     fn may_start(&self, c: &Cursor<'_>, at: usize) -> bool {
-        let Some(fence) = self.state.fence.filter(|fence| matches!(fence.holds, Fence::Code | Fence::Yaml)) else {
-            return true;
-        };
-        let before = c.text[fence.content.min(at)..at].trim_end();
-        let line = tail(before, LONGEST_CODE_LINE).rsplit('\n').next().unwrap_or_default();
-        let follows_comment = line.starts_with(['/', '#']) && c.bytes[at - 1] == b'\n';
-        let is_assigned = before.ends_with('=') && !line.contains('(') && !line.trim_start().starts_with("type ");
-        before.is_empty() || (fence.holds == Fence::Code && (follows_comment || is_assigned))
+        self.state.fence.is_none_or(|fence| fence.may_start(c, at))
     }
 
     #[inline]
@@ -613,16 +582,5 @@ impl Locator {
             return None;
         }
         self.region(c, closed.content, at, if self.state.pair.is_open() { Rank::Tagged } else { Rank::Fenced })
-    }
-}
-
-/// The rank of a value in a fence of code, after the code `before` it and up to `end`.
-fn rank_in_code(c: &Cursor<'_>, before: &str, end: usize) -> Rank {
-    let is_last = c.is_boundary(c.skip(end, |byte| byte.is_ascii_whitespace() || byte == b';'));
-    let is_only_statement = is_last && before.len() < LONGEST_CODE_LINE && !before.trim().contains('\n');
-    match is_only_statement {
-        true if before.trim().is_empty() => Rank::Fenced,
-        true => Rank::Bare,
-        false => Rank::InCode,
     }
 }

@@ -2,6 +2,7 @@
 
 mod brackets;
 mod ends;
+mod fence;
 mod header;
 mod layout;
 mod locator;

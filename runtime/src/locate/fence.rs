@@ -1,0 +1,92 @@
+//! A fence that is open: which lines close it, and which of the values in it are candidates.
+
+use super::layout::Rank;
+use crate::markup::Fence;
+use crate::slices::tail;
+use crate::syntax::Cursor;
+
+/// How far back a line of code is read.
+pub(super) const LONGEST_CODE_LINE: usize = 200;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct OpenFence {
+    pub opener: usize,
+    pub content: usize,
+    pub holds: Fence,
+}
+
+impl OpenFence {
+    /// Whether the fence line at `at` is text of a block in YAML: it is indented further, under a `key: |`.
+    pub fn has_in_block(self, c: &Cursor<'_>, at: usize) -> bool {
+        let indent = |at: usize| c.bytes[..at].iter().rev().take_while(|byte| **byte == b' ').count();
+        let has_block = || {
+            let block = memchr::memmem::find(&c.bytes[self.content..at], b": |");
+            c.budget.spend(block.unwrap_or(at - self.content) / 16);
+            block.is_some()
+        };
+        let starts_line = || c.bytes[..at - indent(at)].ends_with(b"\n");
+        self.holds == Fence::Yaml && starts_line() && indent(at) > indent(self.opener) && has_block()
+    }
+
+    /// In code, only the first thing in the fence or the right side of an assignment is a candidate.
+    pub fn may_start(self, c: &Cursor<'_>, at: usize) -> bool {
+        if !matches!(self.holds, Fence::Code | Fence::Yaml) {
+            return true;
+        }
+        let before = c.text[self.content.min(at)..at].trim_end();
+        let line = tail(before, LONGEST_CODE_LINE).rsplit('\n').next().unwrap_or_default();
+        let follows_comment = line.starts_with(['/', '#']) && c.bytes[at - 1] == b'\n';
+        let is_assigned = before.ends_with('=') && !line.contains('(') && !line.trim_start().starts_with("type ");
+        before.is_empty() || (self.holds == Fence::Code && (follows_comment || is_assigned))
+    }
+
+    /// The rank of the value from `start` to `end` in it.
+    #[inline]
+    pub fn rank(self, c: &Cursor<'_>, start: usize, end: usize) -> Rank {
+        if self.holds == Fence::Code { rank_in_code(c, &c.text[self.content..start], end) } else { Rank::Fenced }
+    }
+}
+
+/// The rank of a value in a fence of code, after the code `before` it and up to `end`.
+fn rank_in_code(c: &Cursor<'_>, before: &str, end: usize) -> Rank {
+    let is_last = c.is_boundary(c.skip(end, |byte| byte.is_ascii_whitespace() || byte == b';'));
+    let is_only_statement = is_last && before.len() < LONGEST_CODE_LINE && !before.trim().contains('\n');
+    match is_only_statement {
+        true if before.trim().is_empty() => Rank::Fenced,
+        true => Rank::Bare,
+        false => Rank::InCode,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::syntax::testing::with_cursor;
+
+    fn fence(holds: Fence) -> OpenFence {
+        OpenFence { opener: 0, content: 0, holds }
+    }
+
+    fn may_follow(holds: Fence, before: &str) -> bool {
+        with_cursor(&format!("{before}[1]"), |c| fence(holds).may_start(c, before.len()))
+    }
+
+    fn rank_after(holds: Fence, before: &str) -> Rank {
+        with_cursor(&format!("{before}[1]\n```"), |c| fence(holds).rank(c, before.len(), before.len() + 3))
+    }
+
+    #[test]
+    fn in_code_a_candidate_stands_first_or_is_assigned() {
+        assert!(may_follow(Fence::Code, "\n") && may_follow(Fence::Code, "ids = "));
+        assert!(!may_follow(Fence::Code, "print(") && !may_follow(Fence::Code, "load(ids="));
+        assert!(!may_follow(Fence::Yaml, "ids: ") && may_follow(Fence::Data, "ids: "));
+    }
+
+    #[test]
+    fn more_code_before_a_value_lowers_its_rank() {
+        assert_eq!(rank_after(Fence::Code, ""), Rank::Fenced);
+        assert_eq!(rank_after(Fence::Code, "ids = "), Rank::Bare);
+        assert_eq!(rank_after(Fence::Code, "import json\nids = "), Rank::InCode);
+        assert_eq!(rank_after(Fence::Data, "import json\nids = "), Rank::Fenced);
+    }
+}
