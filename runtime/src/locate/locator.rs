@@ -488,7 +488,7 @@ impl Locator {
     /// A tag or a token.
     fn bracketed(&mut self, c: &Cursor<'_>, added: &Added, at: usize) -> Markup {
         if c.more && !c.text[at..].contains(['>', ']', '\n', ',']) {
-            c.is_end(at + LONGEST_MARKUP);
+            c.rests_on(at + LONGEST_MARKUP);
         }
         let tag = Tag::begun(c.text, at);
         if let Some(tag) = tag.filter(|tag| tag.is_whole) {

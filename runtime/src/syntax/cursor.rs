@@ -141,11 +141,17 @@ impl<'a> Cursor<'a> {
         self.met_end.set(false);
     }
 
+    /// Says that what is being decided rests on the text up to `at`, which may not have come yet.
     #[inline]
-    pub(crate) fn is_end(&self, at: usize) -> bool {
+    pub(crate) fn rests_on(&self, at: usize) {
         if at >= self.bytes.len() {
             self.runs_to_end();
         }
+    }
+
+    #[inline]
+    pub(crate) fn is_end(&self, at: usize) -> bool {
+        self.rests_on(at);
         at >= self.bytes.len()
     }
 
@@ -179,7 +185,7 @@ impl<'a> Cursor<'a> {
     pub(crate) fn line_end(&self, from: usize) -> usize {
         let end = memchr::memchr2(b'\n', b'\r', &self.bytes[from..]).map_or(self.bytes.len(), |offset| from + offset);
         self.budget.spend((end - from) / 4);
-        self.is_end(end);
+        self.rests_on(end);
         end
     }
 
@@ -329,7 +335,7 @@ impl<'a> Cursor<'a> {
     /// Whether a closing fence, a closing tag or an end-of-turn token stands at `at`.
     pub(crate) fn is_boundary(&self, at: usize) -> bool {
         let is_tag = |name: &str| {
-            self.is_end(at + name.len() + 2);
+            self.rests_on(at + name.len() + 2);
             Tag::named(self.text, at, name).is_some()
         };
         match self.byte(at) {
