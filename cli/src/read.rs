@@ -14,9 +14,6 @@ pub struct Parse {
     /// The JSON Schema of the answer
     #[arg(long, value_name = "FILE")]
     schema: PathBuf,
-    /// Also apply repairs that guess or cut, such as closing a cut-off reply
-    #[arg(long)]
-    lossy: bool,
     /// The text that quoted values must stand in
     #[arg(long, value_name = "FILE")]
     source: Option<PathBuf>,
@@ -32,6 +29,9 @@ pub struct Reply {
     /// The name of the tag pair that the answer was asked for in
     #[arg(long, value_name = "NAME")]
     tag: Option<String>,
+    /// Also apply repairs that guess or cut, such as closing a cut-off reply
+    #[arg(long)]
+    lossy: bool,
     /// How the reply ended, as its provider told: the model stopped by itself, or was cut off at a limit
     #[arg(long, value_name = "HOW")]
     ending: Option<End>,
@@ -69,21 +69,16 @@ impl Reply {
             Some(Which::Last) => Pick::Last,
             None => Pick::Only,
         };
-        self.tag.iter().fold(Parser::new(), Parser::tag).ending(ending).pick(pick)
+        let grade = if self.lossy { Grade::Lossy } else { Grade::Coercion };
+        self.tag.iter().fold(Parser::new(), Parser::tag).max_grade(grade).ending(ending).pick(pick)
     }
 }
 
 pub fn parse(args: &Parse) -> Result<(), Failure> {
     let schema = input::schema(&args.schema)?;
-    let grade = if args.lossy { Grade::Lossy } else { Grade::Coercion };
     let source = args.source.as_deref().map(|path| input::text(Some(path), input::LONGEST_REPLY)).transpose()?;
     run(&args.reply, false, |parser, reply| {
-        source
-            .into_iter()
-            .fold(parser, Parser::source)
-            .drop_unquoted(args.drop_unquoted)
-            .max_grade(grade)
-            .parse_json(&schema, reply)
+        source.into_iter().fold(parser, Parser::source).drop_unquoted(args.drop_unquoted).parse_json(&schema, reply)
     })
 }
 

@@ -58,6 +58,16 @@ fn repair_keeps_valid_json_and_obeys_the_tag() {
 }
 
 #[test]
+fn repair_closes_a_cut_off_reply_only_if_that_is_allowed() {
+    let out = run(&["repair"], r#"{"total": 12"#);
+    assert_eq!((out.code, out.stdout.as_str()), (1, ""));
+    assert!(out.stderr.starts_with("error[truncated]: "), "{}", out.stderr);
+    let out = run(&["repair", "--lossy"], r#"{"total": 12"#);
+    assert_eq!((out.code, out.stdout.as_str()), (0, "{\"total\": 12}\n"));
+    assert!(out.stderr.starts_with("warning: "), "{}", out.stderr);
+}
+
+#[test]
 fn explain_points_at_the_replys_own_lines() {
     let out = run(&["parse", "--explain", "--schema", &file(SCHEMA)], "{\n  \"name\": \"Bo\",\n  \"age\": \"7\"\n}");
     assert!(

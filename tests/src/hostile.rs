@@ -89,7 +89,9 @@ impl Hostile {
     pub fn read(&self) -> Vec<&'static str> {
         let parser = Parser::new().tag("CONTENT");
         let typed = self.schemas.iter().map(|schema| parser.parse_json(schema, &self.reply).map(drop));
-        let all = typed.chain(std::iter::once_with(|| parser.repair(&self.reply).map(drop)));
+        let all = typed.chain(std::iter::once_with(|| {
+            parser.clone().max_grade(llm_output::Grade::Lossy).repair(&self.reply).map(drop)
+        }));
         all.map(|read| read.map_or_else(|error| error.kind().name(), |()| "ok")).collect()
     }
 }

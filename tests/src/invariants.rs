@@ -22,7 +22,13 @@ fn of_report(read: &Result<Parsed<String>, Error>, reply: &str) {
 
 /// What `repair` returns is valid JSON that a second repair leaves alone, and valid JSON comes back as it is.
 pub fn of_repair(reply: &str) {
-    let read = Parser::new().repair(reply);
+    for grade in [Grade::Coercion, Grade::Lossy] {
+        of_repair_by(&Parser::new().max_grade(grade), reply);
+    }
+}
+
+fn of_repair_by(parser: &Parser, reply: &str) {
+    let read = parser.repair(reply);
     of_report(&read, reply);
     if serde_json::from_str::<Value>(reply).is_ok() {
         assert_eq!(read.as_ref().map(|parsed| parsed.value().as_str()), Ok(reply));

@@ -1,6 +1,6 @@
 //! Tests that read as a reply and what it means.
 
-use llm_output::{LlmOutput, Parser, Schema};
+use llm_output::{Grade, LlmOutput, Parser, Schema};
 use serde_json::Value;
 
 use crate::cases::same;
@@ -30,4 +30,11 @@ pub fn reads<T: LlmOutput>(rows: &[(&str, &str)]) {
 /// [`check`] with the default parser and no type.
 pub fn repairs(rows: &[(&str, &str)]) {
     check(&Parser::new(), None, rows);
+}
+
+/// Checks that each reply is refused by default, and has this meaning where lossy repairs are allowed.
+pub fn repairs_lossily(rows: &[(&str, &str)]) {
+    let refused: Vec<(&str, &str)> = rows.iter().map(|(reply, _)| (*reply, "!")).collect();
+    repairs(&refused);
+    check(&Parser::new().max_grade(Grade::Lossy), None, rows);
 }

@@ -53,7 +53,16 @@ fn limits() {
     assert_eq!(kind(Parser::new().max_depth(2), &nested(3)), Some(ErrorKind::Limit));
     assert_eq!(kind(Parser::new().max_depth(usize::MAX), &nested(256)), None);
     assert_eq!(kind(Parser::new().max_depth(usize::MAX), &nested(100_000)), Some(ErrorKind::Limit));
-    assert_eq!(Parser::new().max_depth(usize::MAX).repair(&"[".repeat(100_000)).unwrap().repairs().len(), 1);
+    assert_eq!(
+        Parser::new()
+            .max_grade(Grade::Lossy)
+            .max_depth(usize::MAX)
+            .repair(&"[".repeat(100_000))
+            .unwrap()
+            .repairs()
+            .len(),
+        1
+    );
     assert_eq!(kind(Parser::new().max_size(3), "[10]"), Some(ErrorKind::Limit));
     assert_eq!(kind(Parser::new(), &" ".repeat((16 << 20) + 1)), Some(ErrorKind::Limit));
     let deep_task = r#"{"name": "a", "first": "#.repeat(255) + "null" + &"}".repeat(255);

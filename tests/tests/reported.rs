@@ -1,6 +1,6 @@
 //! Kinds of damage that users of other parsers have reported, on inputs of our own.
 
-use llm_output_tests::table::{reads, repairs};
+use llm_output_tests::table::{reads, repairs, repairs_lossily};
 use llm_output_tests::types::{Order, Part, Recipe};
 
 #[test]
@@ -68,7 +68,7 @@ fn cuts_inside_strings_that_hold_punctuation() {
         (r#"{"steps": [], "dish": "Soup: {hot}, [thick]"#, "!truncated"),
         (r#"{"steps": [], "dish": "Soup, as in {hot}"#, "!truncated"),
     ]);
-    repairs(&[(r#"{"a": "x: y, z"#, r#"{"a":"x: y, z"}"#), (r#"["k: v", "m: n, o"#, r#"["k: v","m: n, o"]"#)]);
+    repairs_lossily(&[(r#"{"a": "x: y, z"#, r#"{"a":"x: y, z"}"#), (r#"["k: v", "m: n, o"#, r#"["k: v","m: n, o"]"#)]);
 }
 
 #[test]

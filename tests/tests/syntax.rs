@@ -1,6 +1,6 @@
 //! Damaged JSON, with and without a type.
 
-use llm_output_tests::table::{reads, repairs};
+use llm_output_tests::table::{reads, repairs, repairs_lossily};
 use llm_output_tests::types::*;
 
 #[test]
@@ -106,10 +106,8 @@ fn brackets() {
         (r#"name": "Al", "tags": ["x", "y"]}"#, r#"{"name":"Al","tags":["x","y"]}"#),
         (r#"{"u": "name": "Al", "age": 3}, "ok": true}"#, r#"{"u":{"name":"Al","age":3},"ok":true}"#),
         ("[{\"u\":\n  \"v\": [1]\n}}]", r#"[{"u":{"v":[1]}}]"#),
-        ("{\"u\":\n  \"v\": [1]\n}", r#"{"u":null,"v":[1]}"#),
         (r#"{"a": 1: "b": true: "c": 2}"#, r#"{"a":1,"b":true,"c":2}"#),
         (r#"[{"a": 1}: {"a": 2}]"#, r#"[{"a":1},{"a":2}]"#),
-        (r#"{"u": {"name", "Al", "age": 3}}"#, r#"{"u":{"name":"Al","age":3}}"#),
         ("｛“a”：【1，2】｝", r#"{"a":[1,2]}"#),
     ]);
     reads::<Order>(&[
@@ -142,14 +140,11 @@ fn bare_values_calls_and_comments() {
         ),
         (r#"{"a": sqrt(4), "b": (555) 123}"#, r#"{"a":"sqrt(4)","b":"(555) 123"}"#),
         (r#"{"r": /a,b[/]{1,2}/gi, "p": /usr/bin}"#, r#"{"r":"/a,b[/]{1,2}/gi","p":"/usr/bin"}"#),
-        (r#"{"a": 1, some words "b": 2, and then: "c": 3}"#, r#"{"a":1,"b":2,"c":3}"#),
-        (r#"{"a": "x" and "b": 1 and "c": "y" (roughly), "d": 2}"#, r#"{"a":"x","b":1,"c":"y","d":2}"#),
         (r#"{"a": 1 // note }"#, r#"{"a":1}"#),
         (r#"{"a": [1 /* note ]}"#, r#"{"a":[1]}"#),
         ("{\"a\": 1, /* note\n\"b\": 2}", r#"{"a":1,"b":2}"#),
         ("{\"a\" /* k */ : /* v */ 1, <!-- x --> \"b\":: 2}", r#"{"a":1,"b":2}"#),
         ("{\n  // it's \"first\"\n  \"a\": \"x\", // a 9\" one\n  \"b\": 2\n}", r#"{"a":"x","b":2}"#),
-        (r#"{"a": [1, 2, ...], ..., "b": , "c":}"#, r#"{"a":[1,2],"b":null,"c":null}"#),
         ("[,1,,2;3]", "[1,2,3]"),
         (r#"{\n  "a": 1,\n  "b": "x"\n}"#, r#"{"a":1,"b":"x"}"#),
         ("{\"a\": \"one \\\ntwo\"}", r#"{"a":"one two"}"#),
@@ -157,9 +152,6 @@ fn bare_values_calls_and_comments() {
         ("{\"a\": 1}\n{\"a\": 2}, [3]", r#"[{"a":1},{"a":2},[3]]"#),
         ("1\n2\n3", "[1,2,3]"),
         ("'one'", r#""one""#),
-        (r#"{"a": tru"#, r#"{"a":true}"#),
-        (r#"{"a": 1, "b"#, r#"{"a":1}"#),
-        (r#"{"a": "x\u00"#, r#"{"a":"x"}"#),
         ("Just {some} words [1] here.", "!no_answer"),
     ]);
     reads::<Part>(&[
@@ -225,4 +217,18 @@ fn cut_off_replies() {
     ]);
     reads::<Vec<Part>>(&[("{\"name\": \"a\", \"qty\": 1}\n{\"name\": \"b\", \"q", "!truncated"), ("[", "!truncated")]);
     reads::<String>(&[("\"half a", "!truncated")]);
+}
+
+#[test]
+fn what_is_not_whole_is_repaired_only_if_that_is_allowed() {
+    repairs_lossily(&[
+        ("{\"u\":\n  \"v\": [1]\n}", r#"{"u":null,"v":[1]}"#),
+        (r#"{"u": {"name", "Al", "age": 3}}"#, r#"{"u":{"name":"Al","age":3}}"#),
+        (r#"{"a": 1, some words "b": 2, and then: "c": 3}"#, r#"{"a":1,"b":2,"c":3}"#),
+        (r#"{"a": "x" and "b": 1 and "c": "y" (roughly), "d": 2}"#, r#"{"a":"x","b":1,"c":"y","d":2}"#),
+        (r#"{"a": [1, 2, ...], ..., "b": , "c":}"#, r#"{"a":[1,2],"b":null,"c":null}"#),
+        (r#"{"a": tru"#, r#"{"a":true}"#),
+        (r#"{"a": 1, "b"#, r#"{"a":1}"#),
+        (r#"{"a": "x\u00"#, r#"{"a":"x"}"#),
+    ]);
 }

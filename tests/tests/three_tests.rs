@@ -109,7 +109,7 @@ proptest! {
     fn with_no_type_a_dropped_word_is_warned_of(syntax in select(&SYNTAXES[..8]), trip in trip(), place in any::<Index>()) {
         let mut reply = written(syntax, &trip);
         reply.insert_str(*place.get(&places(&reply, &trip)), " unless ");
-        if let Ok(parsed) = Parser::new().repair(&reply) {
+        if let Ok(parsed) = Parser::new().max_grade(Grade::Lossy).repair(&reply) {
             let warns = parsed.repairs().iter().any(|repair| repair.grade() == Grade::Lossy);
             prop_assert!(warns || parsed.value().contains("unless"), "{reply:?} gave {}", parsed.value());
         }

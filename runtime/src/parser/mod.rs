@@ -46,7 +46,7 @@ const LONGEST_REPLY: usize = (1 << 28) - 16;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Parser {
-    max_grade: Option<Grade>,
+    max_grade: Grade,
     forbidden: Kinds,
     tag: Option<String>,
     pick: Pick,
@@ -75,7 +75,7 @@ impl Parser {
     #[inline]
     pub fn new() -> Parser {
         Parser {
-            max_grade: None,
+            max_grade: Grade::Coercion,
             forbidden: Kinds::NONE,
             tag: None,
             pick: Pick::Only,
@@ -92,9 +92,9 @@ impl Parser {
 
     /// The highest grade of repair to apply. [`Grade::Exact`] turns repair off.
     ///
-    /// The default is [`Grade::Coercion`] with a type, and [`Grade::Lossy`] for [`repair`](Parser::repair).
+    /// The default is [`Grade::Coercion`], which refuses lossy repairs.
     pub fn max_grade(mut self, grade: Grade) -> Parser {
-        self.max_grade = Some(grade);
+        self.max_grade = grade;
         self
     }
 
@@ -239,8 +239,15 @@ impl Parser {
     /// Makes valid JSON text of `reply` with no type to guide it. Valid JSON comes back byte for byte.
     ///
     /// ```
-    /// let repaired = llm_output::Parser::new().repair("{name: 'Bo', tags: [1 2")?;
+    /// use llm_output::{ErrorKind, Grade, Parser};
+    ///
+    /// let repaired = Parser::new().repair("{name: 'Bo', tags: [1 2]}")?;
     /// assert_eq!(repaired.into_value(), r#"{"name": "Bo", "tags": [1, 2]}"#);
+    ///
+    /// // 12 may have been 1200, so closing it is lossy.
+    /// let cut = r#"{"total": 12"#;
+    /// assert_eq!(Parser::new().repair(cut).unwrap_err().kind(), ErrorKind::Truncated);
+    /// assert_eq!(Parser::new().max_grade(Grade::Lossy).repair(cut)?.into_value(), r#"{"total": 12}"#);
     /// # Ok::<(), llm_output::Error>(())
     /// ```
     ///
@@ -299,8 +306,8 @@ impl Parser {
     }
 
     #[inline]
-    pub(crate) fn allowed(&self, typed: bool) -> Kinds {
-        let by_grade = match self.max_grade.unwrap_or(if typed { Grade::Coercion } else { Grade::Lossy }) {
+    pub(crate) fn allowed(&self) -> Kinds {
+        let by_grade = match self.max_grade {
             Grade::Exact => Kinds::NONE,
             Grade::Syntax => const { Kinds::up_to(Grade::Syntax) },
             Grade::Coercion => const { Kinds::up_to(Grade::Coercion) },
@@ -311,7 +318,7 @@ impl Parser {
 
     #[inline]
     pub(crate) fn setting<'a>(&'a self, schema: &'a Schema, reply: &'a str, budget: &'a Budget) -> Setting<'a> {
-        let allowed = self.allowed(true);
+        let allowed = self.allowed();
         let drops = self.drops_unquoted && allowed.has(RepairKind::Unquoted);
         let quoting = self.source.as_ref().filter(|_| schema.has_quotes()).map(|source| Quoting { source, drops });
         Setting { schema, reply, rules: self.rules(true), allowed, budget, asked: self.asked, quoting }
@@ -343,7 +350,7 @@ impl Parser {
         let lone = sources::lone_object(reply).filter(|_| is_usual && self.ending != Ending::Cut);
         if !setting.as_ref().zip(lone).is_some_and(|(setting, at)| sources::read_lone(setting, at, found)) {
             let c = Cursor::new(reply, self.rules(schema.is_some()), &budget);
-            let task = Task { c: &c, added: &self.added, allowed: self.allowed(schema.is_some()), setting };
+            let task = Task { c: &c, added: &self.added, allowed: self.allowed(), setting };
             let takes_short_way = is_usual && lone.is_none();
             let choices = Choices { pick: self.pick, ending: self.ending, verify, takes_short_way };
             *found = search::search(&task, choices).map_err(|faults| Error::new(faults, reply))?;

@@ -138,7 +138,7 @@ impl Follower {
             if !is_settled {
                 break;
             }
-            let refused = tape.notes.outside(self.parser.allowed(true)).filter(|note| note.span.start <= node.end);
+            let refused = tape.notes.outside(self.parser.allowed()).filter(|note| note.span.start <= node.end);
             refused.for_each(|note| fitter.faults.push(Fault::refusing(*note)));
             let fits = fitter.item(&s, next, shape) && fitter.faults.count == 0;
             let view = View { fitted: &fitter.out, reply: &self.text };
