@@ -104,7 +104,7 @@ pub fn request(request: &Request) -> Result<CompletionRequest, ModelError> {
     sent.tools = request.tools().iter().map(tool).collect::<Result<_, _>>()?;
     (sent.temperature, sent.max_tokens) = (request.temperature(), request.max_output_tokens());
     sent.tool_choice = (request.strategy() == Strategy::ToolCall).then_some(rig::ToolChoice::Required);
-    let schema = request.schema().filter(|_| request.strategy() == Strategy::Native);
+    let schema = request.output_schema().map(ToolSpec::schema);
     sent.output_schema = schema.map(serde_json::from_str).transpose().map_err(bad_request)?;
     Ok(request.seed().into_iter().fold(sent, |sent, seed| sent.seed(seed.into())))
 }

@@ -13,9 +13,10 @@ use web_time::Instant;
 
 use super::answer::Answer;
 use super::call::Ask;
-use super::client::{Client, Shared};
+use super::client::Client;
 use super::error::AskError;
 use super::failure::{Cause, ModelError};
+use super::shared::Shared;
 use super::waiting::{Away, lock};
 use crate::{IntoMessages, LlmOutput, Schema};
 

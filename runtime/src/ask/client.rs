@@ -1,18 +1,17 @@
 //! A model with the settings of the loop.
 
-use std::collections::HashSet;
 use std::fmt;
 use std::num::NonZero;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 
 use super::cache::Cache;
 use super::dialect::Dialect;
-use super::model::{AnyModel, Model};
-use super::pace::Pace;
+use super::model::Model;
 use super::request::Sampling;
+use super::shared::Shared;
 use super::stats::Stats;
 use super::strategy::Strategy;
 use super::waiting::lock;
@@ -55,17 +54,6 @@ pub(super) struct Settings {
     pub records: bool,
 }
 
-/// What a client's clones have in common.
-pub(super) struct Shared {
-    pub model: Box<dyn AnyModel>,
-    pub model_name: Option<String>,
-    pub takes_tools: bool,
-    pub pace: Pace,
-    /// Strategies that the provider turned down: for one schema, by its hash, or for all.
-    pub turned_down: Mutex<HashSet<(Strategy, Option<u64>)>>,
-    pub stats: Mutex<Stats>,
-}
-
 /// Asks one model for typed values.
 ///
 /// Cloning is cheap, and clones share the model, the counters, the cache, the pace and what was learnt about
@@ -97,10 +85,7 @@ impl Client {
             max_experiences: 3,
             records: true,
         };
-        let (model_name, takes_tools, (pace, turned_down, stats)) =
-            (model.model_name(), model.takes_tools(), Default::default());
-        let shared = Shared { model: Box::new(model), model_name, takes_tools, pace, turned_down, stats };
-        Client { shared: Arc::new(shared), settings, cache: None, store: None }
+        Client { shared: Arc::new(Shared::new(model)), settings, cache: None, store: None }
     }
 
     /// The strategies to try, best first, in place of the model's own.

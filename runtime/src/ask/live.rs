@@ -192,8 +192,8 @@ impl Live {
 
 /// The reply of a model that did not stream it.
 fn whole_piece(reply: &Reply, plan: &Plan) -> Option<Piece> {
-    match reply.calls().next().filter(|_| plan.offer.is_none()) {
-        Some((_, arguments)) => (!arguments.is_empty()).then(|| Piece::Arguments(arguments.to_owned())),
+    match reply.calls.first().filter(|_| plan.offer.is_none()) {
+        Some(call) => (!call.arguments.is_empty()).then(|| Piece::Arguments(call.arguments.clone())),
         None => (!reply.text.is_empty()).then(|| Piece::Text(reply.text.clone())),
     }
 }

@@ -40,6 +40,7 @@ mod request;
 mod rounds;
 mod run;
 mod scripted;
+mod shared;
 mod spans;
 mod stats;
 mod strategy;

@@ -138,7 +138,7 @@ impl Plan {
     /// `messages` are [`history::expanded`], and so are the refused ones.
     pub fn request(&self, job: &Job<'_>, messages: &[Message], refused: &Refused) -> Request {
         let mut request = Request::new(Vec::new());
-        (request.strategy, request.name) = (self.strategy, self.name.clone());
+        request.strategy = self.strategy;
         request.is_conversation = is_conversation(job);
         match &self.offer {
             Some(offer) if self.strategy.uses_tool() => {

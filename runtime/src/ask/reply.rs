@@ -134,11 +134,6 @@ impl Reply {
         &self.text
     }
 
-    /// The name and the arguments of each tool call.
-    pub fn calls(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.calls.iter().map(|call| (call.name(), call.arguments()))
-    }
-
     /// The tool calls, with their ids.
     pub fn tool_calls(&self) -> &[ToolCall] {
         &self.calls

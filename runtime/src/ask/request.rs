@@ -97,7 +97,6 @@ pub struct Request {
     pub(super) strategy: Strategy,
     /// The one value that is asked for, in any strategy but text.
     pub(super) answer: Option<ToolSpec>,
-    pub(super) name: String,
     /// An agent's tools.
     pub(super) tools: Vec<ToolSpec>,
     /// A later request is likely to start with this one.
@@ -110,9 +109,9 @@ pub struct Request {
 impl Request {
     /// A request for plain text.
     pub fn new(messages: impl IntoMessages) -> Request {
-        let (messages, strategy, name) = (messages.into_messages(), Strategy::Text, "answer".to_owned());
+        let (messages, strategy) = (messages.into_messages(), Strategy::Text);
         let (answer, tools, is_conversation, sampling, refused, sink) = Default::default();
-        Request { messages, strategy, answer, name, tools, is_conversation, sampling, refused, sink }
+        Request { messages, strategy, answer, tools, is_conversation, sampling, refused, sink }
     }
 
     /// Replaces the messages.
@@ -126,8 +125,7 @@ impl Request {
     /// Asks for the provider's structured output, with the name and the schema of `answer`, and for no tool.
     #[must_use]
     pub fn with_schema(self, answer: ToolSpec) -> Request {
-        let name = answer.name.clone();
-        Request { strategy: Strategy::Native, name, answer: Some(answer), tools: Vec::new(), ..self }
+        Request { strategy: Strategy::Native, answer: Some(answer), tools: Vec::new(), ..self }
     }
 
     /// Offers these tools in place of all else. A call is forced only if the request forced one before.
@@ -177,19 +175,9 @@ impl Request {
         self.strategy
     }
 
-    /// A name for the schema or the one tool, which every provider takes.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// The JSON Schema to send, as text, in the model's dialect. `None` with [`Strategy::Text`] and for an agent.
-    pub fn schema(&self) -> Option<&str> {
-        self.answer.as_ref().map(ToolSpec::schema)
-    }
-
-    /// Whether [`schema`](Request::schema) keeps to the rules of the provider's strict mode.
-    pub fn is_strict(&self) -> bool {
-        self.answer.as_ref().is_some_and(ToolSpec::is_strict)
+    /// With [`Strategy::Native`]: the name and the schema of the provider's structured output.
+    pub fn output_schema(&self) -> Option<&ToolSpec> {
+        self.answer.as_ref().filter(|_| self.strategy == Strategy::Native)
     }
 
     /// The tools to offer: an agent's, or the one that takes the answer. With [`Strategy::ToolCall`] one must be called.

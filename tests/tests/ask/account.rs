@@ -77,7 +77,7 @@ fn choices_on_a_call_reach_the_schema_and_the_repair() {
     let script = Scripted::new([r#"{"name": "BOLT", "qty": 2}"#]);
     let client = Client::new(Able(script.clone(), Dialect::OPENAI));
     assert_eq!(*client.ask::<Part>("a").with_choices("name", ["bolt", "nut"]).wait().unwrap(), bolt());
-    assert!(script.requests()[0].schema().unwrap().contains(r#""enum":["bolt","nut"]"#));
+    assert!(script.requests()[0].output_schema().unwrap().schema().contains(r#""enum":["bolt","nut"]"#));
     assert_eq!(client.ask::<Part>("a").with_choices("colour", ["red"]).wait().unwrap_err().kind(), Kind::BadRequest);
 }
 

@@ -36,7 +36,9 @@ const DIALECTS: [(&str, Dialect); 6] = [
 fn sent(dialect: Dialect, schema: &Schema) -> (Strategy, Option<String>) {
     let script = Scripted::default();
     let _ = Client::new(Able(script.clone(), dialect)).ask_with::<Value>(schema, "a").wait();
-    (strategies(&script)[0], script.requests()[0].schema().map(str::to_owned))
+    let request = &script.requests()[0];
+    let spec = request.output_schema().or(request.tools().first());
+    (strategies(&script)[0], spec.map(|spec| spec.schema().to_owned()))
 }
 
 #[test]

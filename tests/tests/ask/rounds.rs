@@ -32,7 +32,7 @@ fn a_number_is_asked_for_inside_an_object_and_read_either_way() {
     assert!([ask(), ask()].iter().all(|answer| **answer == 4 && answer.attempts()[0].repairs().is_empty()));
     assert!(
         script.requests()[0].messages()[0].text().contains("\"answer\": integer")
-            && script.requests()[0].schema().is_none()
+            && script.requests()[0].output_schema().is_none()
     );
 }
 

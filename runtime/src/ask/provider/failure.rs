@@ -133,7 +133,7 @@ fn add_names(schema: &serde_json::Value, names: &mut Vec<String>) {
 /// `message` in lower case, less the request's own names where it quotes them: `In context=('properties', 'flagged')`.
 fn own_words(message: &str, request: &Request) -> String {
     let mut names: Vec<String> = request.tools().iter().map(|tool| tool.name().to_owned()).collect();
-    for schema in request.tools().iter().map(|tool| tool.schema()).chain(request.schema()) {
+    for schema in request.tools().iter().chain(request.output_schema()).map(|spec| spec.schema()) {
         add_names(&serde_json::from_str(schema).unwrap_or_default(), &mut names);
     }
     let mut words = message.to_lowercase();

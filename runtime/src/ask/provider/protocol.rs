@@ -150,7 +150,7 @@ impl Sending<'_> {
 
     /// The schema of native output.
     pub fn output_schema(&self) -> Option<Json<'_>> {
-        self.request.schema().filter(|_| self.request.strategy() == Strategy::Native).and_then(Json::parse)
+        Json::parse(self.request.output_schema()?.schema())
     }
 
     /// The one tool that must be called, if there is just one.
@@ -173,7 +173,7 @@ impl Sending<'_> {
             && has_content
             && !is_too_long(&reply.text)
             && (reply.calls.is_empty() || self.request.strategy().uses_tool())
-            && reply.calls().all(|(_, arguments)| is_object(arguments) && !is_too_long(arguments))
+            && reply.calls.iter().all(|call| is_object(call.arguments()) && !is_too_long(call.arguments()))
     }
 
     /// The messages, each call followed by its result. A refused reply goes back as it came, where it can.

@@ -130,8 +130,9 @@ impl Protocol for Responses {
                 vec![object! {"type": "function_call_output", "call_id": id, "output": result_text(message)}]
             }
         };
-        let format = |schema: Json<'_>| {
-            object! {"type": "json_schema", "name": request.name(), "schema": schema, "strict": request.is_strict()}
+        let format = |spec: &ToolSpec| {
+            let schema = Json::parse(spec.schema());
+            object! {"type": "json_schema", "name": spec.name(), "schema": schema, "strict": spec.is_strict()}
         };
         let choice = match sending.forced_tool() {
             Some(name) => json!({"type": "function", "name": name}),
@@ -149,7 +150,7 @@ impl Protocol for Responses {
             "store": false,
             "include": may_reason.then_some(["reasoning.encrypted_content"]),
             "reasoning": object! {"effort": sending.effort}.or_nothing(),
-            "text": object! {"format": sending.output_schema().map(format)}.or_nothing(),
+            "text": object! {"format": request.output_schema().map(format)}.or_nothing(),
             "tools": listed(request.tools().iter().map(tool)),
             "tool_choice": has_tools.then_some(choice),
             "parallel_tool_calls": has_tools.then_some(request.takes_several_calls()),

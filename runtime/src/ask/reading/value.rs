@@ -92,14 +92,15 @@ impl Reader<'_, '_> {
             true => or_none(arguments).to_owned(),
             false => written_call(name, or_none(arguments)),
         };
-        let (unknown, known): (Vec<_>, Vec<_>) = self.reply.calls().partition(|(name, _)| self.is_unknown(name));
+        let calls = || self.reply.calls.iter().map(|call| (call.name(), call.arguments()));
+        let (unknown, known): (Vec<_>, Vec<_>) = calls().partition(|(name, _)| self.is_unknown(name));
         // Beside a call that gives the one value, another is no part of the answer. Among several it would be lost.
         let takes_several = item(self.job.schema.shapes()) != Shapes::ROOT || !self.variants.is_empty();
         let read = |calls: Vec<(&str, &str)>| {
             let text = calls.into_iter().map(written).collect::<Vec<_>>().join("\n");
             self.check(for_arguments(&self.plan.parser, self.reply.ending), text)
         };
-        let all = read(self.reply.calls().collect());
+        let all = read(calls().collect());
         match (unknown.first(), &all.1) {
             (None, _) => all,
             (Some((name, _)), _) if known.is_empty() || takes_several => self.unknown(name, all.0),
@@ -168,7 +169,7 @@ pub(in crate::ask) fn read(plan: &Plan, job: &Job<'_>, reply: &Reply) -> Outcome
     let of_calls = reader.calls();
     // Text beside a call is mostly talk, which only a structure can be told from.
     let is_structure = !shapes.any_choice(Shapes::ROOT, &mut |kind| !matches!(kind, Kind::Object(_) | Kind::List(_)));
-    let is_blank = reply.calls().all(|(_, arguments)| or_none(arguments).trim() == "{}");
+    let is_blank = reply.calls.iter().all(|call| or_none(call.arguments()).trim() == "{}");
     match &of_calls.1 {
         Err(error) if is_structure && (is_blank || error.kind() == ErrorKind::NoAnswer) => {
             Some(reader.text()).filter(|(_, checked)| checked.is_ok()).unwrap_or(of_calls)

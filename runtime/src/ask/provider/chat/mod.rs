@@ -89,9 +89,9 @@ impl Protocol for Chat {
 
     fn body(&self, sending: &Sending<'_>) -> Result<Object, ModelError> {
         let (request, model, strategy) = (sending.request, sending.model, sending.request.strategy());
-        let format = |schema: Json<'_>| {
-            let named =
-                object! {"name": request.name(), "schema": schema, "strict": self.strict(model, request.is_strict())};
+        let format = |spec: &ToolSpec| {
+            let schema = Json::parse(spec.schema());
+            let named = object! {"name": spec.name(), "schema": schema, "strict": self.strict(model, spec.is_strict())};
             if self.is_json_object {
                 object! {"type": "json_object"}
             } else {
@@ -119,7 +119,7 @@ impl Protocol for Chat {
             "provider": (self.routes && strategy != Strategy::Text).then(|| json!({"require_parameters": true})),
             "reasoning": object! {"effort": sending.effort.filter(|_| self.routes)}.or_nothing(),
             "reasoning_effort": sending.effort.filter(|_| !self.routes),
-            "response_format": sending.output_schema().map(format),
+            "response_format": request.output_schema().map(format),
             "tools": listed(request.tools().iter().map(tool)),
             "tool_choice": strategy.uses_tool().then_some(choice),
             "parallel_tool_calls": asks_for_several.then_some(true),
