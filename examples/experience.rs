@@ -28,7 +28,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let with = experienced.ask::<Label>(&request).wait().map_err(|error| error.to_string())?;
         println!("{request}\n  without: {}", without.addressee);
         println!("  with {} experiences: {}", with.experiences_shown(), with.addressee);
-        // The answer is recorded. One that is scored 0 is never shown again.
+        // The answer is recorded, and is shown only once it has a score above 0.
         if let Some(id) = with.experience_id() {
             store.set_score(id, if with.addressee.contains(", ") { 1.0 } else { 0.0 })?;
         }

@@ -33,14 +33,12 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let client = model::client()?;
     let ask = client.ask_long_with::<Person>(People::llm_schema(), "List the people that the text names.", MINUTES);
     // Parts of a real document would be far longer.
-    let found = ask.part_size(200).overlap(80).each(|ask| ask.drop_unquoted(true)).await;
+    // If a part fails, the error has the items of the others.
+    let found = ask.part_size(200).overlap(80).each(|ask| ask.drop_unquoted(true)).await?;
     for person in found.items() {
         let span = person.quotes()[0].span();
         let line = 1 + MINUTES[..span.start].matches('\n').count();
         println!("{}: line {line}, bytes {span:?}", person.value().name);
     }
-    for failure in found.failures() {
-        eprintln!("bytes {:?} were not read: {}", failure.part(), failure.error());
-    }
-    if found.failures().is_empty() { Ok(()) } else { Err("the list is not whole".into()) }
+    Ok(())
 }

@@ -33,6 +33,9 @@ pub enum Command {
     Ask(Box<Ask>),
     /// Measure how true models are, on texts whose right answers are known
     Eval(Box<Eval>),
+    /// List, approve, delete, export and import the answers in an experience store
+    #[command(subcommand)]
+    Experience(crate::experience::Command),
 }
 
 #[derive(clap::Args)]
@@ -47,9 +50,12 @@ pub struct Ask {
     /// Where the API is, such as http://127.0.0.1:8080/v1
     #[arg(long, value_name = "URL")]
     pub base_url: Option<String>,
-    /// Show the model similar past answers from this store, and record new ones there
+    /// Show the model similar approved answers from this store, and record new ones there
     #[arg(long, value_name = "FILE")]
     pub experience: Option<PathBuf>,
+    /// Show and record only the experiences of this scope, such as one customer
+    #[arg(long, value_name = "NAME")]
+    pub scope: Option<String>,
     /// Ask once for each line of a JSON Lines file, or of standard input. A line is a string, or an object with
     /// "text" and perhaps "id"
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-", conflicts_with_all = ["text", "stream", "explain"])]
@@ -128,9 +134,9 @@ pub struct Calling {
     /// Use only this way of asking
     #[arg(long)]
     pub strategy: Option<Way>,
-    /// The most requests for one value
-    #[arg(long, value_name = "N", default_value = "4")]
-    pub max_requests: std::num::NonZero<usize>,
+    /// The most requests for one value or one sample of a vote, shared with --or-else [default: 4 for each model]
+    #[arg(long, value_name = "N")]
+    pub max_requests: Option<std::num::NonZero<usize>>,
     /// The most tokens of one reply
     #[arg(long, value_name = "N")]
     pub max_tokens: Option<u64>,
@@ -146,6 +152,9 @@ pub struct Calling {
     /// Drop an optional value or a list item that is marked x-quoted and is not in the text, and do not ask again
     #[arg(long)]
     pub drop_unquoted: bool,
+    /// Do not check x-quoted values against the text
+    #[arg(long, conflicts_with = "drop_unquoted")]
+    pub no_quote_check: bool,
     /// Take up to this many samples, and give the one that is most agreed with
     #[arg(long, value_name = "N", default_value = "1")]
     pub votes: std::num::NonZero<usize>,

@@ -1,7 +1,7 @@
 //! The client that the flags describe.
 
 use llm_output::ask::{Answer, Ask, AskError, AskErrorKind, Client, Model, Provider, Strategy};
-use llm_output::experience::{ContextBuilder, SqliteStore};
+use llm_output::experience::SqliteStore;
 use llm_output::serde::de::IgnoredAny;
 use llm_output::{Message, Schema};
 
@@ -17,6 +17,7 @@ pub struct Asker {
     pub schema: Schema,
     system: Option<Message>,
     drops_unquoted: bool,
+    checks_quotes: bool,
     votes: usize,
     min_agreement: f64,
     vote_without: Vec<String>,
@@ -45,8 +46,7 @@ pub fn provider(model: &str, url: Option<&str>, args: &Server) -> Result<Provide
 }
 
 fn client(model: impl Model, args: &Calling) -> Client {
-    let mut client =
-        Client::new(model).context(ContextBuilder::new().only_system(true)).max_requests(args.max_requests.get());
+    let mut client = args.max_requests.iter().fold(Client::new(model), |client, most| client.max_requests(most.get()));
     client = args.max_tokens.into_iter().fold(client, Client::max_output_tokens);
     client = args.timeout.into_iter().fold(client, Client::deadline);
     client = args.temperature.into_iter().fold(client, Client::temperature);
@@ -80,6 +80,7 @@ impl Asker {
             schema,
             system: args.system.as_ref().map(Message::system),
             drops_unquoted: args.drop_unquoted,
+            checks_quotes: !args.no_quote_check,
             votes: args.votes.get(),
             min_agreement: args.min_agreement.unwrap_or(0.0),
             vote_without: args.vote_without.clone(),
@@ -92,6 +93,8 @@ impl Asker {
         let provider = provider(&args.model, args.base_url.as_deref(), &args.calling.server)?;
         let mut asker = Asker::of(provider, schema, &args.calling);
         asker.fallbacks = args.or_else.iter().map(|model| fallback(model, args)).collect::<Result<_, _>>()?;
+        args.calling.max_requests.into_iter().for_each(|most| asker.share_requests(most.get()));
+        asker.client = args.scope.iter().fold(asker.client, Client::scope);
         match args.experience.as_ref().map(SqliteStore::open) {
             Some(Ok(store)) => asker.client = asker.client.experience(store),
             Some(Err(error)) => say(&format!("warning: going on without experience: {error}")),
@@ -100,9 +103,22 @@ impl Asker {
         Ok(asker)
     }
 
+    /// Divides `total` requests evenly among the models. The first ones get what is left over.
+    fn share_requests(&mut self, total: usize) {
+        if total <= self.fallbacks.len() {
+            say(&format!("warning: --max-requests {total} leaves no request for the last model of --or-else"));
+            self.fallbacks.truncate(total - 1);
+        }
+        let models = 1 + self.fallbacks.len();
+        for (index, client) in [&mut self.client].into_iter().chain(&mut self.fallbacks).enumerate() {
+            *client = client.clone().max_requests(total / models + usize::from(index < total % models));
+        }
+    }
+
     pub fn ask<'a>(&self, text: &str) -> Ask<'a, IgnoredAny> {
         let messages: Vec<Message> = self.system.iter().cloned().chain([Message::user(text)]).collect();
-        let ask = self.client.ask_with(&self.schema, messages).drop_unquoted(self.drops_unquoted);
+        let ask = self.client.ask_with(&self.schema, messages);
+        let ask = ask.drop_unquoted(self.drops_unquoted).check_quotes(self.checks_quotes);
         let ask = self.vote_without.iter().fold(ask, |ask, path| ask.vote_without(path));
         self.fallbacks.iter().fold(ask, Ask::or_else).votes(self.votes).min_agreement(self.min_agreement)
     }

@@ -4,6 +4,7 @@ mod args;
 mod ask;
 mod asker;
 mod eval;
+mod experience;
 mod explain;
 mod failure;
 mod input;
@@ -22,6 +23,7 @@ fn main() -> ExitCode {
         Command::Repair(args) => read::repair(&args),
         Command::Ask(args) => ask::run(&args),
         Command::Eval(args) => eval::run(&args),
+        Command::Experience(command) => experience::run(&command),
         Command::Prompt { schema } => {
             input::schema(&schema).and_then(|schema| input::print(&format!("{}\n", schema.prompt())))
         }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use llm_output::{Ending, Error, Grade, Parsed, Parser, Pick};
 
-use crate::failure::{Failure, say};
+use crate::failure::{Failure, inert, say};
 use crate::{explain, input};
 
 #[derive(clap::Args)]
@@ -20,6 +20,9 @@ pub struct Parse {
     /// Drop an optional field or a list item that the source does not hold, in place of an error
     #[arg(long, requires = "source")]
     drop_unquoted: bool,
+    /// Take quoted values as they are, with no source
+    #[arg(long, conflicts_with = "source")]
+    no_quote_check: bool,
     #[command(flatten)]
     reply: Reply,
 }
@@ -78,7 +81,12 @@ pub fn parse(args: &Parse) -> Result<(), Failure> {
     let schema = input::schema(&args.schema)?;
     let source = args.source.as_deref().map(|path| input::text(Some(path), input::LONGEST_REPLY)).transpose()?;
     run(&args.reply, false, |parser, reply| {
-        source.into_iter().fold(parser, Parser::source).drop_unquoted(args.drop_unquoted).parse_json(&schema, reply)
+        source
+            .into_iter()
+            .fold(parser, Parser::source)
+            .drop_unquoted(args.drop_unquoted)
+            .check_quotes(!args.no_quote_check)
+            .parse_json(&schema, reply)
     })
 }
 
@@ -94,7 +102,7 @@ fn run(
 ) -> Result<(), Failure> {
     let (reply, name) = (input::text(args.file.as_deref(), input::LONGEST_REPLY)?, input::name(args.file.as_deref()));
     let parsed = read(args.parser(), &reply).map_err(|error| {
-        let headline = format!("error[{}]: {error}", error.kind());
+        let headline = inert(&format!("error[{}]: {error}", error.kind()));
         Failure::refused(if args.explain {
             format!("{headline}\n{}", explain::problems(&error, &reply, &name))
         } else {
@@ -106,7 +114,9 @@ fn run(
     } else {
         let mut warned = HashSet::new();
         let lossy = parsed.repairs().iter().filter(|repair| repair.grade() == Grade::Lossy);
-        lossy.filter(|repair| warned.insert(repair.kind())).for_each(|repair| say(&format!("warning: {repair}")));
+        lossy
+            .filter(|repair| warned.insert(repair.kind()))
+            .for_each(|repair| say(&inert(&format!("warning: {repair}"))));
     }
     let is_untouched =
         keeps_valid && *parsed.value() == reply && (reply.ends_with('\n') || !std::io::stdout().is_terminal());

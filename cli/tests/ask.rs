@@ -126,8 +126,12 @@ fn a_stream_shows_its_changes_on_standard_error() {
 fn experience_is_recorded_and_shown_and_a_bad_store_is_a_warning() {
     let (mock, store) = (Mock::new([Response::chat("{name: 'Bo', age: 7}")]), file("") + ".db");
     let _ = std::fs::remove_file(&store);
-    assert_eq!(["Bo is 7", "Al is 9"].map(|text| ask(&mock, &["--experience", &store, text], "").stderr), ["", ""]);
-    assert_eq!(mock.received()[1].body["messages"][1], json!({"role": "assistant", "content": BO.trim()}));
+    let ask_in = |scope: &str, text: &str| ask(&mock, &["--experience", &store, "--scope", scope, text], "").stderr;
+    assert_eq!([ask_in("a", "Bo is 7"), ask_in("a", "Al is 9")], ["", ""]);
+    assert_eq!(run(&["experience", "score", "--store", &store, "1", "1"], "").code, 0);
+    assert_eq!([ask_in("b", "Cy is 8"), ask_in("a", "Cy is 8")], ["", ""]);
+    let shown: Vec<_> = mock.received().iter().map(|sent| sent.body["messages"][1].clone()).collect();
+    assert_eq!(shown, [json!(null), json!(null), json!(null), json!({"role": "assistant", "content": BO.trim()})]);
     let foreign = file("my notes");
     let output = ask(&mock, &["--experience", &foreign, "Who?"], "");
     assert!(
@@ -146,6 +150,7 @@ fn options_and_headers_are_sent_and_a_mask_counts_only_in_the_system_text() {
     let flags = ["--option", "top_k=3", "--header", "x-team: a=b", "--reasoning-effort", "low", "--experience", &store];
     for _ in 0..2 {
         assert_eq!(ask(&mock, &[&flags[..], &["--system", "Past: <experience>", text]].concat(), "").code, 0);
+        assert_eq!(run(&["experience", "score", "--store", &store, "1", "1"], "").code, 0);
     }
     let sent = &mock.received()[1];
     assert_eq!(

@@ -53,7 +53,6 @@ fn an_invented_value_is_a_problem_with_a_path() {
     assert_eq!(error.kind(), ErrorKind::Invalid);
     let paths: Vec<_> = error.problems().iter().map(|problem| problem.path()).collect();
     assert_eq!(paths, ["guests[0]", "guests[2]", "price", "nights", "hotel"]);
-    assert_eq!(Booking::from_llm_text(INVENTED).unwrap().hotel.as_deref(), Some("Ritz"));
     let none = Parser::new().source(MAIL).parse::<Booking>(r#"{"city": "York", "hotel": "N/A"}"#).unwrap();
     assert_eq!(none.value().hotel, None);
 }
@@ -82,4 +81,33 @@ fn in_a_json_schema_a_record_goes_with_its_required_quote() {
     let read = |reply: &str| Parser::new().source(MAIL).drop_unquoted(true).parse_json(&schema, reply);
     assert_eq!(read("[{name: Cy}, {name: BO}]").unwrap().value(), r#"[{"name":"Bo"}]"#);
     assert!(read("[{name: Cy}]").is_err());
+}
+
+#[test]
+fn with_no_source_a_quoted_value_is_an_error_unless_the_check_is_off() {
+    let error = Booking::from_llm_text(INVENTED).unwrap_err();
+    assert!(error.is_fatal() && error.to_string().contains("no source"), "{error}");
+    assert!(Parser::new().drop_unquoted(true).parse::<Booking>(INVENTED).is_err());
+    let unchecked = Parser::new().check_quotes(false).parse::<Booking>(INVENTED).unwrap();
+    assert_eq!(unchecked.value().hotel.as_deref(), Some("Ritz"));
+}
+
+#[test]
+fn only_a_row_with_nothing_in_the_source_is_dropped() {
+    #[derive(Debug, Deserialize, LlmOutput)]
+    struct Stay {
+        #[llm(quoted)]
+        city: String,
+        #[llm(quoted)]
+        guest: String,
+    }
+    let parser = Parser::new().source(MAIL).drop_unquoted(true);
+    let stays = parser.parse::<Vec<Stay>>("[{city: Rome, guest: Cy}, {city: York, guest: Bo}]").unwrap().into_value();
+    assert_eq!(stays.iter().map(|stay| (&*stay.city, &*stay.guest)).collect::<Vec<_>>(), [("York", "Bo")]);
+    for (reply, path) in [("[{city: Rome, guest: Bo}]", "[0].city"), ("[{city: York, guest: 'N/A'}]", "[0].guest")] {
+        assert_eq!(parser.parse::<Vec<Stay>>(reply).unwrap_err().problems()[0].path(), path);
+    }
+    let optional: Schema =
+        r#"{"items": {"properties": {"city": {"type": ["string", "null"], "x-quoted": true}}}}"#.parse().unwrap();
+    assert_eq!(parser.parse_json(&optional, "[{city: Rome}, {city: York}]").unwrap().value(), r#"[{"city":"York"}]"#);
 }

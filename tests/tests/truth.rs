@@ -1,4 +1,4 @@
-//! From a valid value to a true one in the loop: sources, votes, a second model, long documents, and scores.
+//! From a valid value to a true one in the loop: sources, votes, a second model, and scores.
 
 #![allow(dead_code)]
 
@@ -67,6 +67,48 @@ fn a_tools_result_is_a_source() {
 }
 
 #[test]
+fn a_tools_echo_of_the_models_words_is_no_source() {
+    #[derive(Deserialize, LlmOutput)]
+    enum Tool {
+        Search { query: String },
+    }
+    let city = |request: &str, query: &str, answer: &str| {
+        let script = [Reply::new("").with_call("Search", json!({"query": query}).to_string()), Reply::new(answer)];
+        let client = Client::new(Scripted::new(script).with_tools());
+        let search = |Tool::Search { query }| async move { Ok::<_, String>(format!("Near {query}: Fort William")) };
+        client.ask::<Trip>(request).drop_unquoted(true).tools(search).wait().unwrap().into_value().city
+    };
+    assert_eq!(city("Where?", "trips to atlantis", "{city: Atlantis}"), None);
+    assert_eq!(city("Where?", "a fort", "{city: Fort William}").as_deref(), Some("Fort William"));
+    assert_eq!(city("Oban?", "Oban", "{city: Oban}").as_deref(), Some("Oban"));
+}
+
+#[test]
+fn a_value_that_cannot_be_checked_is_neither_argued_away_nor_dropped() {
+    let scan = Message::user("Where to? Not Mull.").with_pdf(b"%PDF".to_vec());
+    for (messages, cause) in [(scan.clone(), "a PDF"), (Message::system("To Oban"), "no source")] {
+        for drops in [false, true] {
+            let ask = || scripted(&["{city: Oban}", "{city: null}"]).ask::<Trip>(messages.clone());
+            let error = ask().drop_unquoted(drops).wait().unwrap_err();
+            assert!(error.attempts().len() == 1 && error.to_string().contains(cause), "{error}");
+            assert_eq!(ask().check_quotes(false).wait().unwrap().city.as_deref(), Some("Oban"));
+            assert_eq!(ask().source("To Oban").wait().unwrap().city.as_deref(), Some("Oban"));
+        }
+    }
+    assert!(scripted(&["{city: Mull}"]).ask::<Trip>(scan).wait().is_ok());
+}
+
+#[test]
+fn a_tied_vote_is_undecided() {
+    let three = ["{nights: 1, reasoning: a}", "{nights: 2, reasoning: a}", "{nights: 1, reasoning: b}", "{nights: 2}"];
+    for replies in [&["{nights: 1}", "{nights: 2}"][..], &["{nights: 1}", "{nights: 2}", "{nights: 3}"], &three] {
+        let error = scripted(replies).ask::<Trip>("?").votes(replies.len()).wait().unwrap_err();
+        assert!(error.kind() == AskErrorKind::Undecided && error.to_string().contains("tied"), "{error}");
+        assert_eq!(error.candidates().len(), replies.len());
+    }
+}
+
+#[test]
 fn a_cached_answer_keeps_to_its_source() {
     let client = scripted(&["{city: Oban}", "{city: Oban}", "{city: Mull}"]).cache(4);
     let ask = |source: &str| client.ask::<Trip>("Where?").source(source).wait().unwrap();
@@ -114,7 +156,7 @@ async fn samples_run_at_once_with_seeds_of_their_own() {
         }
     };
     let client = Client::new(model).seed(1).deadline(Duration::from_secs(20));
-    let error = client.ask::<u32>("?").votes(5).min_agreement(0.4).await.unwrap_err();
+    let error = client.ask::<u32>("?").votes(5).await.unwrap_err();
     assert_eq!((error.kind(), error.candidates().len()), (AskErrorKind::Undecided, 5));
 }
 
@@ -161,59 +203,6 @@ fn another_model_takes_over() {
     assert_eq!((error.kind(), error.attempts().len()), (AskErrorKind::Timeout, 2));
 }
 
-#[derive(Debug, Deserialize, LlmOutput)]
-struct Guest {
-    #[llm(quoted)]
-    name: String,
-}
-
-#[derive(Debug, Deserialize, LlmOutput)]
-struct Unmarked {
-    name: String,
-}
-
-/// Lists each word of its request that starts with `Ø`, and fails on `BOOM`.
-fn reader() -> Client {
-    Client::new(|request: Request| async move {
-        let text = request.messages().last().unwrap().text();
-        if text.contains("BOOM") {
-            return Err(ModelError::new(AskErrorKind::Refusal, "no"));
-        }
-        let names = text.split([' ', '.', '\n']).filter(|word| word.starts_with('Ø'));
-        Ok(json!(names.map(|name| json!({"name": name})).collect::<Vec<_>>()).to_string())
-    })
-}
-
-#[test]
-fn each_place_of_a_long_document_counts_once() {
-    let document: String = (0..60).map(|n| format!("Then Øla{} came in{}. ", n % 7, " again".repeat(n % 3))).collect();
-    let wanted: Vec<usize> = document.match_indices('Ø').map(|(at, _)| at).collect();
-    for (size, overlap) in [(100, 0), (100, 50), (150, 40), (400, 100), (9000, 10)] {
-        let found = reader().ask_long::<Guest>("List the guests.", &document).part_size(size).overlap(overlap).wait();
-        let starts: Vec<usize> = found.items().iter().map(|item| item.quotes()[0].span().start).collect();
-        assert_eq!((starts, found.failures().len()), (wanted.clone(), 0), "{size} {overlap}");
-        assert!(found.items().iter().all(|item| document[item.quotes()[0].span()] == item.value().name));
-        assert_eq!(found.items()[0].quotes()[0].path(), "name");
-        let unmarked = reader().ask_long::<Unmarked>("", &document).part_size(size).overlap(overlap).wait();
-        assert_eq!(unmarked.items().len(), 60, "{size} {overlap}");
-    }
-    assert!(reader().ask_long::<Guest>("", " \n").wait().attempts().is_empty());
-}
-
-#[test]
-fn an_item_comes_no_more_often_than_the_text_has_it() {
-    let found = scripted(&["[{name: Bo}, {name: Bo}, {name: Bo}]"]).ask_long::<Guest>("", "Bo met Bo.").wait();
-    assert_eq!(found.items().iter().map(|item| item.quotes()[0].span()).collect::<Vec<_>>(), [0..2, 7..9]);
-}
-
-#[test]
-fn a_part_that_fails_loses_no_other() {
-    let document = "Øla came first.\n\nBOOM went Øle.\n\nØlu came last.";
-    let found = reader().ask_long::<Guest>("", document).part_size(20).each(|ask| ask.votes(2)).wait();
-    assert_eq!(found.items().iter().map(|item| item.value().name.as_str()).collect::<Vec<_>>(), ["Øla", "Ølu"]);
-    assert_eq!(found.failures().iter().map(|it| &document[it.part()]).collect::<Vec<_>>(), ["BOOM went Øle."]);
-}
-
 #[test]
 fn a_score_counts_fields_and_whole_answers() {
     let case = Case::new("a", "Ana and Bo pay 5", json!({"who": ["Ana", "Bo"], "pay": 5, "when": null}));
@@ -226,4 +215,16 @@ fn a_score_counts_fields_and_whole_answers() {
     let fields: Vec<_> = score.fields().map(|(path, it)| (path, counts(it.precision()), counts(it.recall()))).collect();
     assert_eq!(fields, [("pay", (2, 2), (2, 3)), ("when", (0, 1), (0, 0)), ("who[]", (3, 5), (3, 6))]);
     assert_eq!(score.misses()[1].differences(), ["no value: down"]);
+}
+
+#[test]
+fn a_value_is_right_only_in_its_own_row() {
+    let case = Case::new("a", "", json!([{"who": "Ana", "paid": 10}, {"who": "Bo", "paid": 99}]));
+    let precision = |got: &str| {
+        let mut score = Score::new("m");
+        score.add_json(&case, Ok(got), &[]);
+        score.all_fields().precision().value()
+    };
+    assert_eq!(precision(r#"[{"who": "Ana", "paid": 99}, {"who": "Bo", "paid": 10}]"#), Some(0.5));
+    assert_eq!(precision(r#"[{"who": "bo", "paid": "99.0"}, {"who": "Ana", "paid": 10}]"#), Some(1.0));
 }

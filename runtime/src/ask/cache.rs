@@ -5,6 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use lru::LruCache;
 
+use super::job::Job;
+use super::recall::{self, AnyStore};
 use super::waiting::lock;
 use crate::parser::Checked;
 use crate::{Message, Schema};
@@ -15,22 +17,37 @@ pub(super) struct Key {
     schema: String,
     /// Validators do not show in a schema's text, so a schema that has any is told by their address.
     validators: usize,
+    /// The address of the experience store.
+    store: Option<usize>,
+    scope: Option<String>,
     settings: String,
     messages: Vec<Message>,
 }
 
 impl Key {
-    pub fn new(schema: &Schema, settings: String, messages: &[Message]) -> Key {
-        let validators = schema.checks().first().map_or(0, |first| std::ptr::from_ref(first).addr());
-        Key { schema: schema.to_string(), validators, settings, messages: messages.to_vec() }
+    pub fn of(job: &Job<'_>) -> Key {
+        let settings = &job.client.settings;
+        let fragment = settings.wording.instruction(job.schema.prompt());
+        let asking = (&settings.strategies, &settings.parser, settings.sampling, fragment, &job.truth);
+        let recalling = (recall::context(job), settings.max_experiences, settings.records, &job.about);
+        Key {
+            schema: job.schema.to_string(),
+            validators: job.schema.checks().first().map_or(0, |first| std::ptr::from_ref(first).addr()),
+            store: job.client.store.as_ref().map(|store| Arc::as_ptr(store).addr()),
+            scope: settings.scope.clone(),
+            settings: format!("{asking:?} {recalling:?}"),
+            messages: job.messages.clone(),
+        }
     }
 }
 
 /// An answer, and the turn that gave it.
 type Entry = (Arc<Checked>, Message);
 
-/// An entry keeps its schema alive, so that no other can take the address in its key.
-pub(super) struct Cache(Mutex<LruCache<Key, (Entry, Schema)>>);
+/// What a key names by its address. An entry keeps it alive, so that nothing else can take that address.
+type Named = (Schema, Option<Arc<dyn AnyStore>>);
+
+pub(super) struct Cache(Mutex<LruCache<Key, (Entry, Named)>>);
 
 impl Cache {
     pub fn new(capacity: NonZero<usize>) -> Cache {
@@ -44,7 +61,7 @@ impl Cache {
         lock(&self.0).get(key).map(|(entry, _)| entry.clone())
     }
 
-    pub fn put(&self, key: Key, entry: Entry, schema: &Schema) {
-        lock(&self.0).put(key, (entry, schema.clone()));
+    pub fn put(&self, key: Key, entry: Entry, job: &Job<'_>) {
+        lock(&self.0).put(key, (entry, (job.schema.clone(), job.client.store.clone())));
     }
 }

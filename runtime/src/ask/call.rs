@@ -1,5 +1,6 @@
 //! One call before it is made.
 
+use std::any::Any;
 use std::fmt::{self, Display};
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -7,7 +8,6 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, pending, select};
 use serde::de::DeserializeOwned;
-use tracing::Instrument;
 
 use super::answer::Answer;
 use super::client::Client;
@@ -15,7 +15,7 @@ use super::error::AskError;
 use super::events::AskStream;
 use super::job::Job;
 use super::live::Live;
-use super::{run, spans};
+use super::run::{self, Found};
 use crate::{IntoMessages, LlmOutput, Objection, Schema};
 
 impl Client {
@@ -29,6 +29,11 @@ impl Client {
         let job = Job::new::<T>(self.clone(), schema.clone(), messages.into_messages());
         Ask { job, cancel: pending().boxed(), value: PhantomData }
     }
+}
+
+/// An error that is an [`Objection`] stays one, so that a fatal one is never sent to the model as text.
+fn objection<E: Display + 'static>(error: E) -> Objection {
+    (&error as &dyn Any).downcast_ref().cloned().unwrap_or_else(|| Objection::new(error))
 }
 
 /// A call that has not been made yet. Await it, [`wait`](Ask::wait) for it or [`stream`](Ask::stream) it.
@@ -55,17 +60,12 @@ impl<'a, T: DeserializeOwned + 'a> Ask<'a, T> {
     /// assert_eq!(*ask.wait()?, "bolt");
     /// # Ok::<(), llm_output::AskError>(())
     /// ```
-    pub fn validate<Pending, E>(mut self, check: impl Fn(T) -> Pending + Send + Sync + 'a) -> Ask<'a, T>
+    pub fn validate<Pending, E>(self, check: impl Fn(T) -> Pending + Send + Sync + 'a) -> Ask<'a, T>
     where
         Pending: Future<Output = Result<(), E>> + Send + 'a,
-        E: Display,
+        E: Display + 'static,
     {
-        // As text, a fatal objection would be sent to the model.
-        if std::any::type_name::<E>() == std::any::type_name::<Objection>() {
-            self.job.flaw =
-                Some("give a validator that returns an `Objection` to `check`, not to `validate`".to_owned());
-        }
-        self.check(move |value| check(value).map(|outcome| outcome.map_err(Objection::new)))
+        self.check(move |value| check(value).map(|outcome| outcome.map_err(objection)))
     }
 
     /// As [`validate`](Ask::validate), with an error that can name a path, or end the call as
@@ -127,8 +127,11 @@ impl<'a, T: DeserializeOwned + 'a> Ask<'a, T> {
     }
 
     fn start(self, live: Option<Live>) -> BoxFuture<'a, Result<Answer<T>, AskError>> {
-        let span = spans::of_call(&self.job);
-        run::run(self.job, self.cancel, live).instrument(span).map(|found| found?.typed()).boxed()
+        self.untyped(live).map(|found| found?.typed()).boxed()
+    }
+
+    pub(super) fn untyped(self, live: Option<Live>) -> BoxFuture<'a, Result<Found, AskError>> {
+        run::start(self.job, self.cancel, live)
     }
 }
 

@@ -5,37 +5,18 @@ use std::num::NonZero;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::BoxFuture;
-
 use super::cache::Cache;
 use super::dialect::Dialect;
 use super::model::Model;
+use super::recall::AnyStore;
 use super::request::Sampling;
 use super::shared::Shared;
 use super::stats::Stats;
 use super::strategy::Strategy;
 use super::waiting::lock;
 use super::wording::Wording;
-use crate::experience::{ContextBuilder, Experience, Store, StoreError};
-use crate::{Error, Parser, Schema};
-
-/// [`Store`] as a trait object.
-pub(super) trait AnyStore: Send + Sync {
-    fn find<'s>(&'s self, schema: &'s Schema, request: &'s str, limit: usize) -> Pending<'s, Vec<Experience>>;
-    fn keep<'s>(&'s self, schema: &'s Schema, experience: Experience) -> Pending<'s, u64>;
-}
-
-type Pending<'s, T> = BoxFuture<'s, Result<T, StoreError>>;
-
-impl<S: Store> AnyStore for S {
-    fn find<'s>(&'s self, schema: &'s Schema, request: &'s str, limit: usize) -> Pending<'s, Vec<Experience>> {
-        Box::pin(self.similar(schema, request, limit))
-    }
-
-    fn keep<'s>(&'s self, schema: &'s Schema, experience: Experience) -> Pending<'s, u64> {
-        Box::pin(self.record(schema, experience))
-    }
-}
+use crate::experience::{ContextBuilder, Store};
+use crate::{Error, Parser};
 
 #[derive(Clone, Debug)]
 pub(super) struct Settings {
@@ -52,6 +33,7 @@ pub(super) struct Settings {
     pub traces_messages: bool,
     pub max_experiences: usize,
     pub records: bool,
+    pub scope: Option<String>,
 }
 
 /// Asks one model for typed values.
@@ -84,6 +66,7 @@ impl Client {
             traces_messages: false,
             max_experiences: 3,
             records: true,
+            scope: None,
         };
         Client { shared: Arc::new(Shared::new(model)), settings, cache: None, store: None }
     }
@@ -159,8 +142,18 @@ impl Client {
     }
 
     /// Shows the model similar past answers from `store`, and records each new one there.
+    ///
+    /// A recorded answer is shown only once the program has approved it, with a score above 0.
     pub fn experience(mut self, store: impl Store) -> Client {
         self.store = Some(Arc::new(store));
+        self
+    }
+
+    /// Keeps this client's experiences and cached answers within a scope, such as one customer.
+    ///
+    /// It sees none from another scope, and none that have no scope.
+    pub fn scope(mut self, name: impl Into<String>) -> Client {
+        self.settings.scope = Some(name.into());
         self
     }
 

@@ -71,6 +71,6 @@ pub use strategy::Strategy;
 pub use tools::Tools;
 pub use truth::poll::Candidate;
 #[cfg(feature = "split")]
-pub use truth::{long::AskLong, long::Extraction, long::FailedPart, merge::Item};
+pub use truth::{extraction::Extraction, extraction::FailedPart, extraction::Incomplete, long::AskLong, merge::Item};
 
 pub use crate::message::ToolCall;

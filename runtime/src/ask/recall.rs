@@ -3,23 +3,56 @@
 use std::pin::pin;
 use std::time::Duration;
 
-use futures_util::future::{Either, select};
+use futures_util::future::{BoxFuture, Either, select};
 
 use super::answer::Account;
 use super::failure::{AskErrorKind, Cause};
 use super::job::Job;
 use super::waiting::sleep;
-use crate::experience::{ContextBuilder, Experience, StoreError};
+use crate::experience::{ContextBuilder, Experience, Store, StoreError};
 use crate::parser::Checked;
-use crate::{Message, Role};
+use crate::{Message, Role, Schema};
 
 /// The longest that a store may hold a call up, before it and after it.
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
-/// A caller who set up no experience has put no mask in a user's message.
+type Pending<'s, T> = BoxFuture<'s, Result<T, StoreError>>;
+
+/// [`Store`] as a trait object.
+pub(super) trait AnyStore: Send + Sync {
+    fn search<'s>(
+        &'s self,
+        scope: Option<&'s str>,
+        schema: &'s Schema,
+        request: &'s str,
+        limit: usize,
+    ) -> Pending<'s, Vec<Experience>>;
+    fn keep<'s>(&'s self, schema: &'s Schema, experience: Experience) -> Pending<'s, u64>;
+    fn fetch<'s>(&'s self, schema: &'s Schema, wanted: &'s Experience) -> Pending<'s, Option<Experience>>;
+}
+
+impl<S: Store> AnyStore for S {
+    fn search<'s>(
+        &'s self,
+        scope: Option<&'s str>,
+        schema: &'s Schema,
+        request: &'s str,
+        limit: usize,
+    ) -> Pending<'s, Vec<Experience>> {
+        Box::pin(self.similar_in_scope(scope, schema, request, limit))
+    }
+
+    fn keep<'s>(&'s self, schema: &'s Schema, experience: Experience) -> Pending<'s, u64> {
+        Box::pin(self.record_in_scope(schema, experience))
+    }
+
+    fn fetch<'s>(&'s self, schema: &'s Schema, wanted: &'s Experience) -> Pending<'s, Option<Experience>> {
+        Box::pin(self.find(schema, wanted))
+    }
+}
+
 pub(super) fn context(job: &Job<'_>) -> ContextBuilder {
-    let usual = || ContextBuilder::new().only_system(job.client.store.is_none());
-    job.client.settings.context.clone().unwrap_or_else(usual)
+    job.client.settings.context.clone().unwrap_or_default().for_loop()
 }
 
 /// What the call is about. A message with an image has none, since its text alone does not explain the answer.
@@ -56,8 +89,10 @@ pub(super) async fn look_up(job: &Job<'_>, cancel: impl Future + Unpin, account:
     else {
         return Vec::new();
     };
-    let found = consult(store.find(&job.schema, &request, most), cancel, account).await.unwrap_or_default();
-    found.into_iter().filter(|one| one.fits(&job.schema)).take(most).collect()
+    let scope = job.client.settings.scope.as_deref();
+    let found = consult(store.search(scope, &job.schema, &request, most), cancel, account).await.unwrap_or_default();
+    let may_be_shown = |one: &Experience| one.is_approved() && one.scope() == scope && one.fits(&job.schema);
+    found.into_iter().filter(may_be_shown).take(most).collect()
 }
 
 /// `messages` with no mask, and with as many experiences as it also gives.
@@ -69,9 +104,30 @@ pub(super) fn prepare(
     context(job).prepare(messages, found).map_err(|error| Cause::of(AskErrorKind::BadRequest, error))
 }
 
+/// The call with its answer, as a store keeps it.
+fn experience(job: &Job<'_>, checked: &Checked) -> Option<Experience> {
+    let experience = Experience::new(request(job)?, checked.view().json(0));
+    Some(job.client.settings.scope.iter().fold(experience, Experience::with_scope))
+}
+
 pub(super) async fn record(job: &Job<'_>, checked: &Checked, cancel: impl Future + Unpin, account: &mut Account) {
-    let store = job.client.store.as_ref().filter(|_| job.client.settings.records);
-    let Some((store, request)) = store.and_then(|store| Some((store, request(job)?))) else { return };
-    let experience = Experience::new(request, checked.view().json(0));
+    let Some(store) = job.client.store.as_ref().filter(|_| job.client.settings.records) else { return };
+    let Some(experience) = experience(job, checked) else { return };
     account.recorded = consult(store.keep(&job.schema, experience), cancel, account).await;
+}
+
+/// Whether a cached answer may be served again: the program has neither scored it 0 nor deleted it since.
+pub(super) async fn still_stands(
+    job: &Job<'_>,
+    checked: &Checked,
+    cancel: impl Future + Unpin,
+    account: &mut Account,
+) -> bool {
+    let Some(store) = &job.client.store else { return true };
+    let Some(experience) = experience(job, checked) else { return true };
+    match consult(store.fetch(&job.schema, &experience), cancel, account).await {
+        None => false,
+        Some(None) => !job.client.settings.records,
+        Some(Some(kept)) => kept.is_approved() || kept.score().is_none(),
+    }
 }

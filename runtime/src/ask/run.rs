@@ -5,6 +5,7 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use serde::de::DeserializeOwned;
+use tracing::Instrument;
 
 use super::answer::{Account, Answer};
 use super::cache::Key;
@@ -13,8 +14,8 @@ use super::failure::Cause;
 use super::job::Job;
 use super::ledger::Ledger;
 use super::live::Live;
-use super::recall;
 use super::truth::decide::decide;
+use super::{recall, spans};
 use crate::Message;
 use crate::parser::Checked;
 
@@ -36,20 +37,27 @@ impl Found {
     }
 }
 
-fn cache_key(job: &Job<'_>) -> Key {
-    let settings = &job.client.settings;
-    let fragment = settings.wording.instruction(job.schema.prompt());
-    let bearing = (&settings.strategies, &settings.parser, settings.sampling, recall::context(job), fragment);
-    Key::new(&job.schema, format!("{bearing:?} {:?}", job.truth), &job.messages)
+pub(super) fn start<'a>(
+    job: Job<'a>,
+    cancel: BoxFuture<'a, ()>,
+    live: Option<Live>,
+) -> BoxFuture<'a, Result<Found, AskError>> {
+    let span = spans::of_call(&job);
+    run(job, cancel, live).instrument(span).boxed()
 }
 
-pub(super) async fn run(job: Job<'_>, cancel: BoxFuture<'_, ()>, live: Option<Live>) -> Result<Found, AskError> {
+async fn run(job: Job<'_>, cancel: BoxFuture<'_, ()>, live: Option<Live>) -> Result<Found, AskError> {
     let (job, cancel, mut account) = (&job, cancel.shared(), Account::default());
-    let cache = job.client.cache.as_ref().filter(|_| job.truth.is_plain()).map(|cache| (cache, cache_key(job)));
-    let cached = cache
+    let cache = job.client.cache.as_ref().filter(|_| job.truth.is_plain()).map(|cache| (cache, Key::of(job)));
+    let mut cached = cache
         .as_ref()
         .and_then(|(cache, key)| cache.get(key))
         .filter(|(checked, _)| (job.verify)(checked.view()).is_ok());
+    if let Some((checked, _)) = &cached
+        && !recall::still_stands(job, checked, cancel.clone(), &mut account).await
+    {
+        cached = None;
+    }
     let early = match cached {
         Some(_) => None,
         None => Some(recall::look_up(job, cancel.clone(), &mut account).await),
@@ -73,7 +81,7 @@ pub(super) async fn run(job: Job<'_>, cancel: BoxFuture<'_, ()>, live: Option<Li
         account.shown = shown;
         let (checked, message) = decide(job, &messages, &ledger, live.as_ref(), &mut account.tally).await?;
         let entry = (Arc::new(checked), message);
-        cache.into_iter().for_each(|(cache, key)| cache.put(key, entry.clone(), &job.schema));
+        cache.into_iter().for_each(|(cache, key)| cache.put(key, entry.clone(), job));
         Ok(entry)
     };
     let outcome = ledger.bounded(cancel.clone(), work).await;

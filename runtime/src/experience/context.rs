@@ -89,7 +89,7 @@ type Format = Arc<dyn Fn(usize, &Experience) -> String + Send + Sync>;
 pub struct ContextBuilder {
     mask: String,
     only_last: bool,
-    only_system: bool,
+    only_system: Option<bool>,
     masks: Masks,
     format: Option<Format>,
     budget: usize,
@@ -110,7 +110,7 @@ impl ContextBuilder {
         ContextBuilder {
             mask: "<experience>".to_owned(),
             only_last: false,
-            only_system: false,
+            only_system: None,
             masks: Masks::All,
             format: None,
             budget: 4000,
@@ -132,8 +132,11 @@ impl ContextBuilder {
     }
 
     /// Whether to look for the mask in system messages only, so that users' text stays as it is.
+    ///
+    /// Unless it is told, [`fill`](ContextBuilder::fill) looks in all messages. A client looks in system messages
+    /// only, unless it is told otherwise here or by [`only_last`](ContextBuilder::only_last).
     pub fn only_system(mut self, only_system: bool) -> ContextBuilder {
-        self.only_system = only_system;
+        self.only_system = Some(only_system);
         self
     }
 
@@ -172,7 +175,7 @@ impl ContextBuilder {
 
     /// Where the mask stands. In a tool's result and in a model's own turn it is only text.
     fn offsets(&self, message: &Message) -> Vec<usize> {
-        let is_searched = !message.is_foreign() && (!self.only_system || message.role() == Role::System);
+        let is_searched = !message.is_foreign() && (self.only_system != Some(true) || message.role() == Role::System);
         let text = if is_searched { message.text() } else { "" };
         let closer = self.mask.strip_prefix('<').map(|rest| format!("</{rest}"));
         let starts: Vec<usize> =
@@ -243,6 +246,12 @@ impl ContextBuilder {
 
 #[cfg(feature = "ask")]
 impl ContextBuilder {
+    /// This builder with the loop's default, under which a user's text is never searched.
+    pub(crate) fn for_loop(mut self) -> ContextBuilder {
+        self.only_system.get_or_insert(!self.only_last);
+        self
+    }
+
     pub(crate) fn unmasked(&self, message: &Message) -> String {
         let nothing = String::new();
         self.replaced(message, |_| Some(&nothing))

@@ -11,6 +11,7 @@
 //! ```
 
 mod context;
+mod key;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 mod store;
@@ -20,8 +21,12 @@ pub use context::{ContextBuilder, Filled, MaskError, Masks, Outcome};
 pub use sqlite::SqliteStore;
 pub use store::{Store, StoreError};
 
-/// What an experience with no score counts as.
+/// The score of an experience that the program gives without one.
 const UNSCORED: f64 = 0.5;
+
+fn approves(score: Option<f64>) -> bool {
+    score.is_some_and(|score| score > 0.0)
+}
 
 /// A request, the response that it got, and perhaps how good that was.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,19 +34,27 @@ pub struct Experience {
     request: String,
     response: String,
     score: Option<f64>,
+    scope: Option<String>,
     id: Option<u64>,
 }
 
 impl Experience {
     /// An experience with no score.
     pub fn new(request: impl Into<String>, response: impl Into<String>) -> Experience {
-        Experience { request: request.into(), response: response.into(), score: None, id: None }
+        Experience { request: request.into(), response: response.into(), score: None, scope: None, id: None }
     }
 
-    /// Says how good the response was, from 0 to 1. Having no score counts as 0.5.
+    /// Says how good the response was, from 0 to 1. A client shows only those that are scored above 0.
     #[must_use]
     pub fn with_score(mut self, score: f64) -> Experience {
         self.score = Some(score);
+        self
+    }
+
+    /// Puts it in a scope, such as a customer. Only a client with the same `scope` is shown it.
+    #[must_use]
+    pub fn with_scope(mut self, scope: impl Into<String>) -> Experience {
+        self.scope = Some(scope.into());
         self
     }
 
@@ -67,6 +80,16 @@ impl Experience {
         self.score
     }
 
+    /// The scope that it belongs to.
+    pub fn scope(&self) -> Option<&str> {
+        self.scope.as_deref()
+    }
+
+    /// Whether a client may show it: its score is above 0.
+    pub fn is_approved(&self) -> bool {
+        approves(self.score)
+    }
+
     /// Its id in the store that it came from.
     pub fn id(&self) -> Option<u64> {
         self.id
@@ -79,6 +102,10 @@ impl Experience {
     /// Whether the response is of `schema` as it stands.
     #[cfg(any(feature = "ask", feature = "sqlite"))]
     pub(crate) fn fits(&self, schema: &crate::Schema) -> bool {
-        crate::Parser::new().max_grade(crate::Grade::Exact).parse_json(schema, &self.response).is_ok()
+        crate::Parser::new()
+            .check_quotes(false)
+            .max_grade(crate::Grade::Exact)
+            .parse_json(schema, &self.response)
+            .is_ok()
     }
 }

@@ -12,7 +12,7 @@ mod search;
 mod sources;
 mod task;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use serde::de::DeserializeOwned;
 
@@ -32,6 +32,8 @@ use crate::{Error, ErrorKind, Grade, LlmOutput, RepairKind, Schema};
 
 /// Offsets and sizes on the tape have 28 bits.
 const LONGEST_REPLY: usize = (1 << 28) - 16;
+
+static NO_SOURCE: LazyLock<Arc<SourceText>> = LazyLock::new(|| Arc::new(SourceText::missing()));
 
 /// Reads replies, with options. It holds no state, so one parser serves any number of replies and threads.
 ///
@@ -55,6 +57,7 @@ pub struct Parser {
     max_depth: usize,
     added: Added,
     source: Option<Arc<SourceText>>,
+    checks_quotes: bool,
     drops_unquoted: bool,
     long_way: bool,
     pub(crate) asked: Asked,
@@ -84,6 +87,7 @@ impl Parser {
             max_depth: 128,
             added: Added::default(),
             source: None,
+            checks_quotes: true,
             drops_unquoted: false,
             long_way: false,
             asked: Asked::default(),
@@ -146,7 +150,7 @@ impl Parser {
         self
     }
 
-    /// The text that quoted values must stand in. Without one, they are not checked.
+    /// The text that quoted values must stand in. Without one, a reply that has such a value is refused.
     ///
     /// ```
     /// use llm_output::{LlmOutput, Parser};
@@ -163,13 +167,25 @@ impl Parser {
     /// assert!(parser.parse::<Trip>(r#"{"city": "Boston"}"#).is_err());
     /// # Ok::<(), llm_output::Error>(())
     /// ```
-    pub fn source(mut self, text: impl Into<String>) -> Parser {
-        self.source = Some(Arc::new(SourceText::new(text.into())));
+    pub fn source(self, text: impl Into<String>) -> Parser {
+        self.with_source(SourceText::new(text.into()))
+    }
+
+    pub(crate) fn with_source(mut self, source: SourceText) -> Parser {
+        self.source = Some(Arc::new(source));
+        self
+    }
+
+    /// Whether quoted values are checked against the [`source`](Parser::source), as they are by default.
+    pub fn check_quotes(mut self, checks: bool) -> Parser {
+        self.checks_quotes = checks;
         self
     }
 
     /// Whether an optional field or a list item that the [`source`](Parser::source) does not hold is dropped, and
     /// reported as [`RepairKind::Unquoted`]. By default the reply is refused.
+    ///
+    /// A row is dropped only if none of its quoted values is in the source.
     pub fn drop_unquoted(mut self, drops: bool) -> Parser {
         self.drops_unquoted = drops;
         self
@@ -320,7 +336,8 @@ impl Parser {
     pub(crate) fn setting<'a>(&'a self, schema: &'a Schema, reply: &'a str, budget: &'a Budget) -> Setting<'a> {
         let allowed = self.allowed();
         let drops = self.drops_unquoted && allowed.has(RepairKind::Unquoted);
-        let quoting = self.source.as_ref().filter(|_| schema.has_quotes()).map(|source| Quoting { source, drops });
+        let is_checked = self.checks_quotes && schema.has_quotes();
+        let quoting = is_checked.then(|| Quoting { source: self.source.as_ref().unwrap_or_else(|| &NO_SOURCE), drops });
         Setting { schema, reply, rules: self.rules(true), allowed, budget, asked: self.asked, quoting }
     }
 

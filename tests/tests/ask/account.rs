@@ -68,8 +68,9 @@ fn a_validator_names_a_path_or_ends_the_call_with_its_own_error() {
         script.requests()[1].messages()[2].text().contains("- qty: ")
             && error.source().unwrap().source().unwrap().is::<std::io::Error>()
     );
-    let misplaced = Client::new(script).ask::<Part>("a").validate(check).wait().unwrap_err();
-    assert!(misplaced.attempts().is_empty() && misplaced.to_string().contains("`check`"));
+    let client = Client::new(Scripted::new([BOLT; 2]));
+    let error = client.ask::<Part>("a").validate(|_| async { Err(Objection::fatal("db is down")) }).wait().unwrap_err();
+    assert_eq!((error.kind(), error.attempts().len()), (Kind::Aborted, 1));
 }
 
 #[test]

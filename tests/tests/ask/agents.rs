@@ -22,7 +22,7 @@ fn reading(path: &str) -> Reply {
 }
 
 #[tokio::test]
-async fn calls_that_came_together_run_concurrently_and_errors_go_back() {
+async fn calls_that_may_overlap_run_concurrently_and_errors_go_back() {
     let first = calling(&[("read_file", "{path: 'a'}"), ("delete_file", "{path: 'b'}")]);
     let script = Scripted::new([first, calling(&[("final_answer", BOLT)]), Reply::new(BOLT)]).with_tools();
     let (client, started) = (Client::new(script.clone()).deadline(Duration::from_secs(60)), &Mutex::new(0));
@@ -33,7 +33,7 @@ async fn calls_that_came_together_run_concurrently_and_errors_go_back() {
         }
         echo(tool).await
     };
-    let answer = client.ask::<Part>("a").tools(together).await.unwrap();
+    let answer = client.ask::<Part>("a").tools(together).concurrent(|_| true).await.unwrap();
     let results: Vec<_> = answer.history()[2..4].iter().map(|result| (result.text(), result.is_error())).collect();
     assert_eq!((answer.value(), results), (&bolt(), vec![("a", false), ("not allowed", true)]));
     assert_eq!((answer.attempts().len(), client.stats().calls, client.stats().re_asks), (2, 1, 0));
@@ -66,14 +66,16 @@ fn every_failure_hands_back_a_history_that_resumes() {
 
 #[test]
 fn the_deadline_covers_the_tools_and_keeps_the_results_that_came() {
-    let script = Scripted::new([calling(&[("list_files", ""), ("read_file", "{path: 'a'}")])]).with_tools();
+    let script =
+        Scripted::new([calling(&[("read_file", "{path: 'a'}"), ("list_files", ""), ("list_files", "")])]).with_tools();
     let stuck = |tool: Files| async { if tool == read("a") { echo(tool).await } else { std::future::pending().await } };
     let error =
         Client::new(script).deadline(Duration::from_millis(50)).ask::<Part>("a").tools(stuck).wait().unwrap_err();
     assert!(
         error.kind() == Kind::Timeout
-            && error.history()[2].text().contains("interrupted")
-            && error.history()[3].text() == "a"
+            && error.history()[2].text() == "a"
+            && error.history()[3].text().contains("interrupted")
+            && error.history()[4].text().contains("was not run")
     );
     assert!(error.attempts()[0].model_error().is_none());
 }

@@ -5,6 +5,7 @@ mod agents;
 mod batches;
 mod bounds;
 mod dialects;
+mod order;
 mod rounds;
 mod streamed;
 mod tools;

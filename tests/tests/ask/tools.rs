@@ -167,14 +167,14 @@ fn validators_of_fields_and_of_the_enum_run_before_a_call_is_given_out() {
         },
     }
     let reply = calling(&[
+        ("Read", r#"{"path": "a"}"#),
         ("Read", r#"{"path": "/etc"}"#),
         ("Rename", r#"{"from": "a", "to": "a"}"#),
-        ("Read", r#"{"path": "a"}"#),
     ]);
     let answer = Client::new(Scripted::new([reply]).with_tools()).turn::<Tool, String>("a").wait().unwrap();
     let problems: Vec<_> = answer.message().calls().iter().map(ToolCall::problem).collect();
     assert!(
-        problems[0].unwrap().contains("not outside") && problems[1].unwrap().contains("changes nothing"),
+        problems[1].unwrap().contains("not outside") && problems[2].unwrap().contains("changes nothing"),
         "{problems:?}"
     );
     assert_eq!(calls(answer.into_value()).len(), 1);
@@ -183,8 +183,8 @@ fn validators_of_fields_and_of_the_enum_run_before_a_call_is_given_out() {
 #[test]
 fn a_bad_call_gets_its_problems_as_its_result_and_the_good_ones_are_given_once() {
     let first = Reply::new("On it.")
-        .with_tool_call(ToolCall::new("a", "head", r#"{"path": "x", "lines": "many"}"#))
         .with_tool_call(ToolCall::new("b", "read_file", "{path: 'y'}"))
+        .with_tool_call(ToolCall::new("a", "head", r#"{"path": "x", "lines": "many"}"#))
         .with_tool_call(ToolCall::new("c", "append_file", r#"{"path": "z"}"#));
     let script = Scripted::new([first, Reply::new("done")]).with_tools();
     let (client, mut history) = (Client::new(script.clone()), vec![Message::user("a")]);
@@ -200,10 +200,10 @@ fn a_bad_call_gets_its_problems_as_its_result_and_the_good_ones_are_given_once()
     let sent = script.requests()[1].messages().to_vec();
     let results: Vec<_> = sent[2..].iter().map(|result| (result.call_id().unwrap(), result.is_error())).collect();
     assert_eq!(
-        (results, sent[1].calls()[1].arguments()),
-        (vec![("a", true), ("b", false), ("c", true)], r#"{"path":"y"}"#)
+        (results, sent[1].calls()[0].arguments()),
+        (vec![("b", false), ("a", true), ("c", true)], r#"{"path":"y"}"#)
     );
-    assert!(sent[2].text().contains("lines: expected an integer"), "{}", sent[2].text());
+    assert!(sent[3].text().contains("lines: expected an integer"), "{}", sent[3].text());
     assert!(
         sent[4].text().contains(r#"read_file, delete_file, head, list_files, found the unknown tool "append_file""#)
     );
@@ -247,7 +247,7 @@ fn a_call_that_may_be_cut_off_is_never_closed() {
 fn a_model_without_tools_gets_them_in_the_prompt_and_its_calls_are_read_from_the_text() {
     let replies = [
         "{\"name\": \"read_file\", \"arguments\": {\"path\": \"a\"}}",
-        "[{\"name\": \"read_file\", \"arguments\": {\"path\": \"a\"}}, {name: read_file, arguments: {path: a}}]",
+        "[{name: read_file, arguments: {path: a}}]",
         "Let me see.\n<tool_call>\n{\"name\": \"read_file\", \"arguments\": {path: 'a'}}\n</tool_call>",
         "```json\n{\"tool\": \"read_file\", \"path\": \"a\"}\n```",
     ];
@@ -338,7 +338,7 @@ fn tools_known_at_run_time_stand_beside_an_enum() {
     let remote = |name: &str, arguments: Value| Tool::Remote(name.to_owned(), arguments);
     let tools = Tools::<Tool>::of().with("git.log", "", &schema, remote).with("git/log", "", &schema, remote);
     let script =
-        Scripted::new([calling(&[("git_log_2", "{n: '4'}"), ("git_log", "{n: 6}"), ("Stop", "")])]).with_tools();
+        Scripted::new([calling(&[("git_log_2", "{n: '4'}"), ("Stop", ""), ("git_log", "{n: 6}")])]).with_tools();
     let turn = Client::new(script.clone()).turn_with::<_, String>(&tools, "a").wait().unwrap().into_value();
     assert_eq!(
         calls(turn).into_iter().map(Call::into_value).collect::<Vec<_>>(),
@@ -370,7 +370,7 @@ fn a_history_whose_calls_and_results_do_not_pair_up_is_told_before_anything_is_s
 
 #[test]
 fn calls_stream_once_each_whether_the_model_streams_or_not() {
-    let reply = calling(&[("read_file", r#"{"path": "a"}"#), ("head", "{}"), ("list_files", "")]);
+    let reply = calling(&[("read_file", r#"{"path": "a"}"#), ("list_files", ""), ("head", "{}"), ("list_files", "")]);
     let whole = reply.clone();
     for client in
         [Client::new(Scripted::new([reply]).with_tools()), Client::new(move |_| std::future::ready(Ok(whole.clone())))]
@@ -385,6 +385,6 @@ fn calls_stream_once_each_whether_the_model_streams_or_not() {
                 _ => {}
             }
         }
-        assert_eq!(told, ["call00001", "call00003", "call00001", "call00003"]);
+        assert_eq!(told, ["call00001", "call00002", "call00001", "call00002"]);
     }
 }

@@ -84,12 +84,12 @@ fn a_newer_or_foreign_file_is_an_error_and_is_left_as_it_is() {
     let path = |name: &str| folder.path().join(name);
     let run = |name: &str, sql: &str| rusqlite::Connection::open(path(name)).unwrap().execute_batch(sql).unwrap();
     SqliteStore::open(path("newer")).unwrap();
-    run("newer", "PRAGMA user_version = 2");
+    run("newer", "PRAGMA user_version = 3");
     run("foreign", "CREATE TABLE experiences (a)");
     std::fs::write(path("text"), "{\"request\": \"a\"}\n").unwrap();
     std::fs::write(path("byte"), "\n").unwrap();
     for (name, words) in
-        [("newer", "format 2"), ("foreign", "another program"), ("text", "no SQLite"), ("byte", "no SQLite")]
+        [("newer", "format 3"), ("foreign", "another program"), ("text", "no SQLite"), ("byte", "no SQLite")]
     {
         let before = std::fs::read(path(name)).unwrap();
         let error = SqliteStore::open(path(name)).unwrap_err().to_string();
@@ -99,7 +99,7 @@ fn a_newer_or_foreign_file_is_an_error_and_is_left_as_it_is() {
     assert!(SqliteStore::open(path("no/folder")).unwrap_err().to_string().contains("folder"));
 }
 
-/// Both fixtures are as format 1 wrote them. Every later release must pass this test with them unchanged.
+/// Both fixtures are as format 1 wrote them, and are never changed.
 #[test]
 fn format_1_opens_whole() {
     let folder = tempfile::tempdir().unwrap();
@@ -112,10 +112,37 @@ fn format_1_opens_whole() {
         let screws = Experience::new("请给我三个螺丝", r#"{"name":"螺丝","qty":3,"note":"急"}"#).with_id(2);
         assert_eq!(store.list("Part").unwrap(), [bolts.clone(), screws.clone()]);
         assert_eq!(store.list("Count").unwrap(), [Experience::new("Legs of a spider", "8").with_score(0.0).with_id(3)]);
-        assert_eq!(store.search(Part::llm_schema(), "螺丝", 3).unwrap(), [screws]);
+        assert_eq!(store.search(Part::llm_schema(), "螺丝", 3).unwrap(), []);
+        store.set_score(2, 1.0).unwrap();
+        assert_eq!(store.search(Part::llm_schema(), "螺丝", 3).unwrap(), [screws.with_score(1.0)]);
         assert_eq!((store.add(Part::llm_schema(), &bolts), store.delete(2), store.count()), (Ok(1), Ok(true), Ok(2)));
         assert_eq!(store.search(Part::llm_schema(), "bolts 螺丝", 3).unwrap(), [bolts]);
     }
+}
+
+#[test]
+fn format_2_opens_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, lines) = (folder.path().join("store.db"), include_str!("../../fixtures/store-2.jsonl"));
+    std::fs::write(&path, include_bytes!("../../fixtures/store-2.db")).unwrap();
+    let imported = SqliteStore::in_memory().unwrap();
+    imported.import(lines.as_bytes()).unwrap();
+    for store in [SqliteStore::open(&path).unwrap(), imported] {
+        let bolts = Experience::new("Two bolts, please", r#"{"name":"bolt","qty":2}"#).with_score(0.9).with_id(1);
+        let nuts = Experience::new("A nut", r#"{"name":"nut","qty":1}"#).with_scope("acme").with_id(2);
+        assert_eq!(store.list("Part").unwrap(), [bolts.clone(), nuts]);
+        assert_eq!(store.search(Part::llm_schema(), "bolts", 3).unwrap(), [bolts]);
+    }
+}
+
+#[test]
+fn a_migration_never_gives_a_deleted_rows_id_again() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("store.db");
+    std::fs::write(&path, include_bytes!("../../fixtures/store-1.db")).unwrap();
+    rusqlite::Connection::open(&path).unwrap().execute("DELETE FROM experiences WHERE id = 3", []).unwrap();
+    assert_eq!(SqliteStore::open(&path).unwrap().add(u8::llm_schema(), &Experience::new("a", "1")), Ok(4));
+    assert!(!String::from_utf8_lossy(&std::fs::read(&path).unwrap()).contains("Legs of a spider"));
 }
 
 /// A store keeps experiences under these names, so no release may change them.

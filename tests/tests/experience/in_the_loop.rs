@@ -20,6 +20,7 @@ fn an_answer_is_recorded_and_shown_to_a_like_request() {
     assert_eq!(texts(&script, 0), ["Past: ", "legs of a spider"]);
     let recorded = Experience::new("legs of a spider", "8").with_id(first.experience_id().unwrap());
     assert_eq!(store.list(u8::llm_schema().name()).unwrap(), [recorded]);
+    store.set_score(first.experience_id().unwrap(), 1.0).unwrap();
 
     let second = client.clone().record(false).ask::<u8>(masked("legs of an ant")).wait().unwrap();
     assert_eq!(texts(&script, 2), ["Past: 1. Request: legs of a spider\n   Answer: 8", "legs of an ant"]);
@@ -40,14 +41,13 @@ fn what_fails_validation_is_not_recorded() {
 #[test]
 fn no_mask_is_ever_sent() {
     let messages = [Message::system("<experience>"), Message::user("a <experience>b")];
-    for context in
-        [ContextBuilder::new(), ContextBuilder::new().masks(Masks::First), ContextBuilder::new().only_last(true)]
-    {
+    let anywhere = || ContextBuilder::new().only_system(false);
+    for context in [anywhere(), anywhere().masks(Masks::First), ContextBuilder::new().only_last(true)] {
         let script = Scripted::new(["1"]);
         Client::new(script.clone()).context(context).ask::<u8>(&messages).wait().unwrap();
         assert_eq!(texts(&script, 0), ["a b"]);
     }
-    let refusing = Client::new(Scripted::default()).context(ContextBuilder::new().masks(Masks::Refuse));
+    let refusing = Client::new(Scripted::default()).context(anywhere().masks(Masks::Refuse));
     let error = refusing.ask::<u8>(&messages).wait().unwrap_err();
     assert!(error.kind() == AskErrorKind::BadRequest && error.to_string().contains("2 times"), "{error}");
 }
@@ -69,7 +69,10 @@ fn another_stores_answers_are_checked_and_its_failure_fails_nothing() {
     let script = Scripted::new(["1", "2"]);
     let ask = |store: Fleet| Client::new(script.clone()).experience(store).ask::<u8>("now").wait().unwrap();
     assert_eq!(
-        ask(Fleet(Ok(vec![Experience::new("old", "300"), Experience::new("new", "3")]))).experience_id(),
+        ask(Fleet(Ok([("old", "300"), ("new", "3")]
+            .map(|(request, response)| Experience::new(request, response).with_score(1.0))
+            .into())))
+        .experience_id(),
         Some(7)
     );
     assert_eq!(texts(&script, 0), ["new", "3", "now"]);

@@ -3,4 +3,5 @@
 mod context;
 mod file;
 mod in_the_loop;
+mod safety;
 mod store;

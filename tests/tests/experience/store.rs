@@ -116,7 +116,7 @@ fn an_export_imports_whole_and_a_bad_line_adds_nothing() {
     let rows = [
         ("{", "line 3"),
         (r#"{"type": "A", "request": "a"}"#, "response"),
-        (r#"{"version": 2, "type": "A", "request": "a", "response": 1}"#, "format 2"),
+        (r#"{"version": 3, "type": "A", "request": "a", "response": 1}"#, "format 3"),
     ];
     for (bad, words) in rows {
         let error = copy.import(format!("{lines}{bad}").as_bytes()).unwrap_err();

@@ -113,7 +113,7 @@ fn a_saved_history_resumes_with_any_provider_and_signatures_go_only_to_their_own
             assert_eq!(sent.text.contains("\"sig\""), from == to, "{from} to {to}");
             assert!(from != to || conversation(sent).starts_with(conversation(&before[1])), "{from}");
             assert!(
-                ["ordered", "closed", "qty: expected", "Done."].iter().all(|words| sent.text.contains(words)),
+                ["ordered", "an earlier call", "qty: expected", "Done."].iter().all(|words| sent.text.contains(words)),
                 "{from} to {to}"
             );
             assert!(!["anthropic", "mistral"].contains(&to) || !sent.text.contains("c.1"));

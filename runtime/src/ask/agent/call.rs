@@ -13,6 +13,8 @@ use crate::{Error, Message, Repair};
 #[serde(rename_all = "snake_case")]
 pub enum Turn<C, R> {
     /// It called tools. There is at least one call, and each needs a result in the history.
+    ///
+    /// Run them in order. Calls that came after one which did not fit are not among them.
     Calls(Vec<Call<C>>),
     /// It gave the final answer.
     Done(R),

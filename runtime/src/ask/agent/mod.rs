@@ -1,6 +1,7 @@
 //! Typed agents: one turn at a time, or the whole loop.
 
 mod call;
+mod execute;
 mod turn;
 mod whole;
 

@@ -24,7 +24,7 @@ use crate::ask::rounds::Rounds;
 use crate::ask::strategy::Strategy;
 use crate::ask::tools::Tools;
 use crate::ask::{recall, spans};
-use crate::{Error, IntoMessages, LlmOutput, Message};
+use crate::{Error, IntoMessages, LlmOutput, Message, Objection};
 
 type Outcome<C, R> = Result<Answer<Turn<C, R>>, AskError>;
 
@@ -125,9 +125,17 @@ impl<'a, C: 'a, R: DeserializeOwned + 'a> AskTurn<'a, C, R> {
     pub fn validate<Pending, E>(self, check: impl Fn(R) -> Pending + Send + Sync + 'a) -> AskTurn<'a, C, R>
     where
         Pending: Future<Output = Result<(), E>> + Send + 'a,
-        E: Display,
+        E: Display + 'static,
     {
         AskTurn { ask: self.ask.validate(check), ..self }
+    }
+
+    /// Adds a check of the final answer, as [`Ask::check`] does.
+    pub fn check<Pending>(self, check: impl Fn(R) -> Pending + Send + Sync + 'a) -> AskTurn<'a, C, R>
+    where
+        Pending: Future<Output = Result<(), Objection>> + Send + 'a,
+    {
+        AskTurn { ask: self.ask.check(check), ..self }
     }
 
     /// As [`Ask::cancel_on`].

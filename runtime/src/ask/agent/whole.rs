@@ -3,10 +3,11 @@
 use std::fmt::{self, Display};
 
 use futures_util::FutureExt;
-use futures_util::future::{BoxFuture, join_all};
+use futures_util::future::BoxFuture;
 use serde::de::DeserializeOwned;
 use tracing::{Instrument, Span};
 
+use super::execute::{Executor, Handler};
 use super::turn::next_turn;
 use crate::ask::answer::{Account, Answer};
 use crate::ask::call::Ask;
@@ -18,19 +19,15 @@ use crate::ask::reading::Read;
 use crate::ask::rounds::Rounds;
 use crate::ask::run::Found;
 use crate::ask::spans;
-use crate::ask::tools::{GoodCall, Tools};
+use crate::ask::tools::Tools;
 use crate::parser::Checked;
-use crate::{LlmOutput, Message};
+use crate::{LlmOutput, Message, Objection};
 
 const USUAL_TURNS: usize = 16;
-/// The result of a call that was under way when the agent was stopped.
-const INTERRUPTED: &str = "The call was interrupted, and may or may not have had its effect.";
-
-type Handler<'a> = Box<dyn Fn(&GoodCall) -> BoxFuture<'a, Result<String, String>> + Send + Sync + 'a>;
 
 impl<'a, T> Ask<'a, T> {
     /// Lets the model call the tools that are the variants of `C`. `handler` runs each call, and the model gets its
-    /// result or its error. Calls that came together run concurrently.
+    /// result or its error. Calls run one after the other, and none runs after one of its turn that failed.
     ///
     /// ```
     /// use llm_output::LlmOutput;
@@ -48,7 +45,7 @@ impl<'a, T> Ask<'a, T> {
     /// assert!(!*answer && answer.history()[2].is_error());
     /// # Ok::<(), llm_output::AskError>(())
     /// ```
-    pub fn tools<C: LlmOutput, Pending, E>(self, handler: impl Fn(C) -> Pending + Send + Sync + 'a) -> Agent<'a, T>
+    pub fn tools<C: LlmOutput, Pending, E>(self, handler: impl Fn(C) -> Pending + Send + Sync + 'a) -> Agent<'a, T, C>
     where
         Pending: Future<Output = Result<String, E>> + Send + 'a,
         E: Display,
@@ -61,18 +58,25 @@ impl<'a, T> Ask<'a, T> {
         mut self,
         tools: &Tools<C>,
         handler: impl Fn(C) -> Pending + Send + Sync + 'a,
-    ) -> Agent<'a, T>
+    ) -> Agent<'a, T, C>
     where
         Pending: Future<Output = Result<String, E>> + Send + 'a,
         E: Display,
     {
-        let tools = tools.clone();
         self.job.tools = Some(tools.set.clone());
-        let handler: Handler<'a> = Box::new(move |call| {
-            let pending = tools.make(call).map(&handler);
-            async move { pending.map_err(|error| error.to_string())?.await.map_err(|why| why.to_string()) }.boxed()
+        let maker = tools.clone();
+        let handler: Handler<'a> = Box::new(move |good| {
+            let pending = maker.make(good).map(&handler);
+            let call = good.call.clone();
+            let run = async move { pending.map_err(|error| error.to_string())?.await.map_err(|why| why.to_string()) };
+            run.map(move |outcome| match outcome {
+                Ok(text) => Message::result(&call, text),
+                Err(why) => Message::error(&call, why),
+            })
+            .boxed()
         });
-        Agent { ask: self, handler, max_turns: USUAL_TURNS }
+        let executor = Executor { handler, is_concurrent: Box::new(|_| false) };
+        Agent { ask: self, tools: tools.clone(), executor, max_turns: USUAL_TURNS }
     }
 }
 
@@ -80,29 +84,47 @@ impl<'a, T> Ask<'a, T> {
 ///
 /// The client's deadline and token budget cover all its turns and tools. The answer and the error both have the history.
 #[must_use = "nothing is sent until the agent is awaited or waited for"]
-pub struct Agent<'a, T> {
+pub struct Agent<'a, T, C> {
     ask: Ask<'a, T>,
-    handler: Handler<'a>,
+    tools: Tools<C>,
+    executor: Executor<'a>,
     max_turns: usize,
 }
 
-impl<'a, T: DeserializeOwned + 'a> Agent<'a, T> {
+impl<'a, T: DeserializeOwned + 'a, C: 'a> Agent<'a, T, C> {
+    /// Names the calls that may run side by side, such as those that only read. By default none does.
+    ///
+    /// Only neighbours run together: any other call waits for all before it, and those after it wait for it.
+    pub fn concurrent(mut self, may_overlap: impl Fn(&C) -> bool + Send + Sync + 'a) -> Agent<'a, T, C> {
+        let tools = self.tools.clone();
+        self.executor.is_concurrent = Box::new(move |good| tools.make(good).is_ok_and(|tool| may_overlap(&tool)));
+        self
+    }
+
     /// The most turns of the model: 16 by default, and at least 1. The calls of the last one are still run.
-    pub fn max_turns(self, turns: usize) -> Agent<'a, T> {
+    pub fn max_turns(self, turns: usize) -> Agent<'a, T, C> {
         Agent { max_turns: turns.max(1), ..self }
     }
 
     /// Adds a check of the final answer, as [`Ask::validate`] does.
-    pub fn validate<Pending, E>(self, check: impl Fn(T) -> Pending + Send + Sync + 'a) -> Agent<'a, T>
+    pub fn validate<Pending, E>(self, check: impl Fn(T) -> Pending + Send + Sync + 'a) -> Agent<'a, T, C>
     where
         Pending: Future<Output = Result<(), E>> + Send + 'a,
-        E: Display,
+        E: Display + 'static,
     {
         Agent { ask: self.ask.validate(check), ..self }
     }
 
+    /// Adds a check of the final answer, as [`Ask::check`] does.
+    pub fn check<Pending>(self, check: impl Fn(T) -> Pending + Send + Sync + 'a) -> Agent<'a, T, C>
+    where
+        Pending: Future<Output = Result<(), Objection>> + Send + 'a,
+    {
+        Agent { ask: self.ask.check(check), ..self }
+    }
+
     /// As [`Ask::cancel_on`]. Tools that are running are dropped.
-    pub fn cancel_on(self, signal: impl Future + Send + 'a) -> Agent<'a, T> {
+    pub fn cancel_on(self, signal: impl Future + Send + 'a) -> Agent<'a, T, C> {
         Agent { ask: self.ask.cancel_on(signal), ..self }
     }
 
@@ -115,18 +137,18 @@ impl<'a, T: DeserializeOwned + 'a> Agent<'a, T> {
     }
 }
 
-impl<'a, T: DeserializeOwned + 'a> IntoFuture for Agent<'a, T> {
+impl<'a, T: DeserializeOwned + 'a, C> IntoFuture for Agent<'a, T, C> {
     type Output = Result<Answer<T>, AskError>;
     type IntoFuture = BoxFuture<'a, Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
         let span = spans::of_agent(&self.ask.job);
-        let run = Run { job: self.ask.job, handler: self.handler, max_turns: self.max_turns };
+        let run = Run { job: self.ask.job, executor: self.executor, max_turns: self.max_turns };
         run.bounded(self.ask.cancel, span.clone()).instrument(span).map(|found| found?.typed()).boxed()
     }
 }
 
-impl<T> fmt::Debug for Agent<'_, T> {
+impl<T, C> fmt::Debug for Agent<'_, T, C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Agent").field("ask", &self.ask).field("max_turns", &self.max_turns).finish_non_exhaustive()
     }
@@ -135,22 +157,11 @@ impl<T> fmt::Debug for Agent<'_, T> {
 /// An [`Agent`] with its types erased.
 struct Run<'a> {
     job: Job<'a>,
-    handler: Handler<'a>,
+    executor: Executor<'a>,
     max_turns: usize,
 }
 
 impl Run<'_> {
-    async fn execute(&self, call: &GoodCall, result: &mut Message) {
-        let span = spans::of_tool(&call.call);
-        *result = match span.in_scope(|| (self.handler)(call)).instrument(span.clone()).await {
-            Ok(text) => Message::result(&call.call, text),
-            Err(why) => {
-                spans::record_error(&span, "tool_error");
-                Message::error(&call.call, why)
-            }
-        };
-    }
-
     /// Whenever this is dropped, every call in `history` has a result.
     async fn turns(&self, ledger: &Ledger, history: &mut Vec<Message>) -> Result<(Checked, Message), Cause> {
         for turn in 0..self.max_turns {
@@ -166,9 +177,7 @@ impl Run<'_> {
                 Read::Value(checked) => return Ok((checked, message)),
                 Read::Calls(calls) => calls,
             };
-            let first = history.len();
-            history.extend(calls.iter().map(|good| Message::error(&good.call, INTERRUPTED)));
-            join_all(calls.iter().zip(&mut history[first..]).map(|(call, result)| self.execute(call, result))).await;
+            self.executor.run(&calls, history).await;
         }
         Err(Cause::of(
             AskErrorKind::Exhausted,

@@ -33,8 +33,9 @@ impl Case {
     }
 
     fn from_line(line: &str, number: usize) -> Result<Case, String> {
-        let value: Value =
-            serde_json::from_str(line).map_err(|error| format!("is not JSON, at column {}", error.column()))?;
+        let value: Value = serde_json::from_str(line).map_err(|error| {
+            format!("is not JSON: {}", error.to_string().replace(" at line 1 column", " at column"))
+        })?;
         let text = value["text"].as_str().ok_or("needs a string under \"text\"")?;
         let expect = value.get("expect").ok_or("needs the right answer under \"expect\"")?;
         let id = match &value["id"] {

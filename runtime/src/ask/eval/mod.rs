@@ -16,6 +16,7 @@
 //! With a client on a [`Replay`](super::Replay), it runs offline.
 
 mod case;
+mod grading;
 mod score;
 mod share;
 mod table;

@@ -8,10 +8,12 @@ use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
 use super::case::Case;
+use super::grading::{self, Grades};
 use super::share::Share;
 use crate::ask::answer::Answer;
 use crate::ask::attempt::Attempt;
 use crate::ask::error::AskError;
+use crate::ask::truth::likeness::Equality;
 use crate::fit::SourceText;
 use crate::report::{push_index, push_key};
 
@@ -74,7 +76,7 @@ impl Miss {
 ///
 /// Strings are equal apart from case, spacing and how an accent is encoded, and an absent key equals a null one. A
 /// whole answer is right only with its lists in the expected order; for a field's precision and recall, order does not
-/// count.
+/// count, and a value is right only in its own row.
 #[derive(Clone, Debug)]
 pub struct Score {
     name: String,
@@ -87,16 +89,6 @@ pub struct Score {
     tokens: u64,
     time: Duration,
     misses: Vec<Miss>,
-}
-
-/// The scalars in `value`, by their path without indexes.
-fn leaves<'v>(value: &'v Value, path: &str, found: &mut BTreeMap<String, Vec<&'v Value>>) {
-    match value {
-        Value::Null => {}
-        Value::Array(items) => items.iter().for_each(|item| leaves(item, &format!("{path}[]"), found)),
-        Value::Object(members) => members.iter().for_each(|(key, member)| leaves(member, &under(path, key), found)),
-        scalar => found.entry(path.to_owned()).or_default().push(scalar),
-    }
 }
 
 fn under(path: &str, key: &str) -> String {
@@ -154,39 +146,27 @@ impl Score {
         }
     }
 
-    fn is_same(&self, got: &Value, expected: &Value) -> bool {
-        let number = |value: &Value| value.as_f64().or_else(|| value.as_str()?.parse().ok());
-        match (got, expected) {
-            (Value::String(got), Value::String(expected)) => (self.plain)(got) == (self.plain)(expected),
-            (Value::Number(a), Value::Number(b)) if !a.is_f64() && !b.is_f64() => a == b,
-            // A decimal type is written as a string.
-            (Value::Number(_), _) | (_, Value::Number(_)) => number(got) == number(expected),
-            _ => got == expected,
-        }
+    fn equality(&self) -> Equality {
+        Equality { plain: Some(self.plain) }
     }
 
     fn count_fields(&mut self, case: &Case, got: &Value) {
-        let (mut given, mut expected, text) =
-            (BTreeMap::new(), BTreeMap::new(), SourceText::new(case.text().to_owned()));
-        leaves(got, "", &mut given);
-        leaves(case.expect(), "", &mut expected);
-        for (path, values) in &expected {
-            self.fields.entry(path.clone()).or_default().expected += values.len();
+        let Grades { given, expected } = grading::grade(self.equality(), got, case.expect());
+        for field in expected {
+            self.fields.entry(field).or_default().expected += 1;
         }
-        for (path, values) in given {
-            let mut open = expected.remove(&path).unwrap_or_default();
-            let mut takes =
-                |value: &Value| open.iter().position(|it| self.is_same(value, it)).map(|at| open.swap_remove(at));
-            let right = values.iter().filter(|value| takes(value).is_some()).count();
-            let field = self.fields.entry(path).or_default();
-            (field.right, field.given) = (field.right + right, field.given + values.len());
-            for value in values.into_iter().filter(|value| !value.is_boolean()) {
-                let is_there = match value.as_str() {
-                    Some(words) => text.places_of_text(words).next().is_some(),
-                    None => !text.places_of_number(&value.to_string()).is_empty(),
-                };
-                self.unquoted = Share { count: self.unquoted.count + usize::from(!is_there), of: self.unquoted.of + 1 };
-            }
+        let text = SourceText::new(case.text().to_owned());
+        for graded in given {
+            let field = self.fields.entry(graded.field).or_default();
+            field.given += 1;
+            field.right += usize::from(graded.is_right);
+            let places = match graded.value {
+                Value::String(words) => text.places_of_text(words),
+                Value::Number(number) => text.places_of_number(&number.to_string()),
+                _ => continue,
+            };
+            self.unquoted.of += 1;
+            self.unquoted.count += usize::from(places.is_empty());
         }
     }
 
@@ -204,7 +184,7 @@ impl Score {
                     self.compare(got, expected, &path, differences);
                 }
             }
-            _ if self.is_same(got, expected) => {}
+            _ if grading::is_same(self.equality(), got, expected) => {}
             _ => differences
                 .push(format!("{path}{}expected {expected}, got {got}", if path.is_empty() { "" } else { ": " })),
         }

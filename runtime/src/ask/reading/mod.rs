@@ -3,5 +3,5 @@
 mod turn;
 mod value;
 
-pub(super) use turn::{Calls, Read};
+pub(super) use turn::{Calls, NOT_RUN, Read};
 pub(super) use value::read as value;

@@ -14,6 +14,9 @@ use crate::{Ending, Error, ErrorKind, Grade, Message, RepairKind};
 
 /// The result of the call that gave the final answer, since providers want one for every call.
 const TAKEN: &str = "ok";
+/// The result of a call that comes after one which did not fit or which failed.
+pub(in crate::ask) const NOT_RUN: &str =
+    "The call was not run, because an earlier call of the same turn failed. Make it again if it is still needed.";
 
 /// What a reply gave.
 pub(in crate::ask) enum Read {
@@ -26,6 +29,8 @@ enum Verdict {
     /// It gives the final answer, which is read once the whole turn is there.
     Final(Ending),
     Bad(Error),
+    /// It fits, and may depend on an earlier call that does not: `backup`, then `delete`.
+    HeldBack(GoodCall),
 }
 
 /// The calls of one reply, as they come.
@@ -36,11 +41,12 @@ pub(in crate::ask) struct Calls<'r> {
     list: Vec<(ToolCall, Verdict)>,
     /// The calls stood in the text.
     is_written: bool,
+    has_misfit: bool,
 }
 
 impl<'r> Calls<'r> {
     pub fn new(plan: &'r Plan, offer: &'r Offer, ids: Ids) -> Calls<'r> {
-        Calls { plan, offer, ids, list: Vec::new(), is_written: false }
+        Calls { plan, offer, ids, list: Vec::new(), is_written: false, has_misfit: false }
     }
 
     /// Judges the next call. `ending` is [`Ending::Cut`] if it may lack its end.
@@ -55,18 +61,13 @@ impl<'r> Calls<'r> {
             Ok(Named::Final) => Verdict::Final(ending),
             Err(error) => Verdict::Bad(error),
         };
-        if self.is_written && self.is_repeat(&verdict) {
-            return None;
-        }
+        self.has_misfit |= matches!(verdict, Verdict::Bad(_));
+        let verdict = match verdict {
+            Verdict::Good(good) if self.has_misfit => Verdict::HeldBack(good),
+            verdict => verdict,
+        };
         self.list.push((call, verdict));
         if let Some((_, Verdict::Good(good))) = self.list.last() { Some(good.clone()) } else { None }
-    }
-
-    /// Calls in text have no ids, so nothing tells a second equal one from a model that repeats itself.
-    fn is_repeat(&self, verdict: &Verdict) -> bool {
-        let Verdict::Good(new) = verdict else { return false };
-        let is_equal = |old: &GoodCall| old.tool == new.tool && old.call.arguments == new.call.arguments;
-        self.list.iter().any(|(_, verdict)| matches!(verdict, Verdict::Good(old) if is_equal(old)))
     }
 
     /// The calls so far, if the caller has been handed one, and may have run it.
@@ -160,7 +161,7 @@ impl<'r> Calls<'r> {
         let kept = |(call, verdict): &(ToolCall, Verdict)| {
             let mut call = call.clone();
             let outcome = match verdict {
-                Verdict::Good(good) => Some(Ok(&*good.arguments)),
+                Verdict::Good(good) | Verdict::HeldBack(good) => Some(Ok(&*good.arguments)),
                 Verdict::Final(_) => answer,
                 Verdict::Bad(error) => Some(Err(error)),
             };
@@ -173,6 +174,7 @@ impl<'r> Calls<'r> {
             }
             (call.settled, call.is_refused) = match (outcome, verdict) {
                 (Some(Err(error)), _) => (Some(self.plan.wording.problem_of_call(error)), true),
+                (_, Verdict::HeldBack(_)) => (Some(NOT_RUN.to_owned()), true),
                 (_, Verdict::Final(_)) => (Some(TAKEN.to_owned()), false),
                 _ => (None, false),
             };

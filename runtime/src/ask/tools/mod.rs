@@ -65,7 +65,7 @@ impl<C: LlmOutput> Tools<C> {
         let variants = variants_of::<C>().inspect_err(|flaw| tools.set.flaw = Some(flaw.clone()));
         for Variant { tool, tagging } in variants.unwrap_or_default() {
             // The enum's own validators run here, on the tagged value.
-            let exact = Parser::new().max_grade(Grade::Exact).max_size(usize::MAX);
+            let exact = Parser::new().check_quotes(false).max_grade(Grade::Exact).max_size(usize::MAX);
             tools = tools.add(
                 Tool { tagging: Some(tagging.clone()), ..tool },
                 Arc::new(move |arguments| Ok(exact.parse(&tagging.around(&arguments.view().json(0)))?.into_value())),

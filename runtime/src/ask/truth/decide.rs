@@ -37,16 +37,37 @@ pub(in crate::ask) async fn decide(
     live: Option<&Live>,
     tally: &mut Tally,
 ) -> Result<(Checked, Message), Cause> {
-    let (mut client, mut others) = (&job.client, job.truth.fallbacks.iter());
-    loop {
-        let outcome = match job.truth.votes {
-            1 => sample(job, client, messages, ledger, live).await,
-            _ => vote(job, client, messages, ledger, tally).await,
-        };
-        match (&outcome, others.next()) {
-            (Err(cause), Some(next)) if !ends_all(cause) && ledger.tokens_left() != Some(0) => client = next,
-            _ => return outcome,
+    let first = ask_one(job, &job.client, messages, ledger, live, tally).await;
+    let Err(mut cause) = first else { return first };
+    let is_first_lasting = is_lasting(&cause);
+    for client in &job.truth.fallbacks {
+        if ends_all(&cause) || ledger.tokens_left() == Some(0) {
+            break;
         }
+        match ask_one(job, client, messages, ledger, live, tally).await {
+            Err(next) => cause = next,
+            found => return found,
+        }
+    }
+    // A wrong key for a later model says nothing of other calls, which the first may well answer.
+    Err(if is_first_lasting { cause } else { cause })
+}
+
+fn is_lasting(cause: &Cause) -> bool {
+    cause.model_error().is_some_and(|error| error.is_lasting())
+}
+
+async fn ask_one(
+    job: &Job<'_>,
+    client: &Client,
+    messages: &[Message],
+    ledger: &Ledger,
+    live: Option<&Live>,
+    tally: &mut Tally,
+) -> Result<(Checked, Message), Cause> {
+    match job.truth.votes {
+        1 => sample(job, client, messages, ledger, live).await,
+        _ => vote(job, client, messages, ledger, tally).await,
     }
 }
 
@@ -103,7 +124,7 @@ async fn vote(
                 poll.add(checked.view().json(0), &truth.left_out);
                 values.push((checked, message));
             }
-            Some(Err(cause)) if ends_all(&cause) || cause.model_error().is_some_and(|error| error.is_lasting()) => {
+            Some(Err(cause)) if ends_all(&cause) || is_lasting(&cause) => {
                 return Err(cause);
             }
             Some(Err(cause)) => {
@@ -113,18 +134,28 @@ async fn vote(
             None => break,
         }
     }
-    let Some(winner) = poll.winner() else {
-        return Err(
-            failure.unwrap_or_else(|| Cause::of(AskErrorKind::BadRequest, "the token budget allows no request"))
-        );
+    if values.is_empty() {
+        let no_budget = || Cause::of(AskErrorKind::BadRequest, "the token budget allows no request");
+        return Err(failure.unwrap_or_else(no_budget));
+    }
+    let mut undecided = |why: String| {
+        tally.candidates = poll.candidates();
+        Cause::of(AskErrorKind::Undecided, format!("the vote is undecided: {why}"))
     };
+    let tie = |what: &str| format!("the {} samples are tied on {}", poll.count(), named(what));
+    let winner = poll.winner().ok_or_else(|| undecided(tie("")))?;
+    if let Some(path) = poll.tied_field(winner) {
+        return Err(undecided(tie(&path)));
+    }
     let agreement = poll.agreement(winner);
     if let Some((path, share)) = weakest(&agreement).filter(|(_, share)| *share < truth.min_agreement) {
-        let (what, agreeing) = (if path.is_empty() { "the answer" } else { path }, share * poll.count() as f64);
-        let message = format!("the vote is undecided: {agreeing:.0} of {} samples agree on {what}", poll.count());
-        tally.candidates = poll.candidates();
-        return Err(Cause::of(AskErrorKind::Undecided, message));
+        let agreeing = share * poll.count() as f64;
+        return Err(undecided(format!("{agreeing:.0} of {} samples agree on {}", poll.count(), named(path))));
     }
     tally.agreement = agreement;
     Ok(values.swap_remove(winner))
+}
+
+fn named(path: &str) -> &str {
+    if path.is_empty() { "the answer" } else { path }
 }

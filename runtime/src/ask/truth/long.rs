@@ -3,22 +3,18 @@
 use std::fmt;
 use std::ops::Range;
 
+use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use futures_util::{FutureExt, StreamExt, stream};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::value::RawValue;
-use text_splitter::{ChunkConfig, TextSplitter};
 
-use super::merge::{Item, merge};
-use crate::ask::answer::Answer;
-use crate::ask::attempt::Attempt;
+use super::extraction::{Extraction, FailedPart, Incomplete};
+use super::merge::Item;
+use super::parts::{self, Joined, Kept, Parts, Share};
 use crate::ask::call::Ask;
 use crate::ask::client::Client;
 use crate::ask::error::AskError;
-use crate::ask::reply::Tokens;
-use crate::sorting::sort_by_key;
-use crate::{LlmOutput, Message, Quote, Schema};
+use crate::ask::failure::Cause;
+use crate::{LlmOutput, Message, Schema};
 
 /// About 1,000 tokens, which leaves room for the answer in a small model's context.
 const PART_SIZE: usize = 4000;
@@ -37,9 +33,10 @@ impl Client {
     ///
     /// let client = Client::new(Scripted::new([r#"["Ana", "Bo"]"#, r#"["Bo", "Ana"]"#]));
     /// let document = "Ana came first. Then Bo came. Ana left at six.";
-    /// let found = client.ask_long::<Person>("List the people.", document).part_size(32).overlap(15).wait();
+    /// let found = client.ask_long::<Person>("List the people.", document).part_size(32).overlap(15).wait()?;
     /// let places: Vec<_> = found.items().iter().map(|item| item.quotes()[0].span()).collect();
     /// assert_eq!(places, [0..3, 21..23, 30..33]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn ask_long<'a, T: LlmOutput>(&self, instruction: impl Into<String>, document: &'a str) -> AskLong<'a, T> {
         self.ask_long_with(Vec::<T>::llm_schema(), instruction, document)
@@ -62,6 +59,7 @@ impl Client {
             overlap: None,
             concurrency: 4,
             adjust: None,
+            kept: Kept::default(),
         }
     }
 }
@@ -77,6 +75,7 @@ pub struct AskLong<'a, T> {
     overlap: Option<usize>,
     concurrency: usize,
     adjust: Option<Adjust<'a, T>>,
+    kept: Kept,
 }
 
 impl<'a, T: DeserializeOwned + Send + 'a> AskLong<'a, T> {
@@ -104,70 +103,59 @@ impl<'a, T: DeserializeOwned + Send + 'a> AskLong<'a, T> {
         self
     }
 
+    /// Asks only for the parts that `earlier` lacks. Its lists are used if the document, the instruction, the type and
+    /// the sizes are the same, and their attempts are listed again.
+    pub fn resume(mut self, earlier: Incomplete<T>) -> AskLong<'a, T> {
+        self.kept = *earlier.kept;
+        self
+    }
+
     /// Makes the calls and blocks this thread until they end. It needs no runtime.
-    pub fn wait(self) -> Extraction<T> {
+    ///
+    /// # Errors
+    /// If a part gave no list. The error has the items of the others.
+    pub fn wait(self) -> Result<Extraction<T>, Incomplete<T>> {
         pollster::block_on(self)
     }
 
-    fn ask(&self, part: &str) -> Ask<'a, Vec<T>> {
+    fn ask(&self, part: &Range<usize>) -> Ask<'a, Vec<T>> {
+        let text = &self.document[part.clone()];
         let instruction = Some(&self.instruction).filter(|text| !text.is_empty()).map(Message::system);
-        let messages: Vec<Message> = instruction.into_iter().chain([Message::user(part)]).collect();
+        let messages: Vec<Message> = instruction.into_iter().chain([Message::user(text)]).collect();
         let ask = self.client.ask_with(&self.schema, messages);
-        self.adjust.iter().fold(ask, |ask, adjust| adjust(ask)).source(part)
+        self.adjust.iter().fold(ask, |ask, adjust| adjust(ask)).source(text)
     }
 
-    async fn run(self) -> Extraction<T> {
-        let overlap = self.overlap.unwrap_or(self.part_size / 10);
-        let parts = parts_of(self.document, self.part_size, overlap.min(self.part_size / 2));
-        let lasting = std::sync::OnceLock::<AskError>::new();
-        let read = async |part: Range<usize>| {
-            // With a wrong key or a spent quota, the further parts would fail alike.
-            let outcome = match lasting.get() {
-                Some(error) => Err(AskError::new((*error.cause).clone(), Vec::new())),
-                None => self.ask(&self.document[part.clone()]).await,
-            };
-            if let Some(error) = outcome.as_ref().err().filter(|error| error.is_lasting()) {
-                lasting.get_or_init(|| error.clone());
+    async fn run(mut self) -> Result<Extraction<T>, Incomplete<T>> {
+        let overlap = self.overlap.unwrap_or(self.part_size / 10).min(self.part_size / 2);
+        let stretches = parts::split(self.document, self.part_size, overlap);
+        let kept = std::mem::take(&mut self.kept).of_task((self.document, &self.instruction, self.schema.to_string()));
+        let ask = |part: &Range<usize>| self.ask(part).untyped(None);
+        let parts = Parts { document: self.document, ask: &ask, concurrency: self.concurrency };
+        typed(parts.join(stretches, kept).await)
+    }
+}
+
+fn typed<T: DeserializeOwned>(joined: Joined) -> Result<Extraction<T>, Incomplete<T>> {
+    let Joined { shares, attempts, mut failures, kept } = joined;
+    let mut items = Vec::new();
+    for Share { part, list, is_taken } in shares {
+        match list.checked.value::<Vec<T>>() {
+            Ok(values) => {
+                let all = values.into_iter().zip(&list.entries).zip(is_taken);
+                let taken = all.filter(|(_, is_taken)| *is_taken);
+                items.extend(taken.map(|((value, entry), _)| Item { value, entry: entry.clone() }));
             }
-            (part, outcome)
-        };
-        let mut outcomes: Vec<_> = stream::iter(parts).map(read).buffer_unordered(self.concurrency).collect().await;
-        sort_by_key(&mut outcomes, |(part, _)| part.start);
-        let mut found = Extraction { items: Vec::new(), failures: Vec::new(), attempts: Vec::new() };
-        for (part, outcome) in outcomes {
-            found.attempts.extend_from_slice(outcome.as_ref().map_or_else(AskError::attempts, Answer::attempts));
-            match outcome {
-                Ok(answer) => merge(&mut found.items, items_of(answer, &part), &part, self.document),
-                Err(error) => found.failures.push(FailedPart { part, error }),
-            }
+            Err(error) => failures.push(FailedPart { part, error: AskError::new(Cause::Reply(error), Vec::new()) }),
         }
-        found
     }
-}
-
-fn parts_of(document: &str, size: usize, overlap: usize) -> Vec<Range<usize>> {
-    let config = ChunkConfig::new(size).with_overlap(overlap).unwrap_or_else(|_| ChunkConfig::new(size));
-    TextSplitter::new(config).chunk_indices(document).map(|(start, part)| start..start + part.len()).collect()
-}
-
-/// The items of one part's list, with spans in the whole document.
-fn items_of<T>(answer: Answer<Vec<T>>, part: &Range<usize>) -> Vec<Item<T>> {
-    let Answer { value, json, account, .. } = answer;
-    let texts: Vec<&RawValue> = serde_json::from_str(&json).unwrap_or_default();
-    let item = |(index, value): (usize, T)| {
-        let own = |quote: &Quote| {
-            let path = quote.path.strip_prefix(&format!("[{index}]"))?.trim_start_matches('.').to_owned();
-            Some(Quote { path, span: part.start + quote.span.start..part.start + quote.span.end })
-        };
-        let json = texts.get(index).map_or("null", |text| text.get()).to_owned();
-        Item { value, json, quotes: account.quotes.iter().filter_map(own).collect(), part: part.clone() }
-    };
-    value.into_iter().enumerate().map(item).collect()
+    let finished = Extraction { items, attempts };
+    if failures.is_empty() { Ok(finished) } else { Err(Incomplete { finished, failures, kept: Box::new(kept) }) }
 }
 
 impl<'a, T: DeserializeOwned + Send + 'a> IntoFuture for AskLong<'a, T> {
-    type Output = Extraction<T>;
-    type IntoFuture = BoxFuture<'a, Extraction<T>>;
+    type Output = Result<Extraction<T>, Incomplete<T>>;
+    type IntoFuture = BoxFuture<'a, Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
         self.run().boxed()
@@ -177,60 +165,5 @@ impl<'a, T: DeserializeOwned + Send + 'a> IntoFuture for AskLong<'a, T> {
 impl<T> fmt::Debug for AskLong<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("AskLong").field("instruction", &self.instruction).finish_non_exhaustive()
-    }
-}
-
-/// What a long document gave. It is whole only if there are no [`failures`](Extraction::failures).
-#[derive(Clone, Debug, Serialize)]
-#[must_use]
-pub struct Extraction<T> {
-    items: Vec<Item<T>>,
-    failures: Vec<FailedPart>,
-    attempts: Vec<Attempt>,
-}
-
-impl<T> Extraction<T> {
-    /// The items, in the order of the parts.
-    pub fn items(&self) -> &[Item<T>] {
-        &self.items
-    }
-
-    /// The items, whether or not a part has failed.
-    pub fn into_items(self) -> Vec<Item<T>> {
-        self.items
-    }
-
-    /// The parts that gave no list.
-    pub fn failures(&self) -> &[FailedPart] {
-        &self.failures
-    }
-
-    /// Every request that was made, in the order of the parts.
-    pub fn attempts(&self) -> &[Attempt] {
-        &self.attempts
-    }
-
-    /// The tokens of all attempts.
-    pub fn tokens(&self) -> Tokens {
-        Attempt::sum(&self.attempts)
-    }
-}
-
-/// A part of a long document that gave no list.
-#[derive(Clone, Debug, Serialize)]
-pub struct FailedPart {
-    part: Range<usize>,
-    error: AskError,
-}
-
-impl FailedPart {
-    /// Its bytes in the document.
-    pub fn part(&self) -> Range<usize> {
-        self.part.clone()
-    }
-
-    /// Why its call failed.
-    pub fn error(&self) -> &AskError {
-        &self.error
     }
 }

@@ -1,21 +1,33 @@
 //! Joins the items of a document's parts, so that one in an overlap comes once.
 
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use serde::Serialize;
-use serde_json::Value;
 
 use crate::Quote;
-use crate::fit::SourceText;
 
 /// One item of a long document.
 #[derive(Clone, Debug, Serialize)]
 pub struct Item<T> {
     pub(super) value: T,
+    #[serde(flatten)]
+    pub(super) entry: Entry,
+}
+
+/// What is known of an item besides its value.
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Entry {
     #[serde(skip)]
-    pub(super) json: String,
-    pub(super) quotes: Vec<Quote>,
-    pub(super) part: Range<usize>,
+    pub json: String,
+    /// Text that is equal for equal values.
+    #[serde(skip)]
+    pub identity: String,
+    pub quotes: Vec<Quote>,
+    /// For an item with no quotes: where its strings and numbers seem to stand.
+    #[serde(skip)]
+    pub guesses: Vec<Quote>,
+    pub part: Range<usize>,
 }
 
 impl<T> Item<T> {
@@ -31,93 +43,135 @@ impl<T> Item<T> {
 
     /// The value as clean JSON.
     pub fn json(&self) -> &str {
-        &self.json
+        &self.entry.json
     }
 
     /// Where its quoted values stand in the whole document. The paths start at the item.
     pub fn quotes(&self) -> &[Quote] {
-        &self.quotes
+        &self.entry.quotes
     }
 
     /// The bytes of the document that the model was reading.
     pub fn part(&self) -> Range<usize> {
-        self.part.clone()
+        self.entry.part.clone()
+    }
+}
+
+impl Entry {
+    fn places(&self) -> &[Quote] {
+        if self.quotes.is_empty() { &self.guesses } else { &self.quotes }
+    }
+
+    /// Whether all that is known of its place lies in `range`.
+    fn lies_in(&self, range: &Range<usize>) -> bool {
+        let is_inside = |quote: &Quote| range.start <= quote.span.start && quote.span.end <= range.end;
+        !self.places().is_empty() && self.places().iter().all(is_inside)
     }
 
     /// How much of the document it quotes.
     fn reach(&self) -> usize {
-        self.quotes.iter().map(|quote| quote.span.len()).sum()
+        self.places().iter().map(|quote| quote.span.len()).sum()
     }
-}
 
-/// Whether each of `these` lies within a quote of `those` for the same field. A border may have cut the rest off.
-fn are_within(these: &[Quote], those: &[Quote]) -> bool {
-    let field = |quote: &Quote| quote.path.replace(|c: char| c.is_ascii_digit(), "");
-    let holds = |outer: &Quote, inner: &Quote| {
-        outer.span.start <= inner.span.start && inner.span.end <= outer.span.end && field(outer) == field(inner)
-    };
-    !these.is_empty() && these.iter().all(|inner| those.iter().any(|outer| holds(outer, inner)))
-}
-
-/// The text that two parts share, for items that quote nothing.
-struct Overlap {
-    shared: SourceText,
-    /// Both parts.
-    around: SourceText,
-}
-
-/// How often a string or a number stands in `text`.
-fn count(text: &SourceText, value: &Value) -> usize {
-    match value {
-        Value::String(words) => text.places_of_text(words).count(),
-        Value::Number(number) => text.places_of_number(&number.to_string()).len(),
-        _ => 0,
-    }
-}
-
-impl Overlap {
-    /// How often `value` can have come from here: as often as the rarest of its words that the parts hold at all.
-    fn room_for(&self, value: &Value) -> usize {
-        let least =
-            |inner: &mut dyn Iterator<Item = &Value>| inner.map(|it| self.room_for(it)).min().unwrap_or(usize::MAX);
-        match value {
-            Value::Array(items) => least(&mut items.iter()),
-            Value::Object(members) => least(&mut members.values()),
-            _ if count(&self.around, value) == 0 => usize::MAX,
-            _ => count(&self.shared, value),
-        }
-    }
-}
-
-/// Adds the items that were read in `part`. Each of the earlier ones stands for one of them at most.
-pub(super) fn merge<T>(all: &mut Vec<Item<T>>, new: Vec<Item<T>>, part: &Range<usize>, document: &str) {
-    let mut rivals: Vec<usize> = (0..all.len()).filter(|at| all[*at].part.end > part.start).collect();
-    let earlier =
-        rivals.iter().map(|at| all[*at].part.clone()).max_by_key(|earlier| earlier.end).unwrap_or(part.clone());
-    let text = |span: Range<usize>| SourceText::new(document[span].to_owned());
-    let overlap =
-        Overlap { shared: text(part.start..earlier.end.min(part.end)), around: text(earlier.start..part.end) };
-    let (mut merged, mut places) = (Vec::new(), std::collections::HashSet::new());
-    // A model may repeat an item more often than the text has it.
-    let is_first = |item: &Item<T>| {
-        item.quotes.is_empty()
-            || places.insert((item.json.clone(), item.quotes.iter().map(Quote::span).collect::<Vec<_>>()))
-    };
-    for item in new.into_iter().filter(is_first) {
-        let value = serde_json::from_str(&item.json).unwrap_or(Value::Null);
-        let is_equal = |old: &Item<T>| serde_json::from_str::<Value>(&old.json).is_ok_and(|old| old == value);
-        let is_same = |old: &Item<T>| match item.quotes.is_empty() && old.quotes.is_empty() {
-            true => is_equal(old) && merged.iter().filter(|other| **other == value).count() < overlap.room_for(&value),
-            false => are_within(&item.quotes, &old.quotes) || are_within(&old.quotes, &item.quotes),
+    /// Whether each of its places lies within one of `other` for the same field. A border may have cut the rest off.
+    fn is_piece_of(&self, other: &Entry) -> bool {
+        let field = |quote: &Quote| quote.path.replace(|c: char| c.is_ascii_digit(), "");
+        let holds = |outer: &Quote, inner: &Quote| {
+            outer.span.start <= inner.span.start && inner.span.end <= outer.span.end && field(outer) == field(inner)
         };
-        let find = |test: &dyn Fn(&Item<T>) -> bool| rivals.iter().position(|at| test(&all[*at]));
-        let twin = find(&|old| is_same(old) && is_equal(old)).or_else(|| find(&is_same));
-        merged.extend(twin.map(|_| value));
-        match twin.map(|at| &mut all[rivals.remove(at)]) {
-            Some(old) if item.reach() > old.reach() => *old = item,
-            // The next part may overlap this one, and not the earlier.
-            Some(old) => old.part.end = part.end,
-            None => all.push(item),
+        let is_held = |inner: &Quote| other.places().iter().any(|outer| holds(outer, inner));
+        !self.places().is_empty() && self.places().iter().all(is_held)
+    }
+}
+
+/// Which of a part's entries are new. A model may repeat an item more often than the text has it.
+pub(super) fn firsts(entries: &[&Entry]) -> Vec<bool> {
+    let mut seen = HashSet::new();
+    let spans = |entry: &Entry| entry.quotes.iter().map(Quote::span).collect::<Vec<_>>();
+    entries.iter().map(|entry| entry.quotes.is_empty() || seen.insert((&entry.identity, spans(entry)))).collect()
+}
+
+/// The lists of two neighbouring parts, and the text that they share.
+pub(super) struct Seam<'e> {
+    pub earlier: Vec<&'e Entry>,
+    pub later: Vec<&'e Entry>,
+    pub shared: Range<usize>,
+}
+
+/// The positions of one item in the earlier and in the later list.
+pub(super) type Twins = (usize, usize);
+
+/// The positions of the entries that pass `test`, by their identity.
+fn by_identity<'e>(entries: &[&'e Entry], test: impl Fn(&Entry) -> bool) -> HashMap<&'e str, Vec<usize>> {
+    let mut found = HashMap::<&str, Vec<usize>>::new();
+    for (at, entry) in entries.iter().enumerate().filter(|(_, entry)| test(entry)) {
+        found.entry(&entry.identity).or_default().push(at);
+    }
+    found
+}
+
+impl Seam<'_> {
+    /// Whether both lists have an item with no quotes, and its words do not show how often the shared text holds it.
+    pub fn is_unclear(&self) -> bool {
+        let earlier = by_identity(&self.earlier, |entry| entry.quotes.is_empty());
+        let later = by_identity(&self.later, |entry| entry.quotes.is_empty());
+        let shared_count = |entries: &[&Entry], positions: &[usize]| {
+            let is_placed = positions.iter().all(|at| !entries[*at].guesses.is_empty());
+            is_placed.then(|| positions.iter().filter(|at| entries[**at].lies_in(&self.shared)).count())
+        };
+        let is_unclear = |(identity, positions): (&&str, &Vec<usize>)| {
+            let Some(others) = later.get(identity) else { return false };
+            let count = shared_count(&self.earlier, positions);
+            count.is_none() || count != shared_count(&self.later, others)
+        };
+        !self.shared.is_empty() && earlier.iter().any(is_unclear)
+    }
+
+    /// The items that both lists have. `recount` is the model's list for the shared text alone, if that was needed.
+    pub fn twins(&self, recount: Option<&[&Entry]>) -> Vec<Twins> {
+        let is_recounted = |entry: &Entry| recount.is_some() && entry.quotes.is_empty();
+        let is_shared = |entry: &Entry| !is_recounted(entry) && entry.lies_in(&self.shared);
+        let mut twins = self.equal_twins(&is_shared, None);
+        if let Some(recount) = recount {
+            twins.extend(self.equal_twins(&is_recounted, Some(by_identity(recount, |_| true))));
         }
+        self.add_pieces(&mut twins);
+        twins
+    }
+
+    /// Pairs the last of the earlier equal entries with the first of the later, up to their count in `most`.
+    fn equal_twins(&self, test: &dyn Fn(&Entry) -> bool, most: Option<HashMap<&str, Vec<usize>>>) -> Vec<Twins> {
+        let later = by_identity(&self.later, test);
+        let mut twins = Vec::new();
+        for (identity, earlier) in by_identity(&self.earlier, test) {
+            let Some(later) = later.get(identity) else { continue };
+            let most = most.as_ref().map_or(usize::MAX, |most| most.get(identity).map_or(0, Vec::len));
+            let count = earlier.len().min(later.len()).min(most);
+            twins.extend(earlier[earlier.len() - count..].iter().copied().zip(later.iter().copied()));
+        }
+        twins
+    }
+
+    /// Pairs what is left by place: one of two may lack what a border cut off, or differ in a field of free text.
+    fn add_pieces(&self, twins: &mut Vec<Twins>) {
+        let (paired_earlier, paired_later): (HashSet<usize>, HashSet<usize>) = twins.iter().copied().unzip();
+        let touches = |entry: &Entry| {
+            entry.places().iter().any(|quote| quote.span.start < self.shared.end && self.shared.start < quote.span.end)
+        };
+        let mut open: Vec<usize> = (0..self.earlier.len()).collect();
+        open.retain(|at| !paired_earlier.contains(at) && touches(self.earlier[*at]));
+        for (at, entry) in self.later.iter().enumerate() {
+            if paired_later.contains(&at) || !touches(entry) {
+                continue;
+            }
+            let is_same =
+                |other: &usize| entry.is_piece_of(self.earlier[*other]) || self.earlier[*other].is_piece_of(entry);
+            twins.extend(open.iter().position(is_same).map(|other| (open.remove(other), at)));
+        }
+    }
+
+    /// Whether the later of two twins is the one to keep, since it has what a border cut off the earlier.
+    pub fn prefers_later(&self, (earlier, later): Twins) -> bool {
+        self.later[later].reach() > self.earlier[earlier].reach()
     }
 }

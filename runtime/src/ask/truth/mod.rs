@@ -2,9 +2,14 @@
 
 pub(super) mod decide;
 #[cfg(feature = "split")]
+pub(super) mod extraction;
+pub(super) mod likeness;
+#[cfg(feature = "split")]
 pub(super) mod long;
 #[cfg(feature = "split")]
 pub(super) mod merge;
 pub(super) mod options;
+#[cfg(feature = "split")]
+mod parts;
 pub(super) mod poll;
 mod surface;

@@ -2,7 +2,10 @@
 
 use std::fmt;
 
+use serde_json::Value;
+
 use crate::ask::client::Client;
+use crate::fit::SourceText;
 use crate::report::error::Hop;
 use crate::{Message, Parser, Role, Schema};
 
@@ -10,6 +13,7 @@ use crate::{Message, Parser, Role, Schema};
 pub(in crate::ask) struct Truth {
     pub source: Option<String>,
     pub drops_unquoted: Option<bool>,
+    pub checks_quotes: Option<bool>,
     pub votes: usize,
     pub min_agreement: f64,
     /// The paths that take no part in a vote.
@@ -19,19 +23,41 @@ pub(in crate::ask) struct Truth {
 
 impl Default for Truth {
     fn default() -> Truth {
-        let (source, drops_unquoted, left_out, fallbacks) = Default::default();
-        Truth { source, drops_unquoted, votes: 1, min_agreement: 0.0, left_out, fallbacks }
+        let (source, drops_unquoted, checks_quotes, left_out, fallbacks) = Default::default();
+        Truth { source, drops_unquoted, checks_quotes, votes: 1, min_agreement: 0.0, left_out, fallbacks }
     }
 }
 
-/// What the user and the tools have said, with a blank line between messages.
+/// What the user and the tools have said.
 ///
 /// A fragment that the user has pasted in is blanked out, since its examples are no part of the text.
-fn said(messages: &[Message], fragment: &str) -> String {
-    let spoken =
-        messages.iter().filter(|message| matches!(message.role(), Role::User | Role::Tool) && !message.is_error());
-    let texts: Vec<&str> = spoken.map(Message::text).collect();
-    texts.join("\n\n").replace(fragment, &" ".repeat(fragment.len()))
+fn said(messages: &[Message], fragment: &str) -> SourceText {
+    let mut source = SourceText::missing();
+    for message in messages {
+        if !message.attachments().is_empty() {
+            source.add_attachment();
+        }
+        match message.role() {
+            Role::User => source.add_message(&message.text().replace(fragment, &" ".repeat(fragment.len()))),
+            Role::Tool if !message.is_error() => source.add_result(message.text()),
+            _ => {}
+        }
+        for call in message.calls() {
+            let arguments = call.arguments().parse().unwrap_or_else(|_| Value::from(call.arguments()));
+            add_arguments(&mut source, &arguments);
+        }
+    }
+    source
+}
+
+fn add_arguments(source: &mut SourceText, arguments: &Value) {
+    match arguments {
+        Value::String(text) => source.add_argument(text),
+        Value::Number(number) => source.add_argument(&number.to_string()),
+        Value::Array(items) => items.iter().for_each(|item| add_arguments(source, item)),
+        Value::Object(members) => members.values().for_each(|member| add_arguments(source, member)),
+        Value::Null | Value::Bool(_) => {}
+    }
 }
 
 impl Truth {
@@ -43,10 +69,11 @@ impl Truth {
     /// The client's `parser`, with the source that the quoted values of `schema` are held against.
     pub fn parser(&self, parser: &Parser, schema: &Schema, messages: &[Message]) -> Parser {
         let parser = self.drops_unquoted.into_iter().fold(parser.clone(), Parser::drop_unquoted);
+        let parser = self.checks_quotes.into_iter().fold(parser, Parser::check_quotes);
         match &self.source {
             Some(source) => parser.source(source),
             None if parser.source_text().is_some() => parser,
-            None => parser.source(said(messages, schema.prompt())),
+            None => parser.with_source(said(messages, schema.prompt())),
         }
     }
 }
@@ -54,6 +81,6 @@ impl Truth {
 /// It has all that bears on a plain call's value, for the key of the cache.
 impl fmt::Debug for Truth {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (&self.source, self.drops_unquoted).fmt(f)
+        (&self.source, self.drops_unquoted, self.checks_quotes).fmt(f)
     }
 }

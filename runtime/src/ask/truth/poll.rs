@@ -3,9 +3,12 @@
 use serde::Serialize;
 use serde_json::Value;
 
+use super::likeness::Equality;
 use crate::report::error::Hop;
 use crate::report::{push_index, push_key};
 use crate::sorting::sort_by_key;
+
+const EQUALITY: Equality = Equality::EXACT;
 
 /// A value that a vote could not decide for or against.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -31,6 +34,8 @@ struct Sample {
     json: String,
     /// Less what is left out of the vote.
     voted: Value,
+    /// Text that is equal for equal votes.
+    key: String,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -38,45 +43,6 @@ pub(in crate::ask) struct Poll {
     samples: Vec<Sample>,
     /// Samples that gave no value. They agree with nothing.
     failed: usize,
-}
-
-/// Equality, where an absent key equals a null one and `1.0` equals `1`.
-fn same(a: &Value, b: &Value) -> bool {
-    match (a, b) {
-        (Value::Object(x), Value::Object(y)) => x.keys().chain(y.keys()).all(|key| same(&a[key], &b[key])),
-        (Value::Array(x), Value::Array(y)) => x.len() == y.len() && x.iter().zip(y).all(|(a, b)| same(a, b)),
-        (Value::Number(x), Value::Number(y)) if x.is_f64() || y.is_f64() => x.as_f64() == y.as_f64(),
-        _ => a == b,
-    }
-}
-
-/// From 0 to 1: the share of fields, or of items, that two values have in common.
-fn likeness(a: &Value, b: &Value) -> f64 {
-    match (a, b) {
-        _ if same(a, b) => 1.0,
-        (Value::Object(x), Value::Object(y)) => {
-            let keys: Vec<&String> = x.keys().chain(y.keys().filter(|key| !x.contains_key(*key))).collect();
-            keys.iter().map(|key| likeness(&a[key], &b[key])).sum::<f64>() / keys.len() as f64
-        }
-        (Value::Array(x), Value::Array(y)) => {
-            let pairs = x.iter().zip(counterparts(x, y)).filter_map(|(item, other)| Some(likeness(item, other?)));
-            // One more place stands for the order and the length, which differ.
-            pairs.sum::<f64>() / (x.len().max(y.len()) + 1) as f64
-        }
-        _ => 0.0,
-    }
-}
-
-/// For each of `items`, the one of `others` that stands for it: an equal one wherever it is, or else the most alike.
-fn counterparts<'v>(items: &[Value], others: &'v [Value]) -> Vec<Option<&'v Value>> {
-    let mut free: Vec<&Value> = others.iter().collect();
-    let equal = |item: &Value| free.iter().position(|other| same(item, other)).map(|at| free.remove(at));
-    let mut found: Vec<Option<&Value>> = items.iter().map(equal).collect();
-    for (item, found) in items.iter().zip(&mut found).filter(|(_, found)| found.is_none()) {
-        let alike = free.iter().map(|other| likeness(item, other)).enumerate().filter(|(_, likeness)| *likeness > 0.0);
-        *found = alike.rev().max_by(|a, b| a.1.total_cmp(&b.1)).map(|(at, _)| at).map(|at| free.remove(at));
-    }
-    found
 }
 
 fn leave_out(value: &mut Value, path: &[Hop]) {
@@ -98,7 +64,7 @@ impl Poll {
         // Past the depth that serde_json reads, the text itself is compared.
         let mut voted = serde_json::from_str(&json).unwrap_or_else(|_| Value::from(json.as_str()));
         left_out.iter().for_each(|path| leave_out(&mut voted, path));
-        self.samples.push(Sample { json, voted });
+        self.samples.push(Sample { json, key: EQUALITY.key(&voted), voted });
     }
 
     pub fn add_failure(&mut self) {
@@ -111,7 +77,7 @@ impl Poll {
     }
 
     fn votes_for(&self, sample: &Sample) -> usize {
-        self.samples.iter().filter(|other| same(&other.voted, &sample.voted)).count()
+        self.samples.iter().filter(|other| other.key == sample.key).count()
     }
 
     /// The most samples that are the same.
@@ -119,13 +85,27 @@ impl Poll {
         self.samples.iter().map(|sample| self.votes_for(sample)).max().unwrap_or(0)
     }
 
-    /// The position of the sample that is most agreed with. One that most samples gave wins outright.
+    /// The position of the sample that is most agreed with, unless a different one is as much. One that most samples
+    /// gave wins outright.
     pub fn winner(&self) -> Option<usize> {
-        let merit = |sample: &Sample| {
-            let support: f64 = self.samples.iter().map(|other| likeness(&sample.voted, &other.voted)).sum();
-            (2 * self.votes_for(sample) > self.samples.len(), (support * 1e9).round() as u64)
+        if let Some(at) = self.samples.iter().position(|sample| 2 * self.votes_for(sample) > self.samples.len()) {
+            return Some(at);
+        }
+        let support = |sample: &Sample| {
+            let sum: f64 = self.samples.iter().map(|other| EQUALITY.likeness(&sample.voted, &other.voted)).sum();
+            (sum * 1e9).round() as u64
         };
-        (0..self.samples.len()).rev().max_by_key(|at| merit(&self.samples[*at]))
+        let supports: Vec<u64> = self.samples.iter().map(support).collect();
+        let most = supports.iter().max()?;
+        let mut leaders = (0..self.samples.len()).filter(|at| supports[*at] == *most);
+        let first = leaders.next()?;
+        leaders.all(|other| self.samples[other].key == self.samples[first].key).then_some(first)
+    }
+
+    /// A field on which another value has as many samples as that of `winner`.
+    pub fn tied_field(&self, winner: usize) -> Option<String> {
+        let all: Vec<&Value> = self.samples.iter().map(|sample| &sample.voted).collect();
+        tied_field(&self.samples[winner].voted, &all, String::new())
     }
 
     /// The winner's fields, each with the share of all samples that agree with it.
@@ -137,7 +117,7 @@ impl Poll {
     }
 
     fn agree(&self, value: &Value, others: &[Option<&Value>], path: String, found: &mut Vec<(String, f64)>) {
-        let agreeing = others.iter().flatten().filter(|other| same(value, other)).count();
+        let agreeing = others.iter().flatten().filter(|other| EQUALITY.same(value, other)).count();
         found.push((path.clone(), agreeing as f64 / self.count() as f64));
         let below = |push: &dyn Fn(&mut String)| {
             let mut path = path.clone();
@@ -155,9 +135,9 @@ impl Poll {
             }
             Value::Array(items) => {
                 let lists = others.iter().flatten().filter_map(|other| other.as_array());
-                let matched: Vec<_> = lists.map(|list| counterparts(items, list)).collect();
+                let matched: Vec<_> = lists.map(|list| (list, EQUALITY.counterparts(items, list))).collect();
                 for (index, item) in items.iter().enumerate() {
-                    let inner: Vec<_> = matched.iter().map(|list| list[index]).collect();
+                    let inner: Vec<_> = matched.iter().map(|(list, found)| Some(&list[found[index]?])).collect();
                     self.agree(item, &inner, below(&|path| push_index(path, index)), found);
                 }
             }
@@ -167,13 +147,43 @@ impl Poll {
 
     /// The different values, those with most votes first.
     pub fn candidates(&self) -> Vec<Candidate> {
-        let is_first =
-            |(at, sample): &(usize, &Sample)| !self.samples[..*at].iter().any(|it| same(&it.voted, &sample.voted));
+        let is_first = |(at, sample): &(usize, &Sample)| !self.samples[..*at].iter().any(|it| it.key == sample.key);
         let firsts = self.samples.iter().enumerate().filter(is_first);
         let mut all: Vec<Candidate> =
             firsts.map(|(_, sample)| Candidate { json: sample.json.clone(), votes: self.votes_for(sample) }).collect();
         sort_by_key(&mut all, |candidate| std::cmp::Reverse(candidate.votes));
         all
+    }
+}
+
+fn tied_field(value: &Value, all: &[&Value], mut path: String) -> Option<String> {
+    match value {
+        Value::Object(_) => {
+            let objects: Vec<&Value> = all.iter().copied().filter(|other| other.is_object()).collect();
+            let keys = objects.iter().filter_map(|other| other.as_object()).flat_map(|object| object.keys());
+            let length = path.len();
+            keys.collect::<std::collections::BTreeSet<_>>().into_iter().find_map(|key| {
+                path.truncate(length);
+                push_key(&mut path, key);
+                tied_field(&value[key], &objects.iter().map(|other| &other[key]).collect::<Vec<_>>(), path.clone())
+            })
+        }
+        Value::Array(items) => {
+            let lists = all.iter().filter_map(|other| other.as_array());
+            let matched: Vec<_> = lists.map(|list| (list, EQUALITY.counterparts(items, list))).collect();
+            items.iter().enumerate().find_map(|(index, item)| {
+                let others: Vec<&Value> =
+                    matched.iter().filter_map(|(list, found)| Some(&list[found[index]?])).collect();
+                let mut path = path.clone();
+                push_index(&mut path, index);
+                tied_field(item, &others, path)
+            })
+        }
+        _ => {
+            let count = |value: &Value| all.iter().filter(|other| EQUALITY.same(value, other)).count();
+            let is_rival = |other: &&Value| !EQUALITY.same(value, other) && count(other) >= count(value);
+            all.iter().any(is_rival).then_some(path)
+        }
     }
 }
 

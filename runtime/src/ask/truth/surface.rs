@@ -11,7 +11,8 @@ use crate::report::error::hops_of;
 impl<'a, T> Ask<'a, T> {
     /// The text that quoted values must stand in. It is not sent: the messages must hold it too.
     ///
-    /// By default it is the user's messages and the tools' results, with a blank line between them.
+    /// By default it is the user's messages and the tools' results, with a blank line between them. What a tool only
+    /// repeats of the model's own arguments does not count.
     ///
     /// ```
     /// use llm_output::LlmOutput;
@@ -35,15 +36,23 @@ impl<'a, T> Ask<'a, T> {
         self
     }
 
+    /// Whether quoted values are checked, as they are by default. Turn it off for an image or a PDF whose text you lack.
+    pub fn check_quotes(mut self, checks: bool) -> Ask<'a, T> {
+        self.job.truth.checks_quotes = Some(checks);
+        self
+    }
+
     /// Whether an optional field or a list item that the source does not hold is dropped, and not asked for again.
     ///
+    /// A row is dropped only if none of its quoted values is in the source.
     /// Each is reported among the attempt's repairs, as [`Unquoted`](crate::RepairKind::Unquoted).
     pub fn drop_unquoted(mut self, drops: bool) -> Ask<'a, T> {
         self.job.truth.drops_unquoted = Some(drops);
         self
     }
 
-    /// Takes up to `samples` answers, and returns the one that is most agreed with.
+    /// Takes up to `samples` answers, and returns the one that is most agreed with. A tie is
+    /// [`Undecided`](crate::ask::AskErrorKind::Undecided).
     ///
     /// Enough of them to make a majority are asked for at once, and more only as they disagree. Each has the client's
     /// `max_requests`. Samples differ only at a temperature above 0. A vote is not cached, and a stream shows only

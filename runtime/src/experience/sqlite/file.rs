@@ -8,11 +8,12 @@ use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
 use super::Outcome;
+use super::migration::OldStore;
 
 /// `LLMO`, in the header's application id.
 const APPLICATION: i64 = 0x4c4c_4d4f;
 /// In the header's user version, and on each line of an export. How text becomes terms is a part of the format.
-pub(super) const VERSION: i64 = 1;
+pub(super) const VERSION: i64 = 2;
 
 const PAUSE: Duration = Duration::from_millis(2);
 /// About a minute of pauses.
@@ -33,7 +34,14 @@ pub(super) fn until<T>(end: Instant, work: impl FnOnce() -> T) -> T {
 }
 
 const TABLES: &str = "
-    CREATE TABLE types (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, experiences INTEGER NOT NULL);
+    CREATE TABLE types (
+        id INTEGER PRIMARY KEY,
+        name TEXT NOT NULL,
+        scope TEXT,
+        experiences INTEGER NOT NULL,
+        approved INTEGER NOT NULL,
+        UNIQUE (name, scope)
+    );
     CREATE TABLE experiences (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         type INTEGER NOT NULL REFERENCES types,
@@ -45,21 +53,31 @@ const TABLES: &str = "
     );
     CREATE INDEX by_hash ON experiences (type, hash);
     CREATE INDEX by_recorded ON experiences (recorded);
-    CREATE INDEX by_worth ON experiences (coalesce(score, 0.5), recorded);
+    -- One that waits for approval is worth more than one scored 0, and less than any that is approved.
+    CREATE INDEX by_worth ON experiences (coalesce(score, 1e-300), recorded);
     -- FTS5 works a term's frequency out by reading all its rows, so the counts are kept here.
     CREATE TABLE terms (term TEXT PRIMARY KEY, experiences INTEGER NOT NULL) WITHOUT ROWID;
-    CREATE VIRTUAL TABLE requests USING fts5 (terms, content = '', contentless_delete = 1, detail = none, tokenize = ascii);
+    CREATE VIRTUAL TABLE requests USING fts5 (terms, content = '', detail = none, tokenize = ascii);
+    INSERT INTO requests (requests, rank) VALUES ('secure-delete', 1);
 ";
 
-/// False for an empty database, and an error for any that is not a store of this format.
-pub(super) fn is_ours(db: &Connection) -> Outcome<bool> {
+#[derive(PartialEq)]
+pub(super) enum Content {
+    Nothing,
+    Format1,
+    Current,
+}
+
+/// An error for a database that is no store, or one of a newer format.
+pub(super) fn content(db: &Connection) -> Outcome<Content> {
     let query = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
                  FROM pragma_application_id, pragma_user_version";
     let header =
         db.prepare_cached(query).and_then(|mut query| query.query_row([], |row| <(i64, i64, i64)>::try_from(row)));
     match header {
-        Ok((0, 0, 0)) => Ok(false),
-        Ok((APPLICATION, VERSION, _)) => Ok(true),
+        Ok((0, 0, 0)) => Ok(Content::Nothing),
+        Ok((APPLICATION, 1, _)) => Ok(Content::Format1),
+        Ok((APPLICATION, VERSION, _)) => Ok(Content::Current),
         Ok((APPLICATION, version, _)) => {
             Err(format!("this store has format {version}, and this release reads format {VERSION}; upgrade llm-output")
                 .into())
@@ -72,15 +90,48 @@ pub(super) fn is_ours(db: &Connection) -> Outcome<bool> {
     }
 }
 
-fn create(db: &mut Connection) -> Outcome<()> {
+fn create_tables(db: &Connection) -> Outcome<()> {
+    Ok(db.execute_batch(&format!("PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {VERSION}; {TABLES}"))?)
+}
+
+/// Makes the tables of today's format, with the rows of an older one.
+fn make_current(db: &mut Connection) -> Outcome<()> {
     let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    // Another process may have been faster.
-    if !is_ours(&transaction)? {
-        transaction.execute_batch(&format!(
-            "PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {VERSION}; {TABLES}"
-        ))?;
+    match content(&transaction)? {
+        // Another process was faster.
+        Content::Current => {}
+        Content::Nothing => create_tables(&transaction)?,
+        Content::Format1 => {
+            let old = OldStore::read(&transaction)?;
+            OldStore::drop_tables(&transaction)?;
+            create_tables(&transaction)?;
+            old.restore(&transaction)?;
+        }
     }
     Ok(transaction.commit()?)
+}
+
+/// A file of format 1 that may not be written to is migrated in memory.
+fn read_only_copy(file: &Connection) -> Outcome<Connection> {
+    let copy = in_memory()?;
+    OldStore::read(file)?.restore(&copy)?;
+    copy.execute_batch("PRAGMA query_only = ON")?;
+    Ok(copy)
+}
+
+/// Empties the write-ahead log, which still holds the pages that deleted rows stood on.
+pub(super) fn empty_log(db: &Connection) -> Outcome<()> {
+    for count in 0.. {
+        // While another connection does the same, this does not wait by itself.
+        let is_blocked: bool = db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
+        if !is_blocked {
+            return Ok(());
+        }
+        if !pause(count) {
+            break;
+        }
+    }
+    Err("the rows are deleted, but another process keeps their text in the log; delete again once it has ended".into())
 }
 
 /// Short, even pauses: with SQLite's own growing ones, a busy writer starves the one that has waited longest.
@@ -104,8 +155,17 @@ fn connect(path: &Path) -> Outcome<Connection> {
     db.busy_handler(Some(pause))?;
     // Closing would write another program's log into its file.
     db.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-    if !is_ours(&db)? {
-        create(&mut db)?;
+    db.execute_batch("PRAGMA secure_delete = ON")?;
+    let found = content(&db)?;
+    if found == Content::Format1 && db.is_readonly(rusqlite::MAIN_DB)? {
+        return read_only_copy(&db);
+    }
+    if found != Content::Current {
+        make_current(&mut db)?;
+    }
+    // Format 1 left the text of deleted rows in its free pages.
+    if found == Content::Format1 {
+        db.execute_batch("VACUUM")?;
     }
     db.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
     // This switch does not wait for a lock by itself.
@@ -121,6 +181,6 @@ fn connect(path: &Path) -> Outcome<Connection> {
 
 pub(super) fn in_memory() -> Outcome<Connection> {
     let mut db = Connection::open_in_memory()?;
-    create(&mut db)?;
+    make_current(&mut db)?;
     Ok(db)
 }

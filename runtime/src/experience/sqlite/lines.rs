@@ -16,6 +16,8 @@ struct Line {
     version: Option<i64>,
     #[serde(rename = "type")]
     type_name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    scope: Option<String>,
     request: String,
     response: Box<RawValue>,
     /// As text, since serde_json may read a float one step off.
@@ -23,14 +25,19 @@ struct Line {
 }
 
 pub(super) fn export(db: &Connection, to: impl Write) -> Outcome<u64> {
-    let query =
-        format!("SELECT {}, name FROM experiences JOIN types ON type = types.id ORDER BY recorded", rows::COLUMNS);
+    let query = format!("{} ORDER BY recorded", rows::SELECT);
     let (mut query, mut to, mut count) = (db.prepare(&query)?, BufWriter::new(to), 0);
-    for row in query.query_map([], |row| Ok((rows::experience(row)?, row.get(4)?)))? {
-        let (Experience { request, response, score, .. }, type_name) = row?;
+    for row in query.query_map([], |row| Ok((rows::experience(row)?, row.get(5)?)))? {
+        let (Experience { request, response, score, scope, .. }, type_name) = row?;
         let score = score.map(|score| serde_json::value::to_raw_value(&score)).transpose()?;
-        let line =
-            Line { version: Some(VERSION), type_name, request, response: RawValue::from_string(response)?, score };
+        let line = Line {
+            version: Some(VERSION),
+            type_name,
+            scope,
+            request,
+            response: RawValue::from_string(response)?,
+            score,
+        };
         writeln!(to, "{}", serde_json::to_string(&line)?)?;
         count += 1;
     }
@@ -41,7 +48,7 @@ pub(super) fn export(db: &Connection, to: impl Write) -> Outcome<u64> {
 fn entry(text: &str) -> Outcome<(String, Experience)> {
     let line: Line =
         serde_json::from_str(text).map_err(|error| error.to_string().replace(" at line 1 column", " at column"))?;
-    if let Some(version) = line.version.filter(|version| *version != VERSION) {
+    if let Some(version) = line.version.filter(|version| !(1..=VERSION).contains(version)) {
         return Err(format!("it has format {version}, and this release reads format {VERSION}").into());
     }
     let score = line.score.map(|score| score.get().parse().map_err(|_| format!("a score is a number, not {score}")));
@@ -49,7 +56,7 @@ fn entry(text: &str) -> Outcome<(String, Experience)> {
     let response =
         Parser::new().max_grade(Grade::Exact).parse_json(serde_json::Value::llm_schema(), line.response.get())?;
     let experience = Experience::new(line.request, response.into_value());
-    Ok((line.type_name, Experience { score: checked_score(score.transpose()?)?, ..experience }))
+    Ok((line.type_name, Experience { score: checked_score(score.transpose()?)?, scope: line.scope, ..experience }))
 }
 
 /// Each type's name with its experience.

@@ -1,7 +1,9 @@
 //! The store in SQLite.
 
 mod file;
+mod index;
 mod lines;
+mod migration;
 mod rows;
 mod search;
 mod terms;
@@ -15,7 +17,7 @@ use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, TransactionBehavior};
 
-use super::{Experience, Store, StoreError};
+use super::{Experience, Store, StoreError, UNSCORED, key};
 use crate::{Parser, Schema};
 
 /// Experiences in a SQLite file that several processes may share, or in memory. Clones share one connection.
@@ -46,6 +48,9 @@ pub struct SqliteStore {
 /// How long a call of the loop waits for another process's lock.
 const LOOP_WAIT: Duration = Duration::from_secs(1);
 
+/// How long a deletion waits for other processes to stop reading the log.
+const ERASE_WAIT: Duration = Duration::from_secs(10);
+
 /// A failure before it is told where it happened.
 type Outcome<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
@@ -57,7 +62,7 @@ fn checked_score(score: Option<f64>) -> Outcome<Option<f64>> {
 }
 
 impl SqliteStore {
-    /// Opens the file, or makes it. A file of a newer format or of another program is an error, and is left as it is.
+    /// Opens the file, or makes it. One of an older format is migrated. One of a newer format or of another program is an error, and is left as it is.
     pub fn open(path: impl AsRef<Path>) -> Result<SqliteStore, StoreError> {
         SqliteStore::new(file::open(path.as_ref()), &path.as_ref().display().to_string())
     }
@@ -94,7 +99,7 @@ impl SqliteStore {
         let transact = || -> Outcome<T> {
             let transaction = connection.transaction_with_behavior(behavior)?;
             // A newer release may have migrated the file since it was opened.
-            file::is_ours(&transaction)?;
+            file::content(&transaction)?;
             let done = work(&transaction)?;
             transaction.commit()?;
             Ok(done)
@@ -111,32 +116,54 @@ impl SqliteStore {
     }
 
     fn write<T>(&self, work: impl FnOnce(&Connection) -> Outcome<T>) -> Result<T, StoreError> {
-        self.within(TransactionBehavior::Immediate, |db| {
+        let (done, trimmed) = self.within(TransactionBehavior::Immediate, |db| {
             let done = work(db)?;
-            self.cap.map(|most| rows::trim(db, most)).transpose()?;
-            Ok(done)
-        })
+            Ok((done, self.cap.map(|most| rows::trim(db, most)).transpose()?))
+        })?;
+        if trimmed.is_some_and(|count| count > 0) {
+            // The write has succeeded. If the log is in use, the next one empties it.
+            let _ = file::until(Instant::now(), || self.empty_log());
+        }
+        Ok(done)
     }
 
-    /// Records an experience as clean JSON under the name of `schema`, and gives its id. Once this returns, it is on disk.
+    fn empty_log(&self) -> Result<(), StoreError> {
+        let connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        file::empty_log(&connection).map_err(|cause| self.error(&cause).with_source(cause))
+    }
+
+    /// As `write`, for work whose text must then be gone from the disk.
+    fn erase<T>(&self, work: impl FnOnce(&Connection) -> Outcome<T>) -> Result<T, StoreError> {
+        let done = self.write(work)?;
+        file::until(Instant::now() + ERASE_WAIT, || self.empty_log()).map(|()| done)
+    }
+
+    /// Adds an experience as clean JSON under the name of `schema`, and gives its id. Once this returns, it is on disk.
     ///
-    /// A response that does not fit is an error. A repeat keeps its id and, unless it brings one, its score.
+    /// Adding it approves it: with no score it gets 0.5. A repeat keeps its id and, unless it brings one, its score.
+    /// A response that does not fit is an error.
     pub fn add(&self, schema: &Schema, experience: &Experience) -> Result<u64, StoreError> {
+        self.keep(schema, experience, Some(UNSCORED))
+    }
+
+    fn keep(&self, schema: &Schema, experience: &Experience, usual_score: Option<f64>) -> Result<u64, StoreError> {
         let json = Parser::new()
+            .check_quotes(false)
             .parse_json(schema, &experience.response)
             .map_err(|error| self.error(&error).with_source(error))?;
         let clean = Experience { response: json.into_value(), ..experience.clone() };
-        self.write(|db| rows::add(db, schema.name(), &clean))
+        self.write(|db| rows::add(db, &key::type_name(schema), &clean, usual_score))
     }
 
-    /// Up to `limit` experiences whose requests are most like `request`, by full-text rank and score.
+    /// Up to `limit` approved experiences with no scope whose requests are most like `request`, by full-text rank
+    /// and score.
     ///
-    /// Left out are those that no longer fit `schema`, those scored 0, and all but the best answer to one request.
+    /// Left out are those that no longer fit `schema`, and all but the best answer to one request.
     pub fn search(&self, schema: &Schema, request: &str, limit: usize) -> Result<Vec<Experience>, StoreError> {
-        self.read(|db| search::similar(db, schema, request, limit))
+        self.read(|db| search::similar(db, None, schema, request, limit))
     }
 
-    /// Sets or clears a score, from 0 to 1. False if there is no such experience.
+    /// Sets or clears a score, from 0 to 1. One above 0 approves the experience. False if there is no such experience.
     pub fn set_score(&self, id: u64, score: impl Into<Option<f64>>) -> Result<bool, StoreError> {
         self.write(|db| rows::set_score(db, id, checked_score(score.into())?))
     }
@@ -146,7 +173,7 @@ impl SqliteStore {
         self.read(rows::types)
     }
 
-    /// The experiences under a type's name, oldest first.
+    /// The experiences under a type's name, of every scope, oldest first.
     pub fn list(&self, type_name: &str) -> Result<Vec<Experience>, StoreError> {
         self.read(|db| rows::list(db, type_name))
     }
@@ -156,15 +183,16 @@ impl SqliteStore {
         self.read(rows::count)
     }
 
-    /// Deletes an experience. False if there is no such one. Its id is never used again.
+    /// Deletes an experience, and overwrites its text in the file and in the log. False if there is no such one.
+    /// Its id is never used again.
     pub fn delete(&self, id: u64) -> Result<bool, StoreError> {
-        self.write(|db| rows::delete(db, id))
+        self.erase(|db| rows::delete(db, id))
     }
 
-    /// Deletes all but `most` experiences: the lowest score first, and of equals the one recorded longest ago.
-    /// Gives how many it deleted.
+    /// Deletes all but `most` experiences: first those scored 0, then those that wait for approval, then the lowest
+    /// scores, and of equals the one recorded longest ago. Gives how many it deleted.
     pub fn trim(&self, most: u64) -> Result<u64, StoreError> {
-        self.write(|db| rows::trim(db, most))
+        self.erase(|db| rows::trim(db, most))
     }
 
     /// Writes every experience as JSON Lines, and gives their number.
@@ -173,9 +201,13 @@ impl SqliteStore {
     }
 
     /// Adds the experiences of an export, merging repeats, and gives their number. One bad line adds nothing at all.
+    ///
+    /// Those with no score wait for approval.
     pub fn import(&self, from: impl BufRead) -> Result<u64, StoreError> {
         let entries = lines::read(from).map_err(|cause| self.error(format!("nothing was imported: {cause}")))?;
-        self.write(|db| entries.iter().try_for_each(|(name, experience)| rows::add(db, name, experience).map(drop)))?;
+        self.write(|db| {
+            entries.iter().try_for_each(|(name, experience)| rows::add(db, name, experience, None).map(drop))
+        })?;
         Ok(entries.len() as u64)
     }
 }
@@ -191,15 +223,35 @@ impl SqliteStore {
 
 impl Store for SqliteStore {
     async fn similar(&self, schema: &Schema, request: &str, limit: usize) -> Result<Vec<Experience>, StoreError> {
-        let (schema, request) = (schema.clone(), request.to_owned());
-        self.briefly(move |store| store.search(&schema, &request, limit)).await
+        self.similar_in_scope(None, schema, request, limit).await
     }
 
     async fn record(&self, schema: &Schema, experience: Experience) -> Result<u64, StoreError> {
         let schema = schema.clone();
-        let added = self.briefly(move |store| store.add(&schema, &experience)).await;
+        let added = self.briefly(move |store| store.keep(&schema, &experience, None)).await;
         self.is_stuck.store(added.is_err(), Ordering::Relaxed);
         added
+    }
+
+    async fn similar_in_scope(
+        &self,
+        scope: Option<&str>,
+        schema: &Schema,
+        request: &str,
+        limit: usize,
+    ) -> Result<Vec<Experience>, StoreError> {
+        let (scope, schema, request) = (scope.map(str::to_owned), schema.clone(), request.to_owned());
+        self.briefly(move |store| store.read(|db| search::similar(db, scope.as_deref(), &schema, &request, limit)))
+            .await
+    }
+
+    async fn record_in_scope(&self, schema: &Schema, experience: Experience) -> Result<u64, StoreError> {
+        self.record(schema, experience).await
+    }
+
+    async fn find(&self, schema: &Schema, wanted: &Experience) -> Result<Option<Experience>, StoreError> {
+        let (name, wanted) = (key::type_name(schema), wanted.clone());
+        self.briefly(move |store| store.read(|db| rows::find(db, &name, &wanted))).await
     }
 }
 

@@ -7,7 +7,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 
 use super::{Outcome, rows, terms};
 use crate::Schema;
-use crate::experience::Experience;
+use crate::experience::{Experience, key};
 
 /// How many of the rarest terms lead to candidates.
 const LEADS: usize = 12;
@@ -28,12 +28,16 @@ struct Search<'a> {
     length: usize,
 }
 
-pub(super) fn similar(db: &Connection, schema: &Schema, request: &str, limit: usize) -> Outcome<Vec<Experience>> {
-    let mut of_type = db.prepare_cached("SELECT id, experiences FROM types WHERE name = ?")?;
-    let Some((type_id, total)) = of_type.query_row([schema.name()], |row| <(i64, f64)>::try_from(row)).optional()?
-    else {
-        return Ok(Vec::new());
-    };
+pub(super) fn similar(
+    db: &Connection,
+    scope: Option<&str>,
+    schema: &Schema,
+    request: &str,
+    limit: usize,
+) -> Outcome<Vec<Experience>> {
+    let Some(type_id) = rows::type_id(db, &key::type_name(schema), scope)? else { return Ok(Vec::new()) };
+    let total: f64 =
+        db.prepare_cached("SELECT approved FROM types WHERE id = ?")?.query_row([type_id], |row| row.get(0))?;
     let (all, mut terms) = (terms::of(type_id, request), Vec::new());
     let mut frequency = db.prepare_cached("SELECT experiences FROM terms WHERE term = ?")?;
     for term in &all {
@@ -46,7 +50,7 @@ pub(super) fn similar(db: &Connection, schema: &Schema, request: &str, limit: us
     loop {
         let (candidates, is_all) = search.candidates(width)?;
         let mut requests = HashSet::new();
-        let is_shown = |one: &Experience| one.worth() > 0.0 && one.fits(schema) && requests.insert(one.request.clone());
+        let is_shown = |one: &Experience| one.fits(schema) && requests.insert(one.request.clone());
         let found: Vec<Experience> = search.ranked(candidates)?.into_iter().filter(is_shown).take(limit).collect();
         if found.len() == limit || is_all || width >= WIDEST {
             return Ok(found);
@@ -66,9 +70,9 @@ impl Search<'_> {
     /// The same request, those with one of the rarest terms, and those with as many of them as can be had together.
     /// Also whether a wider search would find no more.
     fn candidates(&self, width: usize) -> Outcome<(BTreeSet<i64>, bool)> {
-        let mut same = self
-            .db
-            .prepare_cached("SELECT id FROM experiences WHERE type = ? AND hash = ? ORDER BY id DESC LIMIT ?")?;
+        let mut same = self.db.prepare_cached(
+            "SELECT id FROM experiences WHERE type = ? AND hash = ? AND score > 0 ORDER BY id DESC LIMIT ?",
+        )?;
         let same = same.query_map([self.type_id, rows::hash(self.request), width as i64], |row| row.get(0))?;
         let mut ids: BTreeSet<i64> = same.collect::<Result<_, _>>()?;
         let (mut together, mut is_narrow, mut is_all) =
@@ -92,7 +96,7 @@ impl Search<'_> {
     /// By BM25, times a half plus the score. Of equals the newer comes first.
     fn ranked(&self, ids: BTreeSet<i64>) -> Outcome<Vec<Experience>> {
         let weights: HashMap<&str, f64> = self.terms.iter().map(|(term, weight)| (term.as_str(), *weight)).collect();
-        let mut by_id = self.db.prepare_cached(&format!("SELECT {} FROM experiences WHERE id = ?", rows::COLUMNS))?;
+        let mut by_id = self.db.prepare_cached(&format!("{} WHERE experiences.id = ?", rows::SELECT))?;
         let mut ranked = Vec::new();
         for id in ids.into_iter().rev() {
             let experience = by_id.query_row([id], rows::experience)?;

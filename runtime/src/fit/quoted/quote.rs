@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
+use super::Places;
+use super::placing::{self, Leaf, Record};
 use super::source::SourceText;
 use crate::fit::fitted::{Mark, Value, View};
 use crate::report::{push_index, push_key};
@@ -37,69 +39,100 @@ impl Serialize for Quote {
     }
 }
 
-/// Gives each value one of its places. A model lists things in the order of the text, so that is the guide.
-struct Placer<'a> {
-    view: View<'a>,
-    source: &'a SourceText,
-    marks: &'a [Mark],
-    /// Where the last value stood.
-    near: usize,
-    /// The places of each value, and which of them a field has had.
-    places: HashMap<String, Vec<Range<usize>>>,
-    taken: std::collections::HashSet<(String, usize)>,
-    quotes: Vec<Quote>,
-}
-
 impl View<'_> {
     /// The quoted values in the order of the answer, each with its place.
     pub(crate) fn quotes(self) -> Vec<Quote> {
         let Some((source, marks)) = self.fitted.quoted() else { return Vec::new() };
-        let (places, taken) = Default::default();
-        let mut placer = Placer { view: self, source, marks, near: 0, places, taken, quotes: Vec::new() };
-        placer.within(0, &mut String::new(), &mut String::new());
-        placer.quotes
+        Gatherer::new(self, source, Some(marks)).quotes()
+    }
+
+    /// As [`View::quotes`], as if every string and number that stands in `source` were quoted.
+    #[cfg_attr(not(feature = "ask"), allow(dead_code))]
+    pub(crate) fn likely_quotes(self, source: &SourceText) -> Vec<Quote> {
+        Gatherer::new(self, source, None).quotes()
     }
 }
 
-impl Placer<'_> {
-    /// `field` is `path` without its indexes.
-    fn within(&mut self, at: usize, path: &mut String, field: &mut String) {
-        let (view, lengths) = (self.view, (path.len(), field.len()));
-        if let Ok(index) = self.marks.binary_search_by_key(&at, |mark| mark.at) {
-            let span = self.place(self.marks[index], field);
-            self.quotes.extend(span.map(|span| Quote { path: path.clone(), span }));
-        }
-        let is_map = matches!(view.fitted.items[at].value, Value::Map(..));
-        for (index, child) in view.fitted.children(at).step_by(1 + usize::from(is_map)).enumerate() {
-            if is_map {
-                push_key(path, view.text(child));
-                push_key(field, view.text(child));
-            } else {
-                push_index(path, index);
+/// Makes records of an answer's values, for [`placing`].
+struct Gatherer<'a> {
+    view: View<'a>,
+    source: &'a SourceText,
+    marks: Option<&'a [Mark]>,
+    /// The number of each different value, by whether it is a number and by its text.
+    numbered: HashMap<(bool, String), usize>,
+    /// The places of each different value.
+    places: Vec<Places>,
+    /// The path of each leaf.
+    paths: Vec<String>,
+}
+
+impl<'a> Gatherer<'a> {
+    fn new(view: View<'a>, source: &'a SourceText, marks: Option<&'a [Mark]>) -> Gatherer<'a> {
+        Gatherer { view, source, marks, numbered: HashMap::new(), places: Vec::new(), paths: Vec::new() }
+    }
+
+    fn quotes(mut self) -> Vec<Quote> {
+        let mut root = Record::default();
+        self.gather(0, &mut String::new(), &mut root);
+        let spans = placing::place(self.source.text(), &self.places, root, self.paths.len());
+        self.paths.into_iter().zip(spans).map(|(path, span)| Quote { path, span }).collect()
+    }
+
+    fn gather(&mut self, at: usize, path: &mut String, record: &mut Record) {
+        let view = self.view;
+        let length = path.len();
+        match view.fitted.items[at].value {
+            Value::Null | Value::Bool(_) => {}
+            Value::Map(..) => {
+                for key in view.fitted.children(at).step_by(2) {
+                    push_key(path, view.text(key));
+                    self.gather(key + 1, path, record);
+                    path.truncate(length);
+                }
             }
-            self.within(child + usize::from(is_map), path, field);
-            path.truncate(lengths.0);
-            field.truncate(lengths.1);
+            Value::List(..) => {
+                let mut items = Vec::new();
+                for (index, item) in view.fitted.children(at).enumerate() {
+                    let mut own = Record::default();
+                    push_index(path, index);
+                    self.gather(item, path, &mut own);
+                    path.truncate(length);
+                    items.push(own);
+                }
+                record.lists.push(items);
+            }
+            _ => self.gather_scalar(at, path, record),
         }
     }
 
-    /// Of the places that this field has not had yet, the one next to the value before.
-    fn place(&mut self, mark: Mark, field: &str) -> Option<Range<usize>> {
-        let (view, source) = (self.view, self.source);
-        let text = view.digits(mark.at).unwrap_or_else(|| view.text(mark.at).to_owned());
-        let places = self.places.entry(format!("{} {text}", mark.is_number)).or_insert_with(|| match mark.is_number {
-            true => source.places_of_number(&text).to_vec(),
-            false => source.places_of_text(&text).filter(|place| source.text()[place.clone()] == text).collect(),
-        });
-        let next = places.partition_point(|place| place.start < self.near);
-        let is_free = |place: &&Range<usize>| !self.taken.contains(&(field.to_owned(), place.start));
-        let sides = [places[next..].iter().find(is_free), places[..next].iter().rev().take(64).find(is_free)];
-        // Within a record the order of fields need not be that of the text, but a step back counts for more.
-        let distance =
-            |place: &&Range<usize>| place.start.checked_sub(self.near).unwrap_or(4 * self.near.abs_diff(place.start));
-        let place = sides.into_iter().flatten().min_by_key(distance).or(places.get(next)).or(places.last())?.clone();
-        self.taken.insert((field.to_owned(), place.start));
-        self.near = place.start;
-        Some(place)
+    fn gather_scalar(&mut self, at: usize, path: &str, record: &mut Record) {
+        let mark = self.marks.and_then(|marks| Some(marks[marks.binary_search_by_key(&at, |mark| mark.at).ok()?]));
+        let digits = self.view.digits(at);
+        let is_number = mark.map_or(digits.is_some(), |mark| mark.is_number);
+        let value = self.number_of(is_number, digits.unwrap_or_else(|| self.view.text(at).to_owned()));
+        if self.places[value].is_empty() {
+            return;
+        }
+        if mark.is_none() && self.marks.is_some() {
+            record.hints.push(value);
+            return;
+        }
+        record.leaves.push(Leaf { number: self.paths.len(), value });
+        self.paths.push(path.to_owned());
     }
+
+    fn number_of(&mut self, is_number: bool, text: String) -> usize {
+        let Gatherer { source, numbered, places, .. } = self;
+        *numbered.entry((is_number, text)).or_insert_with_key(|(_, text)| {
+            places.push(if is_number { source.places_of_number(text) } else { as_spelled(source, text) });
+            places.len() - 1
+        })
+    }
+}
+
+/// The places that have this very spelling of `text`, or all if none has.
+fn as_spelled(source: &SourceText, text: &str) -> Places {
+    let all = source.places_of_text(text);
+    let exact: Places = all.iter().filter(|place| source.text()[(*place).clone()] == *text).cloned().collect();
+    if exact.is_empty() { all } else { exact }
 }

@@ -3,201 +3,126 @@
 use std::collections::HashMap;
 use std::fmt;
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
-use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
+use super::Places;
+use super::echoes::Echoes;
+use super::numbers::Numbers;
+use super::words::{WordIndex, Words, follows_negation};
 
-use crate::fit::numerals::{self, Doubt};
+/// The places of a value that has more candidates than this are worked out only once.
+const FEW_PLACES: usize = 8;
 
-/// Scripts that set no space between words, or none before an ending, so that each character is a border.
-const UNSPACED: &[(char, char)] = &[
-    ('\u{e00}', '\u{109f}'),
-    ('\u{1100}', '\u{11ff}'),
-    ('\u{1780}', '\u{17ff}'),
-    ('\u{2e80}', '\u{9fff}'),
-    ('\u{ac00}', '\u{d7ff}'),
-    ('\u{f900}', '\u{faff}'),
-    ('\u{ff66}', '\u{ffdc}'),
-    ('\u{20000}', '\u{3ffff}'),
-];
-const QUOTES: &str = "'\"`´‘’‚‛“”„‟«»‹›′″ʼ「」『』";
-const DASHES: &str = "-‐‑‒–—―−";
-/// They are in a text, and are no part of how it reads.
-const UNSEEN: &str = "\u{ad}\u{200b}\u{200c}\u{200d}\u{200e}\u{200f}\u{2060}\u{feff}";
-/// What may stand between the digits of one number.
-const SEPARATORS: &str = ".,'’ \u{a0}\u{202f}\u{2009}";
+/// Why a value that is not found may be right all the same.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Gap {
+    NoSource,
+    Attachment,
+}
 
 /// The indexes are made when the first value is looked up.
+#[derive(Default)]
 pub(crate) struct SourceText {
     text: String,
-    words: OnceLock<Words>,
-    /// The places of each number, by its shortest spelling.
-    numbers: OnceLock<HashMap<String, Vec<Range<usize>>>>,
-}
-
-/// A text without case, spacing, Unicode form and the style of its signs.
-#[derive(Default)]
-struct Words {
-    folded: String,
-    /// Each word or sign: where it starts in `folded`, and where it stands in the text.
-    places: Vec<(usize, Range<usize>)>,
-}
-
-fn is_spaced_letter(c: char) -> bool {
-    c.is_alphanumeric() && !QUOTES.contains(c) && !UNSPACED.iter().any(|(first, last)| (*first..=*last).contains(&c))
-}
-
-/// Whether `c` is a part of the character before it: an accent, a voicing mark, or a Korean vowel or final.
-fn is_attached(c: char) -> bool {
-    is_combining_mark(c) || matches!(c, '\u{1160}'..='\u{11ff}' | '\u{ff9e}' | '\u{ff9f}' | '\u{ad}')
-}
-
-/// The length of the word or sign that `text` starts with. `1,234.50` is one word.
-fn word_length(text: &str) -> usize {
-    let is_word = text.starts_with(is_spaced_letter);
-    let is_inside = |(at, c): &(usize, char)| {
-        let is_between_digits = || {
-            text[..*at].ends_with(|c: char| c.is_ascii_digit())
-                && text[at + 1..].starts_with(|c: char| c.is_ascii_digit())
-        };
-        is_attached(*c) || (is_word && (is_spaced_letter(*c) || (matches!(c, '.' | ',') && is_between_digits())))
-    };
-    text.char_indices().skip(1).find(|next| !is_inside(next)).map_or(text.len(), |(at, _)| at)
-}
-
-impl Words {
-    fn of(text: &str) -> Words {
-        let (mut words, mut at) = (Words::default(), 0);
-        while let Some(gap) = text[at..].find(|c: char| !c.is_whitespace() && !UNSEEN.contains(c)) {
-            let place = at + gap..at + gap + word_length(&text[at + gap..]);
-            at = place.end;
-            words.places.push((words.folded.len(), place.clone()));
-            match &text[place] {
-                sign if QUOTES.contains(sign) => words.folded.push('\''),
-                sign if DASHES.contains(sign) => words.folded.push('-'),
-                word if word.is_ascii() => words.folded.extend(word.chars().map(|c| c.to_ascii_lowercase())),
-                // By way of capitals, `ß` is `ss` and a final sigma is a sigma.
-                word => words.folded.extend(
-                    (word.nfkd().filter(|c| !UNSEEN.contains(*c) && !c.is_whitespace()))
-                        .flat_map(char::to_uppercase)
-                        .flat_map(char::to_lowercase),
-                ),
-            }
-        }
-        words
-    }
-
-    /// The first word that starts at `offset` in `folded` or after it, and where it does.
-    fn from(&self, offset: usize) -> (usize, usize) {
-        let index = self.places.partition_point(|(start, _)| *start < offset);
-        (index, self.places.get(index).map_or(self.folded.len(), |(start, _)| *start))
-    }
-}
-
-/// A number in JSON's spelling, less the zeros that change nothing.
-fn shortest(digits: &str) -> String {
-    if digits.contains(['e', 'E']) {
-        return digits.parse::<f64>().map_or_else(|_| digits.to_owned(), |number| number.to_string());
-    }
-    if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.') } else { digits }.to_owned()
-}
-
-/// The places in `within` of `text` that hold digits, with single `separators` between them.
-fn runs(text: &str, within: Range<usize>, separators: &str) -> Vec<Range<usize>> {
-    let mut found: Vec<Range<usize>> = Vec::new();
-    for (at, _) in text[within.clone()].match_indices(|c: char| c.is_ascii_digit()) {
-        let at = within.start + at;
-        let joins = |gap: &str| gap.is_empty() || (gap.chars().nth(1).is_none() && separators.contains(gap));
-        match found.last_mut().filter(|last| joins(&text[last.end..at])) {
-            Some(last) => last.end = at + 1,
-            None => found.push(at..at + 1),
-        }
-    }
-    found
-}
-
-/// The numbers that `written` can be: `1.234` is two.
-fn readings(written: &str) -> Vec<String> {
-    let Some(numeral) = numerals::read(written) else { return Vec::new() };
-    let other = if written.contains('.') { written.replace('.', "") } else { written.replace(',', ".") };
-    [numeral.digits].into_iter().chain((numeral.doubt != Doubt::None).then_some(other)).collect()
-}
-
-/// Where the minus sign of the number after `before` starts. In `3-5` there is none, and in `-$5` there is.
-fn minus(before: &str) -> Option<usize> {
-    let is_symbol = |c: char| !c.is_alphanumeric() && !c.is_whitespace() && (c == '$' || !c.is_ascii()) && c != '−';
-    let rest = before.strip_suffix(is_symbol).unwrap_or(before).strip_suffix(['-', '−'])?;
-    (!rest.ends_with(|c: char| c.is_alphanumeric() || c == '-')).then_some(rest.len())
-}
-
-fn numbers(text: &str) -> HashMap<String, Vec<Range<usize>>> {
-    let mut found = HashMap::<String, Vec<Range<usize>>>::new();
-    let mut add = |place: &Range<usize>| {
-        let (before, read) = (&text[..place.start], readings(&text[place.clone()]));
-        let is_fraction = before.strip_suffix('.').is_some_and(|rest| rest.is_empty() || rest.ends_with([' ', '$']));
-        let (start, lead) = match minus(before) {
-            Some(start) => (start, "-"),
-            None if is_fraction => (place.start - 1, "0."),
-            None => (place.start, ""),
-        };
-        for digits in read.iter().filter(|_| !before.ends_with(is_spaced_letter)) {
-            let digits = if lead == "0." { &text[place.clone()] } else { digits };
-            found.entry(shortest(&format!("{lead}{digits}"))).or_default().push(start..place.end);
-        }
-        !read.is_empty()
-    };
-    for run in runs(text, 0..text.len(), SEPARATORS) {
-        // `12 500` is one number or two. `1,2,3` and `5.3.2024` are three.
-        let pieces = runs(text, run.clone(), ".,'’");
-        if pieces.len() > 1 {
-            add(&run);
-        }
-        for piece in pieces {
-            if !add(&piece) {
-                runs(text, piece, "").iter().for_each(|digits| _ = add(digits));
-            }
-        }
-    }
-    found
+    gap: Option<Gap>,
+    echoes: Echoes,
+    words: OnceLock<WordIndex>,
+    numbers: OnceLock<Numbers>,
+    /// The places of common strings, by their folded text.
+    common: Mutex<HashMap<String, Places>>,
 }
 
 impl SourceText {
     pub fn new(text: String) -> SourceText {
-        SourceText { text, words: OnceLock::new(), numbers: OnceLock::new() }
+        SourceText { text, ..SourceText::default() }
+    }
+
+    /// What stands for a source that the caller did not give.
+    pub fn missing() -> SourceText {
+        SourceText { gap: Some(Gap::NoSource), ..SourceText::default() }
     }
 
     pub fn text(&self) -> &str {
         &self.text
     }
 
+    pub(super) fn gap(&self) -> Option<Gap> {
+        self.gap
+    }
+
+    fn numbers(&self) -> &Numbers {
+        self.numbers.get_or_init(|| Numbers::of(&self.text))
+    }
+
     /// Each place where `value` stands as whole words, in order.
-    pub fn places_of_text(&self, value: &str) -> impl Iterator<Item = Range<usize>> + use<'_> {
-        let (words, wanted) = (self.words.get_or_init(|| Words::of(&self.text)), Words::of(value).folded);
-        let (finder, mut from) = (memchr::memmem::Finder::new(&wanted).into_owned(), 0);
-        std::iter::from_fn(move || {
-            loop {
-                let start = from + finder.find(&words.folded.as_bytes()[from..]).filter(|_| !wanted.is_empty())?;
-                let ((first, first_at), (next, next_at)) = (words.from(start), words.from(start + wanted.len()));
-                if first_at == start && next_at == start + wanted.len() {
-                    from = next_at;
-                    return Some(words.places[first].1.start..words.places[next - 1].1.end);
-                }
-                from = words.from(start + 1).1;
-            }
-        })
+    pub fn places_of_text(&self, value: &str) -> Places {
+        let index = self.words.get_or_init(|| WordIndex::of(&self.text));
+        let wanted = Words::of(value);
+        let candidates = index.candidates(&wanted.folded);
+        let find = || {
+            let since = self.echoes.since_words(&wanted);
+            let is_said = |place: &Range<usize>| {
+                !follows_negation(&self.text[..place.start])
+                    && !self.numbers().is_cut_by(place)
+                    && !self.echoes.holds(place, since)
+            };
+            let places = candidates.iter().filter_map(|first| index.place(*first, &wanted.folded));
+            let mut places: Vec<Range<usize>> = places.filter(is_said).collect();
+            places.sort_unstable_by_key(|place| place.start);
+            Places::from(places)
+        };
+        if candidates.len() <= FEW_PLACES {
+            return find();
+        }
+        let mut common = self.common.lock().unwrap_or_else(PoisonError::into_inner);
+        common.entry(wanted.folded.clone()).or_insert_with(find).clone()
     }
 
     /// Each place where the number stands that JSON writes as `digits`, in order.
-    pub fn places_of_number(&self, digits: &str) -> &[Range<usize>] {
-        self.numbers.get_or_init(|| numbers(&self.text)).get(&shortest(digits)).map_or(&[], Vec::as_slice)
+    pub fn places_of_number(&self, digits: &str) -> Places {
+        let places = self.numbers().places(digits);
+        match self.echoes.since_number(digits) {
+            None => places,
+            since => places.iter().filter(|place| !self.echoes.holds(place, since)).cloned().collect(),
+        }
+    }
+}
+
+/// A conversation becomes a source one message at a time, before any value is looked up.
+#[cfg_attr(not(feature = "ask"), allow(dead_code))]
+impl SourceText {
+    /// Adds a message of the user. A blank line stands between two messages.
+    pub fn add_message(&mut self, text: &str) {
+        if self.gap == Some(Gap::NoSource) && !text.trim().is_empty() {
+            self.gap = None;
+        }
+        if !self.text.is_empty() {
+            self.text.push_str("\n\n");
+        }
+        self.text.push_str(text);
+    }
+
+    /// Adds a tool's result.
+    pub fn add_result(&mut self, text: &str) {
+        self.add_message(text);
+        self.echoes.add_result(self.text.len() - text.len()..self.text.len());
+    }
+
+    /// Notes a string or number that the model gave to a tool. Later results that repeat it are no source for it.
+    pub fn add_argument(&mut self, text: &str) {
+        self.echoes.add_argument(text, self.text.len());
+    }
+
+    /// Notes that the model also read an image or a PDF.
+    pub fn add_attachment(&mut self) {
+        self.gap = Some(Gap::Attachment);
     }
 }
 
 /// A client's cache tells calls apart by this, so it holds all of the text and no index.
 impl fmt::Debug for SourceText {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.text.fmt(f)
+        (&self.text, self.gap).fmt(f)
     }
 }
 
@@ -220,9 +145,27 @@ mod tests {
             ("costs 1,234.50", "234", None),
             ("aaa a a", "a a", Some("a a")),
             ("anything", " ", None),
+            ("a non-refundable fare", "refundable", None),
+            ("a Non‑refundable fare", "refundable fare", None),
+            ("a non refundable fare", "refundable", None),
+            ("a non-refundable fare", "non-refundable", Some("non-refundable")),
+            ("a semi-final in Lebanon today", "today", Some("today")),
+            ("此票不可退款", "可退款", None),
+            ("bolt,2024-03-05,45", "2024-03-05", Some("2024-03-05")),
+            ("2024-03-15,45", "2024-03-15", Some("2024-03-15")),
+            ("bolt,3,45", "45", Some("45")),
+            ("raised $5 million", "$5", None),
+            ("raised $5 million", "$5 million", Some("$5 million")),
+            ("version 1.2.3", "1.2", None),
+            ("pay EUR1200", "EUR", Some("EUR")),
+            ("pay 1200EUR", "EUR", Some("EUR")),
         ] {
             let source = SourceText::new(text.to_owned());
-            assert_eq!(source.places_of_text(value).next().map(|place| &text[place]), found, "{value} in {text}");
+            assert_eq!(
+                source.places_of_text(value).first().map(|place| &text[place.clone()]),
+                found,
+                "{value} in {text}"
+            );
         }
     }
 
@@ -243,10 +186,83 @@ mod tests {
             ("about .05 of it", "0.05", Some(".05")),
             ("共58元", "58.0", Some("58")),
             ("at 09:30", "9", Some("09")),
+            ("pay EUR1200", "1200", Some("1200")),
+            ("owes -EUR1200", "-1200", Some("-EUR1200")),
+            ("from 5€-7€", "7", Some("7")),
+            ("合計１２３円", "123", Some("１２３")),
+            ("合計１，２３４円", "1234", Some("１，２３４")),
+            ("有3，45个", "3.45", None),
+            ("价格1,234元,数量5", "1234", Some("1,234")),
         ] {
             let source = SourceText::new(text.to_owned());
             let place = source.places_of_number(digits).first().cloned();
             assert_eq!(place.map(|place| &text[place]), found, "{digits} in {text}");
         }
+    }
+
+    /// Each text holds the first numbers, and not the second.
+    fn assert_holds(rows: &[(&str, &[&str], &[&str])]) {
+        for (text, held, lacked) in rows {
+            let source = SourceText::new((*text).to_owned());
+            for digits in held.iter().chain(*lacked) {
+                assert_eq!(!source.places_of_number(digits).is_empty(), held.contains(digits), "{digits} in {text:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn brackets_negate_in_a_column_of_amounts_alone() {
+        assert_holds(&[
+            ("Rent     1,200.00\nRefund    (40.00)", &["-40", "1200"], &["40"]),
+            ("Rent 1,200.00\nRefund (40.00)\nFee 3.00", &["-40"], &["40"]),
+            ("Refund (40.00)\nCredit (12.00)", &["-40", "-12"], &["40", "12"]),
+            ("| Refund | ($40.00) |", &["-40"], &["40"]),
+            ("Refund\t$(1,040)", &["-1040"], &["1040"]),
+            ("refund,(40.00),x", &["-40"], &["40"]),
+            ("Balance: (40.00)", &["-40"], &["40"]),
+            ("Loss (40.00) (35.00)\nSales 90.00 80.00", &["-40", "-35"], &["40", "35"]),
+            ("Rent 1200\nRefund (40)", &["-40"], &["40"]),
+            ("Refund 40.00-\nFee 3.00", &["-40"], &["40"]),
+            ("Bo (40) came", &["40"], &["-40"]),
+            ("Ana (40)\nBo (35)", &["40", "35"], &["-40"]),
+            ("The fee (40.00) is due.", &["40"], &["-40"]),
+            ("Coffee ($4.50)\nTea ($3.00)", &["4.5", "3"], &["-4.5"]),
+            ("(1)  Pay 5\n(2)  Leave at 6", &["1", "2"], &["-1", "-2"]),
+            ("Tel: (20) 7946", &["20"], &["-20"]),
+        ]);
+    }
+
+    #[test]
+    fn a_scale_is_a_part_of_its_number() {
+        assert_holds(&[
+            ("raised $5 million", &["5000000", "5e6"], &["5"]),
+            ("a $2.5-billion deal", &["2500000000"], &["2.5"]),
+            ("£5m, 7k and 3M users", &["5000000", "7000", "3000000"], &["5", "7", "3"]),
+            ("1,5 Mio. Euro", &["1500000"], &["1.5"]),
+            ("5 to 6 million", &["5000000", "6000000"], &["5", "6"]),
+            ("up in 2020 to 6 million", &["2020"], &["6"]),
+            ("5m long, 3 km, 5 miles, 300 K", &["5", "3", "300"], &["5000000"]),
+            ("共3万元，1万2000人，5千万，2千克", &["30000", "12000", "50000000", "2"], &["3", "1", "2000"]),
+        ]);
+    }
+
+    #[test]
+    fn a_comma_groups_or_separates_as_the_text_shows() {
+        assert_holds(&[
+            ("pay $1,234", &["1234"], &["1.234"]),
+            ("weighs 1.234 kg", &["1.234"], &["1234"]),
+            ("12,50 € für 1,234 kg und 2.500 Stück", &["12.5", "1.234", "2500"], &["1234", "2.5"]),
+            ("1.234 €", &["1234"], &[]),
+            ("bolt,3,45", &["3", "45"], &["3.45"]),
+            ("3,45,bolt", &["3", "45"], &["3.45"]),
+            ("bolt,1,234", &["1", "234"], &["1234"]),
+            ("qty,price\r\n3,45\r\n1,200", &["3", "45", "200"], &["3.45", "1200"]),
+            ("bolt,\"1,234\",5", &["1234", "5"], &["234"]),
+            ("bolt,3.50,4.25,-7", &["3.5", "4.25", "-7"], &["50"]),
+            ("bolt;3,45", &["3.45"], &["45"]),
+            ("[1,234]", &["1", "234"], &["1234"]),
+            ("\"It cost $1,234,\" she said.", &["1234"], &["234"]),
+            ("Yes, it is 1,234, I think.", &["1234"], &["234"]),
+        ]);
     }
 }

@@ -1,0 +1,244 @@
+//! The numbers of a source, each read with its grouping, its sign and its scale.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::scales::{self, Scale};
+use super::signs::{self, without_currency};
+use super::words::is_spaced_letter;
+use super::{Places, commas};
+use crate::fit::numerals::{self, Doubt};
+
+/// What may stand between the digits of one number, and of those what is no space.
+const SEPARATORS: &str = ".,'’．， \u{a0}\u{202f}\u{2009}";
+const SIGNS: &str = ".,'’．，";
+
+pub(super) struct Numbers {
+    /// The places of each number, by its shortest spelling.
+    places: HashMap<String, Places>,
+    /// Each number's digits, and those with its sign and scale, in order.
+    extents: Vec<(Range<usize>, Range<usize>)>,
+}
+
+/// A number in JSON's spelling, less the zeros that change nothing.
+pub(super) fn shortest(digits: &str) -> String {
+    if digits.contains(['e', 'E']) {
+        return digits.parse::<f64>().map_or_else(|_| digits.to_owned(), |number| number.to_string());
+    }
+    if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.') } else { digits }.to_owned()
+}
+
+fn is_wide_digit(c: char) -> bool {
+    ('０'..='９').contains(&c)
+}
+
+/// `１，２３４` as `1,234`.
+fn narrow(written: &str) -> String {
+    let narrow = |c: char| if ('！'..='～').contains(&c) { char::from_u32(u32::from(c) - 0xfee0) } else { Some(c) };
+    written.chars().filter_map(narrow).collect()
+}
+
+/// How a text writes fractions, as far as its numbers show.
+#[derive(Default)]
+struct Notation {
+    has_points: bool,
+    /// `12,50` or `1.234,5`.
+    has_commas: bool,
+    /// `3,4`, which may be two numbers.
+    may_have_commas: bool,
+}
+
+impl Notation {
+    fn learn(&mut self, written: &str) {
+        let Some(numeral) = numerals::read(written).filter(|numeral| numeral.doubt == Doubt::None) else { return };
+        let is_sure = written.contains('.') || written.rsplit(',').next().is_some_and(|cents| cents.len() == 2);
+        self.has_commas |= numeral.decimal_comma && is_sure;
+        self.may_have_commas |= numeral.decimal_comma;
+        self.has_points |= !numeral.decimal_comma && written.contains('.');
+    }
+
+    /// The numbers that `written` can be. `1.234` is two where the text has both notations.
+    fn readings(&self, written: &str, is_in_euros: bool) -> Vec<String> {
+        let Some(numeral) = numerals::read(written) else { return Vec::new() };
+        let with_comma = if written.contains('.') { written.replace('.', "") } else { written.replace(',', ".") };
+        let is_open = self.may_have_commas || (is_in_euros && !self.has_points && written.contains('.'));
+        if numeral.doubt == Doubt::None || !is_open {
+            vec![numeral.digits]
+        } else if self.has_commas && !self.has_points {
+            vec![with_comma]
+        } else {
+            vec![numeral.digits, with_comma]
+        }
+    }
+}
+
+/// One number as the source writes it.
+struct Written {
+    digits: Range<usize>,
+    /// With its sign and scale.
+    whole: Range<usize>,
+    is_negative: bool,
+    scale: Scale,
+    /// Without sign and scale.
+    readings: Vec<String>,
+}
+
+struct Reader<'t> {
+    text: &'t str,
+    field_commas: Vec<usize>,
+    notation: Notation,
+}
+
+impl Reader<'_> {
+    /// The places in `within` that hold digits, with single `separators` between them.
+    fn runs(&self, within: Range<usize>, separators: &str) -> Vec<Range<usize>> {
+        let mut found: Vec<Range<usize>> = Vec::new();
+        let digits = self.text[within.clone()].match_indices(|c: char| c.is_ascii_digit() || is_wide_digit(c));
+        for (at, digit) in digits {
+            let at = within.start + at;
+            let joins = |end: usize| {
+                let gap = &self.text[end..at];
+                // Between narrow digits, a wide comma is that of a Chinese sentence.
+                let is_of_prose = gap == "，" && digit.is_ascii();
+                let is_one_sign = gap.chars().nth(1).is_none() && separators.contains(gap);
+                gap.is_empty() || (is_one_sign && !is_of_prose && self.field_commas.binary_search(&end).is_err())
+            };
+            match found.last_mut().filter(|last| joins(last.end)) {
+                Some(last) => last.end = at + digit.len(),
+                None => found.push(at..at + digit.len()),
+            }
+        }
+        found
+    }
+
+    fn is_number(&self, digits: &Range<usize>) -> bool {
+        numerals::read(&narrow(&self.text[digits.clone()])).is_some()
+    }
+
+    /// The pieces of a run that a string may not cut: `1,2,3` has three, and `5.3.2024` is one.
+    fn pieces(&self, run: &Range<usize>) -> Vec<Range<usize>> {
+        let split = |piece: Range<usize>| if self.is_number(&piece) { vec![piece] } else { self.runs(piece, ".．") };
+        self.runs(run.clone(), SIGNS).into_iter().flat_map(split).collect()
+    }
+
+    fn written(&self, mut digits: Range<usize>) -> Written {
+        let text = self.text;
+        let mut spelled = narrow(&text[digits.clone()]);
+        let is_fraction = text[..digits.start].strip_suffix('.').is_some_and(|rest| {
+            rest.is_empty() || rest.ends_with([' ', '\t', '\n', '$', '(', ',']) || rest.ends_with(" -")
+        });
+        if is_fraction && !spelled.contains(['.', ',']) {
+            digits.start -= 1;
+            spelled.insert_str(0, "0.");
+        }
+        let (before, after) = (&text[..digits.start], &text[digits.end..]);
+        let is_in_word = before.ends_with(is_spaced_letter) && without_currency(before).len() == before.len();
+        let is_in_euros = before.trim_end().ends_with('€') || after.trim_start().starts_with('€');
+        let readings = if is_in_word { Vec::new() } else { self.notation.readings(&spelled, is_in_euros) };
+        let scale = scales::between(before, after);
+        let scaled = digits.start..digits.end + scale.length;
+        let negative = signs::negative(text, &scaled);
+        Written { digits, is_negative: negative.is_some(), whole: negative.unwrap_or(scaled), scale, readings }
+    }
+}
+
+impl Written {
+    fn values(&self) -> impl Iterator<Item = String> {
+        self.readings.iter().map(|digits| {
+            let digits = shortest(&scales::scaled(digits, self.scale.power));
+            if self.is_negative && digits != "0" { format!("-{digits}") } else { digits }
+        })
+    }
+
+    fn first_reading(&self) -> Option<f64> {
+        self.readings.first()?.parse().ok()
+    }
+
+    fn unsigned(&self) -> Option<u128> {
+        shortest(&scales::scaled(self.readings.first()?, self.scale.power)).parse().ok()
+    }
+
+    /// Makes one number of `1万2000`, where `next` is the `2000`.
+    fn absorb(&mut self, next: &Written) -> Option<()> {
+        if self.scale.length == 0 || self.whole.end != next.digits.start {
+            return None;
+        }
+        let sum = self.unsigned()?.checked_add(next.unsigned()?)?;
+        self.readings = vec![sum.to_string()];
+        self.scale = Scale { power: 0, length: next.scale.length };
+        self.digits.end = next.digits.end;
+        self.whole.end = next.whole.end;
+        Some(())
+    }
+
+    /// Gives the 5 of `5 to 6 million` its scale.
+    fn share_scale(&mut self, next: &Written, text: &str) {
+        let is_range = text.get(self.digits.end..next.digits.start).is_some_and(scales::joins_range);
+        if self.scale.length == 0 && is_range && self.first_reading() < next.first_reading() {
+            self.scale.power = next.scale.power;
+        }
+    }
+}
+
+impl Numbers {
+    pub fn of(text: &str) -> Numbers {
+        let mut reader = Reader { text, field_commas: commas::between_fields(text), notation: Notation::default() };
+        let runs = reader.runs(0..text.len(), SEPARATORS);
+        let pieces: Vec<Vec<Range<usize>>> = runs.iter().map(|run| reader.pieces(run)).collect();
+        pieces.iter().flatten().for_each(|piece| reader.notation.learn(&narrow(&text[piece.clone()])));
+
+        let mut in_order: Vec<Written> = Vec::new();
+        let mut others: Vec<Written> = Vec::new();
+        for (run, pieces) in runs.into_iter().zip(pieces) {
+            // `12 500` is one number or two.
+            if pieces.len() > 1 && reader.is_number(&run) {
+                others.push(reader.written(run));
+            }
+            for piece in pieces {
+                // `5.3.2024` is three.
+                if !reader.is_number(&piece) {
+                    others.extend(reader.runs(piece.clone(), "").into_iter().map(|digits| reader.written(digits)));
+                }
+                let next = reader.written(piece);
+                if let Some(last) = in_order.last_mut() {
+                    if last.absorb(&next).is_some() {
+                        continue;
+                    }
+                    last.share_scale(&next, text);
+                }
+                in_order.push(next);
+            }
+        }
+
+        let mut places = HashMap::<String, Vec<Range<usize>>>::new();
+        for number in in_order.iter().chain(&others) {
+            number.values().for_each(|value| places.entry(value).or_default().push(number.whole.clone()));
+        }
+        let sorted = |(value, mut places): (String, Vec<Range<usize>>)| {
+            places.sort_unstable_by_key(|place| place.start);
+            (value, Arc::from(places))
+        };
+        let extents = in_order.into_iter().map(|number| (number.digits, number.whole)).collect();
+        Numbers { places: places.into_iter().map(sorted).collect(), extents }
+    }
+
+    /// The places of the number that JSON writes as `digits`.
+    pub fn places(&self, digits: &str) -> Places {
+        self.places.get(&shortest(digits)).cloned().unwrap_or_default()
+    }
+
+    /// Every number that the text holds, in its shortest spelling.
+    pub fn values(&self) -> impl Iterator<Item = &str> {
+        self.places.keys().map(String::as_str)
+    }
+
+    /// Whether `place` has a number's digits and lacks a part of it, as `234` in `1,234` or `$5` in `$5 million`.
+    pub fn is_cut_by(&self, place: &Range<usize>) -> bool {
+        let first = self.extents.partition_point(|(digits, _)| digits.end <= place.start);
+        let touched = &self.extents[first..];
+        let touched = &touched[..touched.partition_point(|(digits, _)| digits.start < place.end)];
+        let is_cut = |(_, whole): &(Range<usize>, Range<usize>)| whole.start < place.start || place.end < whole.end;
+        touched.first().is_some_and(is_cut) || touched.last().is_some_and(is_cut)
+    }
+}

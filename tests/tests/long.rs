@@ -1,0 +1,203 @@
+//! Lists from long documents: each item once, with its quotes in its own place.
+
+#![allow(dead_code)]
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use llm_output::ask::{AskErrorKind, Client, ModelError, Request, Scripted};
+use llm_output::{LlmOutput, Parser};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+#[derive(Debug, Deserialize, LlmOutput)]
+struct Payment {
+    #[llm(quoted)]
+    name: String,
+    #[llm(quoted)]
+    amount: u32,
+}
+
+#[derive(Debug, Deserialize, LlmOutput)]
+struct NameQuoted {
+    #[llm(quoted)]
+    name: String,
+    amount: u32,
+}
+
+#[derive(Debug, Deserialize, LlmOutput)]
+struct Unquoted {
+    name: String,
+    amount: u32,
+}
+
+const NAMES: [&str; 5] = ["Ana", "Bo", "Cy", "Dev", "Eli"];
+
+/// A ledger, and for each payment its name, its amount and its bytes.
+type Ledger = (String, Vec<(&'static str, u32, std::ops::Range<usize>)>);
+
+/// `form` has `N` for the name and `#` for the amount, and `between` has `N` for the next name.
+fn ledger(count: usize, form: &str, between: &str) -> Ledger {
+    let (mut text, mut rows, mut seed) = (String::new(), Vec::new(), 7u32);
+    for _ in 0..count {
+        seed = seed.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        let (name, amount) = (NAMES[(seed >> 20) as usize % 5], 10 * (1 + (seed >> 10) % 4));
+        text += &between.replace('N', name);
+        let start = text.len();
+        text += &form.replace('N', name).replace('#', &amount.to_string());
+        rows.push((name, amount, start..text.len()));
+    }
+    (text, rows)
+}
+
+/// The payments that stand whole in `text`.
+fn payments(text: &str, form: &str) -> Vec<(&'static str, u32)> {
+    let mut found = Vec::new();
+    for name in NAMES {
+        for amount in [10, 20, 30, 40] {
+            let written = form.replace('N', name).replace('#', &amount.to_string());
+            found.extend(text.match_indices(&written).map(|(at, _)| (at, name, amount)));
+        }
+    }
+    found.sort();
+    found.into_iter().map(|(_, name, amount)| (name, amount)).collect()
+}
+
+/// A model that makes no mistake.
+fn clerk(form: &'static str, item: fn(&str, u32) -> Value) -> Client {
+    Client::new(move |request: Request| async move {
+        let found = payments(request.messages().last().unwrap().text(), form);
+        Ok::<_, ModelError>(Value::from_iter(found.into_iter().map(|(name, amount)| item(name, amount))).to_string())
+    })
+}
+
+fn assert_exact<T: LlmOutput + Send>(count: usize, form: &'static str, between: &str, size: usize) {
+    let (text, rows) = ledger(count, form, between);
+    let client = clerk(form, |name, amount| json!({"name": name, "amount": amount}));
+    let found = client.ask_long::<T>("List the payments.", &text).part_size(size).wait().unwrap();
+    let what = format!("{} in {form:?} after {between:?}, parts of {size}", T::llm_schema().name());
+    assert_eq!(found.items().len(), count, "{what}");
+    for (item, (name, amount, place)) in found.items().iter().zip(rows) {
+        assert_eq!(item.json().parse::<Value>().unwrap(), json!({"name": name, "amount": amount}), "{what}");
+        for span in item.quotes().iter().map(|quote| quote.span()) {
+            assert!(place.start <= span.start && span.end <= place.end, "{span:?} is not in {place:?}: {what}");
+        }
+    }
+}
+
+#[test]
+fn a_ledger_comes_back_exactly() {
+    assert_exact::<Payment>(4043, "N paid # euros.", "\n", 4000);
+    assert_exact::<Unquoted>(4043, "N paid # euros.", "\n", 4000);
+}
+
+#[test]
+fn each_items_quotes_lie_in_that_item() {
+    for (form, between) in [
+        ("N paid # euros.", " "),
+        ("N paid # euros.", "\nThen N came in.\n"),
+        ("N paid # euros.", " We met N. "),
+        ("# euros were paid by N.", "\n"),
+        ("# euros were paid by N.", " "),
+        ("N,#", "\r\n"),
+        ("| N | # |", "\n"),
+    ] {
+        for size in [700, 2500] {
+            assert_exact::<Payment>(300, form, between, size);
+            assert_exact::<NameQuoted>(300, form, between, size);
+            assert_exact::<Unquoted>(300, form, between, size);
+        }
+    }
+    for (form, between) in
+        [("name: N\nstate: paid\namount: #", "\n"), ("amount: #\nname: N", "\n\n"), ("N paid #", ", ")]
+    {
+        for size in [700, 2500] {
+            assert_exact::<Payment>(300, form, between, size);
+            assert_exact::<Unquoted>(300, form, between, size);
+        }
+    }
+}
+
+#[test]
+fn items_whose_words_are_not_in_the_text_are_counted_too() {
+    let (text, rows) = ledger(500, "N paid # euros.", "\n");
+    let client = clerk("N paid # euros.", |_, amount| json!(amount > 10));
+    let found = client.ask_long::<bool>("Is each payment large?", &text).part_size(900).wait().unwrap();
+    let values: Vec<bool> = found.items().iter().map(|item| *item.value()).collect();
+    assert_eq!(values, rows.iter().map(|row| row.1 > 10).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_list_in_another_order_is_placed_too() {
+    let text = "Bo paid 10.\nAna paid 20.\nBo paid 20.\nAna paid 10.";
+    let reply = "[{name: Ana, amount: 10}, {name: Ana, amount: 20}, {name: Bo, amount: 10}, {name: Bo, amount: 20}]";
+    let parsed = Parser::new().source(text).parse::<Vec<Payment>>(reply).unwrap();
+    let lines: Vec<usize> = parsed.quotes().iter().map(|quote| text[..quote.span().end].lines().count()).collect();
+    assert_eq!(lines, [4, 4, 2, 2, 1, 1, 3, 3]);
+}
+
+#[test]
+fn a_value_that_rows_share_is_placed_at_their_heading() {
+    let text = "Ana\n10\n20\nBo\n20\n30";
+    let reply = "[{name: Ana, amount: 10}, {name: Ana, amount: 20}, {name: Bo, amount: 20}, {name: Bo, amount: 30}]";
+    let parsed = Parser::new().source(text).parse::<Vec<Payment>>(reply).unwrap();
+    let lines: Vec<usize> = parsed.quotes().iter().map(|quote| text[..quote.span().end].lines().count()).collect();
+    assert_eq!(lines, [1, 2, 1, 3, 4, 5, 4, 6]);
+}
+
+#[derive(Debug, Deserialize, LlmOutput)]
+struct Guest {
+    #[llm(quoted)]
+    name: String,
+}
+
+#[test]
+fn an_item_comes_no_more_often_than_the_text_has_it() {
+    let client = Client::new(Scripted::new(["[{name: Bo}, {name: Bo}, {name: Bo}]"]));
+    let found = client.ask_long::<Guest>("", "Bo met Bo.").wait().unwrap();
+    assert_eq!(found.items().iter().map(|item| item.quotes()[0].span()).collect::<Vec<_>>(), [0..2, 7..9]);
+    assert_eq!(found.items()[0].quotes()[0].path(), "name");
+    assert!(client.ask_long::<Guest>("", " \n").wait().unwrap().attempts().is_empty());
+}
+
+#[test]
+fn a_failed_part_is_an_error_that_keeps_the_others_and_is_asked_for_alone() {
+    let requests = Arc::new(AtomicUsize::new(0));
+    let counter = requests.clone();
+    let client = Client::new(move |request: Request| {
+        let number = counter.fetch_add(1, Ordering::SeqCst);
+        async move {
+            let text = request.messages().last().unwrap().text();
+            let name = text.split([' ', '\n']).find(|word| word.starts_with('Ø')).unwrap();
+            if number == 1 {
+                Err(ModelError::new(AskErrorKind::Refusal, "no"))
+            } else {
+                Ok(json!([{"name": name}]).to_string())
+            }
+        }
+    });
+    let document = "Øla came first.\n\nThen Øle came.\n\nØlu came last.";
+    let ask = || client.ask_long::<Guest>("", document).part_size(20).concurrency(1);
+    let names =
+        |items: &[llm_output::ask::Item<Guest>]| items.iter().map(|item| item.value().name.clone()).collect::<Vec<_>>();
+
+    let error = ask().wait().unwrap_err();
+    assert_eq!(names(error.finished().items()), ["Øla", "Ølu"]);
+    assert_eq!(error.failures().iter().map(|it| &document[it.part()]).collect::<Vec<_>>(), ["Then Øle came."]);
+    assert!(error.to_string().contains("18..33"), "{error}");
+
+    let found = ask().resume(error).wait().unwrap();
+    assert_eq!(
+        (names(found.items()), requests.load(Ordering::SeqCst)),
+        (["Øla", "Øle", "Ølu"].map(String::from).into(), 4)
+    );
+}
+
+#[test]
+fn a_wrong_key_is_an_error_after_one_request() {
+    let model = Scripted::default().then_fail(ModelError::new(AskErrorKind::Authentication, "wrong key"));
+    let (text, _) = ledger(500, "N paid # euros.", "\n");
+    let error = Client::new(model).ask_long::<Payment>("", &text).concurrency(1).wait().unwrap_err();
+    assert!(error.failures().iter().all(|failure| failure.error().kind() == AskErrorKind::Authentication));
+    assert_eq!(error.finished().attempts().len(), 1);
+}
