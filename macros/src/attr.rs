@@ -1,6 +1,7 @@
 //! Reads `#[llm(...)]` attributes and doc comments.
 
 use proc_macro2::Span;
+use regex_syntax::ast;
 use syn::meta::ParseNestedMeta;
 use syn::spanned::Spanned;
 use syn::{Attribute, Error, Expr, ExprPath, Lit, LitStr, Meta, Path, Result, Token, Type};
@@ -202,10 +203,31 @@ fn ends(meta: &ParseNestedMeta<'_>, name: &str) -> Result<Ends> {
 
 fn pattern(text: &LitStr) -> Result<String> {
     let why = match regex_syntax::parse(&text.value()) {
+        Ok(_) if has_nested_class(&text.value()) => "in JSON Schema, a class holds no other class".to_owned(),
         Ok(_) => return Ok(text.value()),
         Err(regex_syntax::Error::Parse(error)) => error.kind().to_string(),
         Err(regex_syntax::Error::Translate(error)) => error.kind().to_string(),
         Err(other) => other.to_string(),
     };
     Err(Error::new(text.span(), format!("this is no regular expression: {why}")))
+}
+
+/// `[a-z&&[^x]]` is a class, `&&`, and a bracket too many to JavaScript. `[[:alpha:]]` is read as meant.
+fn has_nested_class(pattern: &str) -> bool {
+    struct Search;
+
+    impl ast::Visitor for Search {
+        type Output = ();
+        type Err = ();
+
+        fn finish(self) -> std::result::Result<(), ()> {
+            Ok(())
+        }
+
+        fn visit_class_set_item_pre(&mut self, item: &ast::ClassSetItem) -> std::result::Result<(), ()> {
+            if matches!(item, ast::ClassSetItem::Bracketed(_)) { Err(()) } else { Ok(()) }
+        }
+    }
+
+    ast::parse::Parser::new().parse(pattern).is_ok_and(|tree| ast::visit(&tree, Search).is_err())
 }

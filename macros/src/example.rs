@@ -71,6 +71,10 @@ impl Example {
 
     /// False only if it is a string that `pattern` surely does not match. Word borders are taken on trust.
     pub fn may_match(&self, pattern: &str) -> bool {
+        // Rust's parser takes these for operations on sets. At run time they are the signs themselves.
+        if ["&&", "~~", "--"].iter().any(|signs| pattern.contains(signs)) {
+            return true;
+        }
         let (Some(text), Ok(tree)) = (&self.text, regex_syntax::parse(pattern)) else { return true };
         !ends(&tree, text, (0..=text.len()).filter(|at| text.is_char_boundary(*at)).collect()).is_empty()
     }

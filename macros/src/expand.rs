@@ -68,17 +68,12 @@ struct Parts<'a> {
 impl Parts<'_> {
     /// What a generic type's validators need.
     fn check_bounds(&self) -> impl Iterator<Item = WherePredicate> {
-        let read = self
-            .lowered
-            .checks
-            .iter()
-            .filter_map(|(_, ty)| ty.as_ref())
-            .filter(|_| !self.input.generics.params.is_empty());
-        read.map(|ty| parse_quote!(#ty: __llm::serde::de::DeserializeOwned))
+        let is_generic = !self.input.generics.params.is_empty();
+        self.lowered.bounds.iter().filter(move |_| is_generic).cloned()
     }
 
     fn checks(&self) -> TokenStream {
-        let checks = self.lowered.checks.iter().map(|(check, _)| check);
+        let checks = &self.lowered.checks;
         quote!(&[#(#checks),*])
     }
 
@@ -182,9 +177,15 @@ impl Parts<'_> {
                 #body
             }
         });
+        let is_registered = self.own_schema && input.generics.params.is_empty();
+        let registration = is_registered.then(
+            || quote!(__llm::inventory::submit!(__llm::OwnSchema::new::<#this>(<#this as __llm::Declared>::__amend));),
+        );
         let slots = self.lowered.slots.iter().map(|slot| slot::form(&slot.ty, &quote!(__D)));
         let (variants, shown) = (&self.lowered.variants, if self.inline { "" } else { name });
         quote! {
+            #registration
+
             #[doc(hidden)]
             pub struct __At<T, D>(::core::marker::PhantomData<(T, D)>);
 

@@ -6,6 +6,7 @@ mod expand;
 mod fallback;
 mod lower;
 mod number;
+mod other_validators;
 mod scope;
 mod slot;
 mod twin;

@@ -3,12 +3,13 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use serde_derive_internals::ast::{Container, Data, Field, Style, Variant};
-use serde_derive_internals::attr::TagType;
+use serde_derive_internals::attr::{Default as Fallback, TagType};
 use serde_derive_internals::name::{MultiName, Name};
 use syn::spanned::Spanned;
-use syn::{Error, ExprPath, Result, Type, parse_quote};
+use syn::{Error, ExprPath, Result, Type, WherePredicate, parse_quote};
 
 use crate::attr::{Attrs, Place};
+use crate::other_validators;
 use crate::slot::{self, Slot};
 
 /// serde's attributes may give a type one layout when it is read, and another when it is written.
@@ -23,8 +24,10 @@ pub struct Lowered<'a> {
     direction: Direction,
     own_schema: bool,
     pub slots: Vec<Slot>,
-    /// Closures that run the validators, with the type that each one reads through `Deserialize`.
-    pub checks: Vec<(TokenStream, Option<Type>)>,
+    /// Closures that run the validators.
+    pub checks: Vec<TokenStream>,
+    /// What those closures need of a generic type.
+    pub bounds: Vec<WherePredicate>,
     /// Consts that fail to compile where a constraint does not suit its type.
     pub assertions: Vec<TokenStream>,
     pub variants: Vec<String>,
@@ -62,6 +65,7 @@ pub fn lower<'a>(
         own_schema: attrs.own_schema.is_some(),
         slots: Vec::new(),
         checks: Vec::new(),
+        bounds: Vec::new(),
         assertions: Vec::new(),
         variants: Vec::new(),
     };
@@ -96,7 +100,12 @@ pub fn lower<'a>(
         _ => {}
     }
     lowered.assert_examples(attrs, this);
+    let body = lowered.with_other_validators(this, body);
     Ok((lowered.noted(attrs, body, Some((this, None))), lowered))
+}
+
+fn with_notes(notes: &[TokenStream], form: TokenStream) -> TokenStream {
+    if notes.is_empty() { form } else { quote!(__llm::Form::Noted(&[#(#notes),*], &#form)) }
 }
 
 impl Lowered<'_> {
@@ -196,16 +205,79 @@ impl Lowered<'_> {
         let mut notes: Vec<TokenStream> = all.filter_map(note).collect();
         notes.extend(attrs.quoted.map(|_| quote!(__llm::Note::Quoted)));
         let subject = subject.filter(|_| self.direction == Direction::Read);
-        for (validator, (ty, reader)) in attrs.validators.iter().zip(subject.into_iter().cycle()) {
-            let index = self.checks.len();
-            let read = reader
-                .map_or_else(|| quote!(<#ty as __llm::serde::Deserialize>::deserialize), |reader| quote!(#reader));
-            let call =
-                quote_spanned!(validator.span()=> |value: &#ty| #validator(value).map_err(|why| why.__objection()));
-            self.checks.push((quote!(|node| __llm::check(#read(node), #call)), reader.is_none().then(|| ty.clone())));
-            notes.push(quote!(__llm::Note::Check(#index)));
+        for (validator, subject) in attrs.validators.iter().zip(subject.into_iter().cycle()) {
+            notes.push(self.validator(validator, subject));
         }
-        if notes.is_empty() { form } else { quote!(__llm::Form::Noted(&[#(#notes),*], &#form)) }
+        with_notes(&notes, form)
+    }
+
+    /// Keeps a closure that checks a value, and gives the note that names it.
+    fn check(&mut self, closure: TokenStream) -> TokenStream {
+        let index = self.checks.len();
+        self.checks.push(closure);
+        quote!(__llm::Note::Check(#index))
+    }
+
+    fn validator(&mut self, validator: &ExprPath, (ty, reader): Subject<'_>) -> TokenStream {
+        let read = match reader {
+            Some(reader) => quote!(#reader),
+            None => {
+                self.bounds.push(parse_quote!(#ty: __llm::serde::de::DeserializeOwned));
+                quote!(<#ty as __llm::serde::Deserialize>::deserialize)
+            }
+        };
+        let call = quote_spanned!(validator.span()=> |value: &#ty| #validator(value).map_err(|why| why.__objection()));
+        self.check(quote!(|node| __llm::check(node, |node| #read(node), #call)))
+    }
+
+    /// Has garde or validator check the type, if it has their attributes. With `own_schema`, schemars reads those.
+    fn with_other_validators(&mut self, this: &Type, form: TokenStream) -> TokenStream {
+        if self.own_schema || self.direction == Direction::Write {
+            return form;
+        }
+        let mut notes = Vec::new();
+        for other in other_validators::of(self.container.original, this) {
+            self.bounds.extend(other.bounds);
+            notes.push(self.validator(&other.function, (this, None)));
+        }
+        with_notes(&notes, form)
+    }
+
+    /// A reference to the value that serde gives `field` where it is absent, if it may be.
+    fn default_of(&mut self, field: &Field<'_>) -> Option<TokenStream> {
+        let (ty, member) = (field.ty, &field.member);
+        Some(match (field.attrs.default(), self.container.attrs.default()) {
+            (Fallback::Path(function), _) => quote!(&#function()),
+            (Fallback::Default, _) => {
+                self.bounds.push(parse_quote!(#ty: ::core::default::Default));
+                quote!(&<#ty as ::core::default::Default>::default())
+            }
+            (_, Fallback::Path(function)) => quote!(&#function().#member),
+            (_, Fallback::Default) => {
+                let (name, arguments) = (&self.container.ident, self.container.generics.split_for_impl().1);
+                self.bounds.push(parse_quote!(#name #arguments: ::core::default::Default));
+                quote!(&<#name #arguments as ::core::default::Default>::default().#member)
+            }
+            _ if slot::is_option(ty) && field.attrs.deserialize_with().is_none() => {
+                quote!(&<#ty as ::core::default::Default>::default())
+            }
+            _ => return None,
+        })
+    }
+
+    /// The notes that run the validators of `field` on its default. They stand on the object, which then lacks it.
+    fn default_checks(&mut self, field: &Field<'_>) -> Result<Vec<TokenStream>> {
+        let validators = Attrs::read(&field.original.attrs, Place::Field)?.validators;
+        if validators.is_empty() || field.attrs.flatten() || self.direction == Direction::Write {
+            return Ok(Vec::new());
+        }
+        let Some(default) = self.default_of(field) else { return Ok(Vec::new()) };
+        let key = self.name(field.attrs.name());
+        let check = |validator: &ExprPath| {
+            let call = quote_spanned!(validator.span()=> || #validator(#default).map_err(|why| why.__objection()));
+            self.check(quote!(|node| __llm::check_default(node, #key, #call)))
+        };
+        Ok(validators.iter().map(check).collect())
     }
 
     fn attrs(&self, attributes: &[syn::Attribute], place: Place) -> Result<Attrs> {
@@ -249,6 +321,7 @@ impl Lowered<'_> {
         }
         let read: Vec<&Field<'_>> = fields.iter().filter(|field| self.has(field)).collect();
         let mut members: Vec<TokenStream> = tag.iter().cloned().collect();
+        let mut default_checks = Vec::new();
         match (style, read.as_slice()) {
             (Style::Newtype, [field]) if tag.is_some() => {
                 members.push(member("", &quote!(&[]), "Content", &self.field(field, true)?))
@@ -262,10 +335,12 @@ impl Lowered<'_> {
             _ => {
                 for field in read {
                     members.push(self.member(field)?);
+                    default_checks.extend(self.default_checks(field)?);
                 }
             }
         }
-        Ok(object(&members, self.container.attrs.deny_unknown_fields() && !matches!(style, Style::Newtype)))
+        let is_closed = self.container.attrs.deny_unknown_fields() && !matches!(style, Style::Newtype);
+        Ok(with_notes(&default_checks, object(&members, is_closed)))
     }
 
     fn member(&mut self, field: &Field<'_>) -> Result<TokenStream> {

@@ -8,13 +8,14 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::__private::{Declared, Depth};
-use crate::schema::{Doc, generate};
+use crate::schema::{Doc, generate, own};
 use crate::{LlmOutput, Parser};
 
 /// A `T` that is repaired and checked as it is deserialized, for arguments that rig, rmcp or axum parse for you.
 ///
 /// Its `JsonSchema` is that of `T` with all constraints. Its error names each problem by its path, so it can go back
-/// to the model as it is. It needs a format that describes itself, as JSON does.
+/// to the model as it is. An unknown key is an error, since a `dry_run` that is dropped would change
+/// what a tool does. It needs a format that describes itself, as JSON does.
 ///
 /// ```
 /// use llm_output::{Lenient, LlmOutput, serde_json};
@@ -65,6 +66,7 @@ impl<T: LlmOutput> JsonSchema for Lenient<T> {
         generate::published(generator, &|generator| {
             let mut schema = T::json_schema(generator);
             T::__amend(generator, Some(&mut schema));
+            own::add_attributes(generator, &T::schema_id(), &mut schema);
             schema
         })
     }

@@ -339,3 +339,27 @@ fn the_number_of_a_failure_is_no_answer() {
 fn an_optional_string_may_be_null_inside_an_object() {
     reads::<Option<String>>(&[(r#"{"answer": null}"#, "null"), (r#"{"answer": "hi"}"#, r#""hi""#), ("null", "null")]);
 }
+
+#[test]
+fn a_reasoning_tag_that_is_spoken_of_is_text() {
+    for text in [
+        "The model ends with </think> and then answers.",
+        "It stands between <think> and </think>.",
+        "Cut the reply at \"</think>\" first.",
+    ] {
+        assert_eq!(String::from_llm_text(text).unwrap(), text);
+    }
+    reads::<u8>(&[
+        ("<think>I close with </think> and say 3.</think>4", "4"),
+        ("<think> It may be 3 </think> The answer is 4.", "4"),
+        ("It may be 3. </think> The answer is 4.", "4"),
+    ]);
+}
+
+#[test]
+fn lines_that_end_in_a_carriage_return_alone() {
+    let part = r#"{"name": "a\nb\n", "qty": 1}"#;
+    for reply in ["name: |\n  a\n  b\nqty: 1\n", "```yaml\nname: |\n  a\n  b\nqty: 1\n```"] {
+        reads::<Part>(&[(reply, part), (&reply.replace('\n', "\r"), part)]);
+    }
+}

@@ -239,3 +239,18 @@ fn a_prompt_is_never_much_longer_than_its_schema() {
     let schema: Schema = r#"{"format": "email", "pattern": "^[a-z@.]+$"}"#.parse().unwrap();
     assert_eq!(schema.prompt(), "Answer with only the text // an email address");
 }
+
+#[test]
+fn a_schema_that_is_too_deep_is_called_that() {
+    let deep = format!("{}{{}}{}", r#"{"items":"#.repeat(200), "}".repeat(200));
+    assert!(deep.parse::<Schema>().unwrap_err().to_string().starts_with("the schema is too deep"));
+    assert!(deep[1..].parse::<Schema>().unwrap_err().to_string().starts_with("the schema is not JSON"));
+}
+
+#[test]
+fn a_long_chain_of_definitions_has_a_prompt() {
+    let link = |at: usize| format!(r##""T{at}": {{"properties": {{"next": {{"$ref": "#/$defs/T{}"}}}}}}"##, at + 1);
+    let links: Vec<String> = (0..20_000).map(link).collect();
+    let text = format!(r##"{{"$ref": "#/$defs/T0", "$defs": {{{}, "T20000": {{"type": "null"}}}}}}"##, links.join(","));
+    assert_eq!(text.parse::<Schema>().unwrap().prompt().matches("\"next\"").count(), 20_000);
+}

@@ -67,6 +67,12 @@ enum OnVariant {
     A(u8),
 }
 
+#[derive(Deserialize, LlmOutput)]
+struct NestedClass {
+    #[llm(pattern = "^[a-z&&[^x]]$")]
+    letter: String,
+}
+
 fn main() {
     let _ = (Unknown::PROMPT, BadRegex::from_llm_text(""));
 }

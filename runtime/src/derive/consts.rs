@@ -107,13 +107,6 @@ impl<const N: usize> Keys<N> {
     }
 }
 
-/// A type's id from the place of its declaration: FNV-1a.
-pub const fn id_of(place: &str) -> u64 {
-    let mut id = 0xcbf2_9ce4_8422_2325;
-    each!(byte in place.as_bytes() => id = (id ^ *byte as u64).wrapping_mul(0x0100_0000_01b3));
-    id
-}
-
 /// The id of a generic type with one more argument.
 pub const fn mix(id: u64, argument: u64) -> u64 {
     (id.rotate_left(23) ^ argument).wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(1)

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::marker::PhantomData;
 
+use schemars::transform::{RecursiveTransform, Transform};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
@@ -19,7 +20,19 @@ pub struct Slot(pub fn(&mut SchemaGenerator) -> Schema, pub Amend);
 
 /// The schema of `T` as a field has it: in place, or as a `$ref`.
 pub fn reference<T: JsonSchema + ?Sized>(generator: &mut SchemaGenerator) -> Schema {
-    generator.subschema_for::<T>()
+    let mut schema = generator.subschema_for::<T>();
+    mark_big_decimals(&mut schema, std::any::type_name::<T>());
+    schema
+}
+
+/// Only its name tells a `BigDecimal`, which holds every digit, from a `Decimal`.
+fn mark_big_decimals(schema: &mut Schema, type_name: &str) {
+    if type_name.contains("bigdecimal::") && !type_name.contains("rust_decimal::") {
+        let mut mark_all = RecursiveTransform(|schema: &mut Schema| {
+            schema.as_object_mut().into_iter().for_each(|schema| mark(schema, private::ALL_DIGITS, true.into()));
+        });
+        mark_all.transform(schema);
+    }
 }
 
 /// Reaches the schema of a type that is only written. Where it has one, the inherent consts shadow [`Unknown`]'s.

@@ -3,10 +3,9 @@
 #![cfg(any(feature = "chrono", feature = "decimal", feature = "jiff", feature = "url", feature = "uuid"))]
 #![allow(unused_imports, reason = "each feature needs some of them")]
 
-use super::consts::id_of;
 use super::declared::{Declaration, Declared, Depth, SchemaCell};
 use super::std_types::{Outside, formatted, leaves};
-use crate::prompt::form::{Form, Named, Note};
+use crate::prompt::form::{Form, Named, Note, id_of};
 use crate::schema::Format;
 
 #[cfg(feature = "chrono")]

@@ -14,16 +14,18 @@ mod suits;
 
 pub use amend::amend_own;
 pub(crate) use cache::schema_of;
-pub use consts::{id_of, mix};
+pub use consts::mix;
 pub use declared::{Amend, Declaration, Declared, Depth, Fallback, Probe, SchemaCell, Shallow};
 pub use describe::{Slot, Unknown, Written, describe, generic_name, reference};
+pub use inventory;
 pub use schemars;
 pub use serde;
 pub use serde_json::Value as Opaque;
 pub use std_types::Length;
 pub use suits::{Constraint, applies, holds_number, takes_example};
 
-pub use crate::fit::{Check, Node, check};
-pub use crate::prompt::form::{Form, Member, Named, Note, Role};
+pub use crate::fit::{Check, Node, check, check_default};
+pub use crate::prompt::form::{Form, Member, Named, Note, Role, id_of};
 pub use crate::report::error::Objects;
+pub use crate::schema::own::OwnSchema;
 pub use crate::stream::partial::{NoTwin, Piece, TwinOr, TwinProbe};

@@ -9,9 +9,9 @@ use std::sync::Arc;
 
 use schemars::{Schema, SchemaGenerator};
 
-use super::consts::{id_of, mix};
+use super::consts::mix;
 use super::declared::{Declaration, Declared, Depth, SchemaCell};
-use crate::prompt::form::{Form, Member, Named, Note, Role};
+use crate::prompt::form::{Form, Member, Named, Note, Role, id_of};
 use crate::schema::Format;
 
 /// The declaration of the type `T` of another crate.

@@ -1,7 +1,6 @@
 //! Whether an attribute suits the type that it stands on, asked at compile time.
 
-use super::consts::id_of;
-use crate::prompt::form::{At, Form, each, same};
+use crate::prompt::form::{At, Form, each, id_of, same};
 
 /// The id of the form of a decimal type, which takes a number and a string alike.
 pub(super) const DECIMAL: u64 = id_of("a decimal");

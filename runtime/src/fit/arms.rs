@@ -172,6 +172,21 @@ impl<'a> Fitter<'a> {
         None
     }
 
+    /// As [`Fitter::best_arm`], in a call's arguments: a key that any arm of the `anyOf` lists is known, and is kept.
+    #[inline(never)]
+    pub(super) fn best_arm_of_arguments(
+        &mut self,
+        s: &Source<'_>,
+        at: usize,
+        contest: &Contest<'a>,
+    ) -> Option<ShapeId> {
+        let objects = contest.choices.iter().filter_map(|arm| self.object_of(*arm)).take(MOST_COMPANIONS).collect();
+        let outer = std::mem::replace(&mut self.companions, (s.node(at).start, objects));
+        let arm = self.best_arm(s, at, contest);
+        self.companions = outer;
+        arm
+    }
+
     #[inline(never)]
     fn remember(&mut self, place: Option<(u32, ShapeId)>, choice: Option<&Choice<'a>>) {
         if let Some(place) = place {
@@ -265,6 +280,8 @@ impl<'a> Fitter<'a> {
 
     #[inline(never)]
     fn chosen(&mut self, s: &Source<'_>, at: usize, Choice { arm, companions }: Choice<'a>) -> Option<ShapeId> {
+        let has_them = self.in_arguments && self.companions.0 == s.node(at).start;
+        let companions = if has_them { self.companions.1.clone() } else { companions };
         let outer = std::mem::replace(&mut self.companions, (s.node(at).start, companions));
         let fits = self.value(s, at, arm);
         self.companions = outer;

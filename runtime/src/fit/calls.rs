@@ -2,7 +2,7 @@
 
 use super::{Fitter, Source, Value};
 use crate::markup::{ARGUMENT_KEYS, CALL_LISTS, NAME_KEYS, OTHER_KEYS};
-use crate::report::RepairKind;
+use crate::report::{ErrorKind, RepairKind};
 use crate::schema::shape::{Kind, Object, Rest, ShapeId, Shapes};
 use crate::schema::spelling::{Match, fold};
 use crate::syntax::Sort;
@@ -77,6 +77,13 @@ impl<'a> Fitter<'a> {
     }
 
     pub(super) fn call(&mut self, s: &Source<'_>, name: Option<usize>, arguments: usize, id: ShapeId) -> bool {
+        let outer = std::mem::replace(&mut self.in_arguments, true);
+        let fits = self.arguments(s, name, arguments, id);
+        self.in_arguments = outer;
+        fits
+    }
+
+    fn arguments(&mut self, s: &Source<'_>, name: Option<usize>, arguments: usize, id: ShapeId) -> bool {
         let (start, span) = (self.out.items.len(), s.span(s.node(arguments)));
         let Some((arm, naming)) = name.and_then(|name| self.named_arm(id, &s.text(name))) else {
             return match (self.shapes.core(id), self.depth <= 1) {
@@ -99,7 +106,8 @@ impl<'a> Fitter<'a> {
             Naming::Title => self.value(s, arguments, arm),
             Naming::Unit(value) => {
                 self.push_literal(span.start, value);
-                is_bare || self.repair(RepairKind::UnknownKey, s, arguments)
+                let is_empty = is_bare || matches!(s.text(arguments).trim(), "" | "{}");
+                is_empty || self.fault(ErrorKind::Invalid, s, arguments, || "no arguments".to_owned())
             }
             Naming::Key(object) => self.under_key(s, arguments, object, None, 0),
             Naming::Tag(object, tag, value) => {

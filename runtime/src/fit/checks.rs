@@ -24,7 +24,7 @@ fn objection(schema: &Schema, view: View<'_>, used: &ValidatorUse, start: usize)
     let check = schema.checks().get(used.index)?.downcast_ref::<Check>()?;
     let is_hidden = |key: usize| used.hidden.iter().any(|name| name == view.text(key));
     let is_absent = used.optional && view.fitted.children(start).step_by(2).all(is_hidden);
-    let within = Within { view, hidden: (if used.hidden.is_empty() { usize::MAX } else { start }, &used.hidden) };
+    let within = Within { hidden: (start, &used.hidden), ..Within::of(view) };
     if is_absent { None } else { check(within.node(start)).err() }
 }
 

@@ -4,36 +4,77 @@ use std::fmt;
 
 use serde::de::{self, DeserializeSeed, IntoDeserializer, Visitor};
 
-use super::fitted::{Home, Stray, Value, View};
+use super::fitted::{Fitted, Home, Value, View};
+use super::hidden_aliases;
 use crate::report::error::Objection;
 use crate::report::{ErrorKind, Fault, Span};
 
 /// One place in a fitted value, as a serde `Deserializer`.
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
-    within: &'a Within<'a>,
-    at: usize,
+    pub(super) within: &'a Within<'a>,
+    pub(super) at: usize,
 }
 
+/// A fitted value as serde is to see it.
+#[derive(Clone, Copy)]
 pub(crate) struct Within<'a> {
-    pub view: View<'a>,
+    pub(super) view: View<'a>,
     /// The keys that the map at this position is to be seen without.
-    pub hidden: (usize, &'a [String]),
+    pub(super) hidden: (usize, &'a [String]),
+    /// In the order of their objects.
+    pub(super) extras: &'a [Extra<'a>],
+}
+
+/// A member that serde is given after the fitted ones of the object at `map`.
+#[derive(Clone, Copy)]
+pub(super) struct Extra<'a> {
+    pub map: usize,
+    pub key: &'a str,
+    pub value: &'a Fitted,
 }
 
 impl<'a> Within<'a> {
+    #[inline]
+    pub fn of(view: View<'a>) -> Within<'a> {
+        Within { view, hidden: (usize::MAX, &[]), extras: &[] }
+    }
+
     #[inline]
     pub fn node(&'a self, at: usize) -> Node<'a> {
         Node { within: self, at }
     }
 }
 
+/// Deserializes `node` with `read`, which is given the members that serde knows under an alias too.
+#[inline]
+pub(crate) fn read_node<T>(node: Node<'_>, read: fn(Node<'_>) -> Result<T, Misfit>) -> Result<T, Misfit> {
+    if node.within.view.fitted.unknown_members_within(node.at).is_empty() {
+        return read(node);
+    }
+    let attempt = |node: Node<'_>| read(node).map(drop);
+    let extras = hidden_aliases::aliased(node, &attempt)?;
+    read(Within { extras: &extras, ..*node.within }.node(node.at))
+}
+
 /// A user's validator, behind the reading of its value.
 pub type Check = fn(Node<'_>) -> Result<(), Objection>;
 
-/// Runs a validator on the value, if that could be read.
-pub fn check<T>(value: Result<T, Misfit>, validate: impl FnOnce(&T) -> Result<(), Objection>) -> Result<(), Objection> {
-    validate(&value.map_err(Objection::new)?)
+/// Runs a validator on the value, if that can be read.
+pub fn check<T>(
+    node: Node<'_>,
+    read: fn(Node<'_>) -> Result<T, Misfit>,
+    validate: fn(&T) -> Result<(), Objection>,
+) -> Result<(), Objection> {
+    validate(&read_node(node, read).map_err(Objection::new)?)
+}
+
+/// Runs the validator of the field `key` on its default, if the object lacks that field.
+pub fn check_default(node: Node<'_>, key: &str, validate: fn() -> Result<(), Objection>) -> Result<(), Objection> {
+    if node.within.view.member(node.at, key).is_some() {
+        return Ok(());
+    }
+    validate().map_err(|objection| objection.at(key))
 }
 
 /// What a `Deserialize` impl refused, and the position of the innermost value that it was reading.
@@ -42,7 +83,7 @@ pub struct Misfit(Box<(String, Option<usize>)>);
 
 impl Misfit {
     #[cold]
-    fn at(mut self, at: usize) -> Misfit {
+    pub(super) fn at(mut self, at: usize) -> Misfit {
         self.0.1.get_or_insert(at);
         self
     }
@@ -73,14 +114,12 @@ impl de::Error for Misfit {
     fn custom<T: fmt::Display>(message: T) -> Misfit {
         Misfit(Box::new((message.to_string(), None)))
     }
-}
 
-/// Whether the type of this name is a map, which would keep an unknown key that a struct ignores.
-#[cold]
-fn takes_any_key(type_name: &str) -> bool {
-    ["serde_json::", "alloc::collections::", "std::collections::", "indexmap::"]
-        .iter()
-        .any(|path| type_name.starts_with(path))
+    #[cold]
+    fn duplicate_field(field: &'static str) -> Misfit {
+        hidden_aliases::note_doubled_field(field);
+        Misfit::custom(format_args!("duplicate field `{field}`"))
+    }
 }
 
 /// Correctly rounded. With up to 15 digits and no exponent, one exact division does it.
@@ -132,12 +171,31 @@ impl<'a> Node<'a> {
     }
 
     #[inline(always)]
-    fn members(self, size: u32, taker: &str) -> Members<'a> {
-        let strays = self.within.view.fitted.strays(self.at);
+    fn members(self, size: u32) -> Members<'a> {
+        let Within { hidden, extras, .. } = *self.within;
         Members {
             own: self.inside(size),
-            strays: if !strays.is_empty() && !takes_any_key(taker) { strays } else { &[] },
+            hidden: if hidden.0 == self.at { hidden.1 } else { &[] },
+            extras: if extras.is_empty() { extras } else { self.extras() },
         }
+    }
+
+    #[cold]
+    fn extras(self) -> &'a [Extra<'a>] {
+        let later = &self.within.extras[self.within.extras.partition_point(|extra| extra.map < self.at)..];
+        &later[..later.partition_point(|extra| extra.map == self.at)]
+    }
+
+    /// The one member of an object whose key names a variant.
+    fn variant(self, size: u32) -> Result<Members<'a>, Misfit> {
+        let mut members = Members { extras: &[], ..self.members(size) };
+        members.pass_hidden();
+        let key = members.own.next.at;
+        if key == members.own.end {
+            return Err(de::Error::custom("an object whose key names a variant"));
+        }
+        members.own.end = key + 1 + self.within.view.fitted.size(key + 1);
+        Ok(members)
     }
 
     /// A number too long for 64 bits stays an integer, so that a type which cannot hold it says so.
@@ -147,22 +205,6 @@ impl<'a> Node<'a> {
             (_, Ok(value)) if value != 0 => visitor.visit_i128(value),
             _ => visitor.visit_f64(float(digits)),
         }
-    }
-
-    fn seen_without<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
-        let Within { view, hidden: (_, hidden) } = self.within;
-        let keys =
-            view.fitted.children(self.at).step_by(2).filter(|key| !hidden.iter().any(|name| name == view.text(*key)));
-        visitor
-            .visit_map(de::value::MapDeserializer::new(keys.map(|key| (view.text(key), Node { at: key + 1, ..self }))))
-    }
-}
-
-impl<'de> IntoDeserializer<'de, Misfit> for Node<'_> {
-    type Deserializer = Self;
-
-    fn into_deserializer(self) -> Self {
-        self
     }
 }
 
@@ -200,8 +242,7 @@ impl<'de> de::Deserializer<'de> for Node<'_> {
                 let value = visitor.visit_seq(&mut items)?;
                 if items.next.at < items.end { Err(de::Error::custom("a shorter list")) } else { Ok(value) }
             }
-            Value::Map(..) if self.within.hidden.0 == self.at => self.seen_without(visitor),
-            Value::Map(size, _) => visitor.visit_map(self.members(size, std::any::type_name::<V::Value>())),
+            Value::Map(size, _) => visitor.visit_map(self.members(size)),
         }
     }
 
@@ -237,41 +278,13 @@ impl<'de> de::Deserializer<'de> for Node<'_> {
     ) -> Result<V::Value, Misfit> {
         match self.value() {
             Value::Text(home, span) => visitor.visit_enum(self.piece(home, span).into_deserializer()),
-            Value::Map(..) => {
-                let Within { view, hidden } = self.within;
-                let is_hidden =
-                    |key: &usize| hidden.0 == self.at && hidden.1.iter().any(|name| name == view.text(*key));
-                let key = view.fitted.children(self.at).step_by(2).find(|key| !is_hidden(key));
-                let at = key.ok_or_else(|| de::Error::custom("an object whose key names a variant"))?;
-                let own = Children { next: Node { at, ..self }, end: at + 1 + view.fitted.size(at + 1) };
-                let member = Members { own, strays: &[] };
-                visitor.visit_enum(de::value::MapAccessDeserializer::new(member))
-            }
+            Value::Map(size, _) => visitor.visit_enum(de::value::MapAccessDeserializer::new(self.variant(size)?)),
             _ => self.deserialize_any(visitor),
         }
     }
 
-    /// `fields` has the aliases too, which is the one place where a type that has only `JsonSchema` tells them.
-    #[inline]
-    fn deserialize_struct<V: Visitor<'de>>(
-        self,
-        _: &'static str,
-        fields: &'static [&'static str],
-        visitor: V,
-    ) -> Result<V::Value, Misfit> {
-        let strays = self.within.view.fitted.strays(self.at);
-        let is_alias = |stray: &Stray| fields.contains(&stray.key.as_str());
-        match strays.iter().find(|stray| if is_alias(stray) { stray.is_suspect } else { stray.is_meant }) {
-            Some(stray) if stray.is_suspect && is_alias(stray) => {
-                Err(de::Error::custom(format_args!("`{}` must be within its field's limits", stray.key)))
-            }
-            Some(stray) => Err(de::Error::unknown_field(&stray.key, fields)),
-            None => self.deserialize_any(visitor),
-        }
-    }
-
     serde::forward_to_deserialize_any! {
-        i8 i16 i128 u128 char bytes byte_buf unit unit_struct seq tuple tuple_struct map
+        i8 i16 i128 u128 char bytes byte_buf unit unit_struct seq tuple tuple_struct map struct
     }
 }
 
@@ -305,10 +318,43 @@ impl<'de> de::SeqAccess<'de> for Children<'_> {
     }
 }
 
-/// An object's members, and after them those that serde may know under an alias.
+/// An object's members, and after them those that serde knows under an alias.
 struct Members<'a> {
     own: Children<'a>,
-    strays: &'a [Stray],
+    hidden: &'a [String],
+    extras: &'a [Extra<'a>],
+}
+
+impl<'a> Members<'a> {
+    #[cold]
+    fn pass_hidden(&mut self) {
+        let view = self.own.next.within.view;
+        let key = &mut self.own.next.at;
+        while *key < self.own.end && self.hidden.iter().any(|name| name == view.text(*key)) {
+            *key += 1 + view.fitted.size(*key + 1);
+        }
+    }
+
+    /// The next key, and the position to blame if serde refuses it.
+    #[inline(always)]
+    fn next_key(&mut self) -> Option<(&'a str, usize)> {
+        if !self.hidden.is_empty() {
+            self.pass_hidden();
+        }
+        let at = self.own.next.at;
+        if at < self.own.end {
+            self.own.next.at += 1;
+            return Some((self.own.next.within.view.text(at), at));
+        }
+        self.extras.first().map(|extra| (extra.key, extra.map))
+    }
+
+    /// The value of the next extra member, and the position of its object.
+    #[cold]
+    fn next_extra(&mut self) -> Result<(Within<'a>, usize), Misfit> {
+        let extra = self.extras.split_off_first().ok_or_else(|| de::Error::custom("a key before its value"))?;
+        Ok((Within::of(View { fitted: extra.value, reply: self.own.next.within.view.reply }), extra.map))
+    }
 }
 
 impl<'de> de::MapAccess<'de> for Members<'_> {
@@ -316,16 +362,11 @@ impl<'de> de::MapAccess<'de> for Members<'_> {
 
     #[inline]
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Misfit> {
-        let at = self.own.next.at;
-        let (key, at) = match self.strays.first() {
-            _ if at < self.own.end => {
-                self.own.next.at += 1;
-                (self.own.next.within.view.text(at), at)
-            }
-            Some(stray) => (stray.key.as_str(), stray.map),
-            None => return Ok(None),
-        };
-        seed.deserialize(Key(key)).map(Some).map_err(|misfit| misfit.at(at))
+        let Some((key, at)) = Members::next_key(self) else { return Ok(None) };
+        match seed.deserialize(Key(key)) {
+            Ok(key) => Ok(Some(key)),
+            Err(misfit) => Err(misfit.at(at)),
+        }
     }
 
     #[inline]
@@ -333,10 +374,8 @@ impl<'de> de::MapAccess<'de> for Members<'_> {
         if self.own.next.at < self.own.end {
             return self.own.take(seed);
         }
-        let stray = self.strays.split_off_first().ok_or_else(|| de::Error::custom("a key before its value"))?;
-        let view = View { fitted: &stray.value, reply: self.own.next.within.view.reply };
-        seed.deserialize(Within { view, hidden: (usize::MAX, &[]) }.node(0))
-            .map_err(|misfit| misfit.instead_at(stray.map))
+        let (within, map) = self.next_extra()?;
+        seed.deserialize(within.node(0)).map_err(|misfit| misfit.instead_at(map))
     }
 }
 

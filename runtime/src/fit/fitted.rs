@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
+use super::hidden_aliases::UnknownMember;
 use super::quoted::source::SourceText;
 use crate::report::{ErrorKind, Fault, Span, Step, excerpt};
 use crate::sorting::sort_by_key;
@@ -49,7 +50,7 @@ pub(crate) struct Fitted {
 struct Aside {
     source: Option<Arc<SourceText>>,
     quoted: Vec<Mark>,
-    strays: Vec<Stray>,
+    unknown_members: Vec<UnknownMember>,
 }
 
 /// A fitted value that was found in the source.
@@ -58,20 +59,6 @@ pub(crate) struct Mark {
     pub at: usize,
     /// A decimal is a number, though it is kept as a string.
     pub is_number: bool,
-}
-
-/// A member that the schema does not know and serde may, under an alias.
-#[derive(Clone, Debug)]
-pub(super) struct Stray {
-    /// The position of its object.
-    pub map: usize,
-    pub key: String,
-    /// As it is written.
-    pub value: Fitted,
-    /// It breaks a constraint of a field that it may stand for.
-    pub is_suspect: bool,
-    /// Unless it is an alias, it was meant for a field that is absent.
-    pub is_meant: bool,
 }
 
 /// A fitted value with the reply that it points into.
@@ -94,7 +81,7 @@ impl Fitted {
         self.rewritten.truncate(rewritten);
         if let Some(aside) = &mut self.aside {
             while aside.quoted.pop_if(|mark| mark.at >= items).is_some() {}
-            while aside.strays.pop_if(|stray| stray.map >= items).is_some() {}
+            while aside.unknown_members.pop_if(|member| member.map >= items).is_some() {}
         }
     }
 
@@ -110,18 +97,21 @@ impl Fitted {
         Some((aside.source.as_deref()?, &aside.quoted))
     }
 
-    /// Keeps the strays of an object that has just been closed.
-    pub(super) fn keep_strays(&mut self, strays: Vec<Stray>) {
-        self.aside.get_or_insert_default().strays.extend(strays);
+    /// Keeps the unknown members of an object that has just been closed.
+    pub(super) fn keep_unknown_members(&mut self, members: Vec<UnknownMember>) {
+        if !members.is_empty() {
+            self.aside.get_or_insert_default().unknown_members.extend(members);
+        }
     }
 
-    /// Objects are closed in the order of their ends and, of those that end together, from the inside out.
+    /// Those of the value at `at` and of all objects inside it.
     #[inline]
-    pub(super) fn strays(&self, map: usize) -> &[Stray] {
+    pub(super) fn unknown_members_within(&self, at: usize) -> &[UnknownMember] {
         let Some(aside) = &self.aside else { return &[] };
-        let order = |at: usize| (at + self.size(at), usize::MAX - at);
-        let later = &aside.strays[aside.strays.partition_point(|stray| order(stray.map) < order(map))..];
-        &later[..later.partition_point(|stray| stray.map == map)]
+        // Objects are closed in the order of their ends, so those inside one stand together.
+        let all = &aside.unknown_members;
+        let later = &all[all.partition_point(|member| member.map + self.size(member.map) <= at)..];
+        &later[..later.iter().take_while(|member| (at..at + self.size(at)).contains(&member.map)).count()]
     }
 
     #[inline(always)]

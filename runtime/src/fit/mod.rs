@@ -11,6 +11,7 @@ mod echo;
 mod embedded;
 mod fitted;
 mod growing;
+mod hidden_aliases;
 mod lists;
 mod meant;
 mod numbers;
@@ -22,7 +23,6 @@ mod root;
 mod rules;
 mod scalars;
 mod straight;
-mod strays;
 mod unions;
 pub(crate) mod units;
 
@@ -30,8 +30,8 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 pub(crate) use calls::{call_parts, calls_in};
-pub(crate) use deserialize::Within;
-pub use deserialize::{Check, Misfit, Node, check};
+pub use deserialize::{Check, Misfit, Node, check, check_default};
+pub(crate) use deserialize::{Within, read_node};
 pub(crate) use echo::is_echo;
 pub(crate) use fitted::{Fitted, Home, Value, View};
 pub(crate) use quoted::Quoting;
@@ -160,6 +160,8 @@ pub(crate) struct Asked {
     pub pairs: bool,
     /// An absent field is null.
     pub nulls: bool,
+    /// The text is a call's arguments, so an unknown key is an error.
+    pub arguments: bool,
 }
 
 impl Asked {
@@ -178,6 +180,8 @@ pub(crate) struct Fitter<'a> {
     quiet: bool,
     doubt: Option<ErrorKind>,
     depth: usize,
+    /// What is being fitted stands in a call's arguments, where no key may be dropped.
+    in_arguments: bool,
     /// The nearest field, whose name may hold a unit.
     field: Option<&'a Field>,
     /// For each field of each open object, the position of its value in `out`, or 0.
@@ -217,6 +221,7 @@ impl<'a> Fitter<'a> {
             quiet: false,
             doubt: None,
             depth: 0,
+            in_arguments: setting.asked.arguments,
             field: None,
             seen: Vec::new(),
             arms: BTreeMap::new(),

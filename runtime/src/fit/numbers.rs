@@ -57,6 +57,9 @@ impl Fitter<'_> {
         let Some(digits) = (if is_string { Some(s.text(at).into_owned()) } else { self.digits(s, at, id) }) else {
             return false;
         };
+        if without_exponent(&digits).is_some_and(|plain| !numeric.holds_every_digit(&plain)) {
+            return self.fault(ErrorKind::Invalid, s, at, || "a number of at most 28 digits".to_owned());
+        }
         let allowed =
             without_exponent(&digits).filter(|plain| !self.checks_constraints() || numeric.allows_digits(plain));
         match allowed {

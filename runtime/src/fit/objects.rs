@@ -42,6 +42,14 @@ fn step_into(object: &Object, written: &str) -> Step {
     Step::Key(object.spellings.find(written).position().map_or(written, |index| &object.fields[index].name).to_owned())
 }
 
+/// What is expected in place of a key that `object` does not take.
+fn only_keys_of(object: &Object) -> String {
+    let fields = object.fields.iter().filter(|field| !field.denied).map(|field| quoted(&field.name));
+    let patterns = object.patterns.iter().map(|(pattern, _)| format!("those that match {}", pattern.source));
+    let keys = listing(fields.chain(patterns));
+    if keys.is_empty() { "no keys".to_owned() } else { format!("no other keys than {keys}") }
+}
+
 impl<'a> Fitter<'a> {
     /// `given` is a field that a tool call's name fills.
     pub(super) fn object<'s>(
@@ -99,11 +107,11 @@ impl<'a> Fitter<'a> {
         {
             fits &= self.check_absent(s, at, &open, start);
         }
-        if self.cost.dropped > dropped && fits {
-            match object.may_hide_aliases {
-                true => self.keep_strays(s, at, object, start),
-                false => fits = self.check_dropped(s, at, object),
-            }
+        let has_dropped = self.cost.dropped > dropped;
+        if fits && object.may_hide_aliases && (has_dropped || (open.entries.is_some() && !object.fields.is_empty())) {
+            self.keep_unknown_members(s, at, object, start);
+        } else if fits && has_dropped {
+            fits = self.check_dropped(s, at, object);
         }
         self.seen.truncate(open.base);
         self.field = outer_field;
@@ -239,6 +247,9 @@ impl<'a> Fitter<'a> {
                 return false;
             }
         }
+        if self.in_arguments && (rest == Rest::Dropped || object.lists_no_key) {
+            rest = Rest::Forbidden;
+        }
         let mut by_pattern =
             object.patterns.iter().filter(|(pattern, _)| pattern.matches(&written)).map(|(_, shape)| *shape);
         let shape = match (by_pattern.next(), rest) {
@@ -247,15 +258,7 @@ impl<'a> Fitter<'a> {
                 return self.repair(RepairKind::Guess, s, key) && self.repair(RepairKind::UnknownKey, s, key);
             }
             (None, Rest::Dropped) => return self.repair(RepairKind::UnknownKey, s, key),
-            (None, Rest::Forbidden) => {
-                let fields = object.fields.iter().filter(|field| !field.denied).map(|field| quoted(&field.name));
-                let keys = || {
-                    listing(fields.chain(
-                        object.patterns.iter().map(|(pattern, _)| format!("those that match {}", pattern.source)),
-                    ))
-                };
-                return self.fault(ErrorKind::Invalid, s, key, || format!("no other keys than {}", keys()));
-            }
+            (None, Rest::Forbidden) => return self.fault(ErrorKind::Invalid, s, key, || only_keys_of(object)),
         };
         let entries = open.entries.get_or_insert_default();
         if let Some(earlier) = entries.get(&written) {
@@ -380,9 +383,22 @@ impl<'a> Fitter<'a> {
             return Some(self.fault(kind, s, second, || "one answer, not a second".to_owned()));
         }
         Some(match first.map(|first| first.0).or(holders.first().copied()) {
-            Some(value) => self.repair(RepairKind::Wrapper, s, at) && self.unchecked(s, value, id),
+            Some(value) => self.take_off_wrapper(s, at, value) && self.unchecked(s, value, id),
             None => self.mismatch(s, at, id),
         })
+    }
+
+    /// Notes that the object at `at` only wraps the value at `inner`. In a call's arguments it must hold nothing else.
+    pub(super) fn take_off_wrapper(&mut self, s: &Source<'_>, at: usize, inner: usize) -> bool {
+        let mut wrapper = at;
+        while self.in_arguments && wrapper < inner {
+            let is_beside = |value: &usize| !(*value..value + s.node(*value).size()).contains(&inner);
+            if let Some(other) = s.members(wrapper).map(|(_, value)| value).find(is_beside) {
+                return self.fault(ErrorKind::Invalid, s, other - 1, || "only the tool's own arguments".to_owned());
+            }
+            wrapper += 2;
+        }
+        self.repair(RepairKind::Wrapper, s, at)
     }
 
     /// Fits to `id` on behalf of a caller that is fitting to `id` already, and will run its validators.

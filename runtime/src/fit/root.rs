@@ -26,6 +26,7 @@ impl Fitter<'_> {
     /// Fits the candidate at `at` to the schema's root.
     #[inline]
     pub fn root(&mut self, s: &Source<'_>, at: usize, enveloped: bool) -> bool {
+        self.in_arguments |= enveloped;
         match s.node(at).sort() {
             Sort::Object => match call_parts(s, at, &|key| self.shapes.knows(Shapes::ROOT, key)) {
                 Some(call) => self.json_call(s, at, call, Shapes::ROOT, enveloped),
@@ -74,7 +75,7 @@ impl Fitter<'_> {
             let is_filled = s.members(inner).any(|(key, _)| knows(&key)) && !echo::is_echo(s, inner);
             let is_beside = s.members(at).any(|(key, _)| knows(&key) && !OF_SCHEMAS.contains(&&*key));
             match (is_filled, is_beside) {
-                (true, false) => return self.repair(RepairKind::Wrapper, s, at) && self.value(s, inner, id),
+                (true, false) => return self.take_off_wrapper(s, at, inner) && self.value(s, inner, id),
                 (false, false)
                     if shapes.any_choice(id, &mut |kind| matches!(kind, Kind::Object(_)))
                         || echo::is_echo(s, inner) =>
@@ -177,7 +178,7 @@ impl Fitter<'_> {
         members.retain(|(value, _)| !is_item || s.node(*value).size() > 1);
         if let ([(only, _)], false) = (members.as_slice(), is_item) {
             return if self.allows(RepairKind::Wrapper) {
-                self.repair(RepairKind::Wrapper, s, at) && self.value(s, *only, id)
+                self.take_off_wrapper(s, at, *only) && self.value(s, *only, id)
             } else {
                 self.mismatch(s, at, id)
             };
@@ -205,7 +206,7 @@ impl Fitter<'_> {
                 if fitting.all(|(_, other)| other == reading)
                     && !(is_item && self.preview(|fitter| fitter.value(s, at, id)).is_ok()) =>
             {
-                self.repair(RepairKind::Wrapper, s, at) && self.value(s, *value, id)
+                self.take_off_wrapper(s, at, *value) && self.value(s, *value, id)
             }
             _ => self.fault(ErrorKind::Ambiguous, s, at, || {
                 format!("only {}", crate::schema::wording::expected(shapes, id))

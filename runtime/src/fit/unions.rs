@@ -34,6 +34,9 @@ impl<'a> Fitter<'a> {
         let (start, Some(among)) = (self.out.items.len(), self.among(s, at, union)) else { return false };
         let chosen = match among.choices {
             [only] if among.is_named => self.value(s, at, *only).then_some(*only),
+            choices if self.in_arguments && !among.is_named && !union.exclusive && !self.shapes.of_rust_type => {
+                self.best_arm_of_arguments(s, at, &Contest { id, union, choices })
+            }
             choices => self.best_arm(s, at, &Contest { id, union, choices }),
         };
         let is_left_to_serde = self.shapes.of_rust_type && !union.exclusive && self.mode == Mode::Whole;
@@ -107,8 +110,12 @@ impl<'a> Fitter<'a> {
         )) == Halt::Whole;
         let setting = Setting { reply: &json, allowed: Kinds::NONE.with(RepairKind::UnknownKey), ..self.setting };
         let takes = |arm: &&ShapeId| {
-            let mut fitter =
-                Fitter { mode: Mode::Serde, depth: self.depth, ..Fitter::new(setting, 0, Notes::default()) };
+            let mut fitter = Fitter {
+                mode: Mode::Serde,
+                depth: self.depth,
+                in_arguments: false,
+                ..Fitter::new(setting, 0, Notes::default())
+            };
             is_read && fitter.trial(|fitter| fitter.value(&Source::new(&reader.tape, &json), 0, **arm)).is_ok()
         };
         let Some(rival) = rivals.iter().find(takes) else { return true };

@@ -128,13 +128,14 @@ impl Layout {
         self.hidden.len() > MOST_SPANS || self.first_prose(text, end).is_some()
     }
 
-    /// `text` with spaces in place of what `hides`, so that offsets stay the reply's own.
+    /// `text` with spaces in place of what `hides`, so that offsets stay the reply's own. Its lines end in `\n`.
     pub fn masked<'t>(&self, text: &'t str, hides: &dyn Fn(Span, Hidden) -> bool) -> Cow<'t, str> {
         let mut spans = self.hidden.iter().filter(|(span, why)| hides(*span, *why)).peekable();
-        if spans.peek().is_none() {
+        let has_only_cr = !text.contains('\n') && text.contains('\r');
+        if spans.peek().is_none() && !has_only_cr {
             return Cow::Borrowed(text);
         }
-        let mut bytes = text.as_bytes().to_vec();
+        let mut bytes = if has_only_cr { text.replace('\r', "\n").into_bytes() } else { text.as_bytes().to_vec() };
         for (span, why) in spans {
             let hidden = &mut bytes[span.range_in(text)];
             hidden.fill(b' ');

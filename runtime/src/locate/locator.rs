@@ -530,8 +530,7 @@ impl Locator {
     }
 
     fn reasoning_tag(&mut self, c: &Cursor<'_>, tag: Tag<'_>, index: usize) -> Markup {
-        let is_spoken_of = c.bytes[..tag.start].ends_with(b"`") && c.byte(tag.end) == b'`';
-        if is_spoken_of {
+        if stretches::is_spoken_of(c, tag) {
             return Markup::Passed;
         }
         if !tag.closes {

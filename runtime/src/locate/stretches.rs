@@ -33,6 +33,34 @@ pub(super) fn reasoning_tag(c: &Cursor<'_>, added: &Added, tag: Tag<'_>) -> Opti
     (!is_direction && c.rules.tag.is_none_or(|own| !tag.is(own))).then_some(index)
 }
 
+/// Whether a reasoning tag is only a word of a sentence: `It ends with </think> and a line break`, or `"</think>"`.
+pub(super) fn is_spoken_of(c: &Cursor<'_>, tag: Tag<'_>) -> bool {
+    let before = &c.text[..tag.start];
+    let pairs = [('`', '`'), ('"', '"'), ('\'', '\''), ('“', '”'), ('(', ')')];
+    if pairs.iter().any(|(open, close)| before.ends_with(*open) && c.char(tag.end) == *close) {
+        return true;
+    }
+    let Some(before) = before.strip_suffix(' ') else { return false };
+    let after = c.char(tag.end);
+    let next_word = if after == ' ' { c.char(tag.end + 1) } else { ' ' };
+    if before.ends_with([',', ':']) {
+        return next_word.is_lowercase();
+    }
+    // An opener before a capital starts a thought: `Sure <think> The user asks`.
+    let goes_on = if tag.closes { next_word.is_alphanumeric() } else { next_word.is_lowercase() };
+    before.ends_with(char::is_alphanumeric) && (goes_on || ".,;:!?)".contains(after))
+}
+
+/// Whether `tag` ends the reasoning that is open. A capital or a digit after it starts the answer.
+fn ends_reasoning(c: &Cursor<'_>, tag: Tag<'_>) -> bool {
+    // A stream waits for what follows.
+    if c.more && c.bytes[..tag.start].ends_with(b" ") && c.is_end(tag.end + 1) {
+        return false;
+    }
+    let starts_answer = || c.byte(tag.end) == b' ' && !c.char(tag.end + 1).is_lowercase();
+    tag.closes && (!is_spoken_of(c, tag) || starts_answer())
+}
+
 /// The end of the token at `at` that opens reasoning, and what closes that.
 pub(super) fn reasoning_token(c: &Cursor<'_>, at: usize) -> Option<(usize, Closer)> {
     let is_remark = |opener: &str| c.starts(at, opener) && c.byte(at + opener.len()) != b'{';
@@ -104,7 +132,7 @@ pub(super) fn end(c: &Cursor<'_>, added: &Added, closer: Closer, from: usize) ->
         Closer::Tag(index) => {
             let name = reasoning_names(added).nth(index)?;
             let closing = |slash: usize| Tag::named(c.text, (from + slash).checked_sub(1)?, name);
-            memchr::memchr_iter(b'/', rest).filter_map(closing).find(|tag| tag.closes).map(|tag| tag.end)
+            memchr::memchr_iter(b'/', rest).filter_map(closing).find(|tag| ends_reasoning(c, *tag)).map(|tag| tag.end)
         }
         // A token that a role follows is left to be read with it.
         Closer::Tokens(tokens) => first_of(tokens)

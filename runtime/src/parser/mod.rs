@@ -70,7 +70,7 @@ impl Default for Parser {
 }
 
 pub(crate) fn deserialize<T: DeserializeOwned>(view: View<'_>) -> Result<T, Misfit> {
-    T::deserialize(Within { view, hidden: (usize::MAX, &[]) }.node(0))
+    crate::fit::read_node(Within::of(view).node(0), |node| T::deserialize(node))
 }
 
 impl Parser {
@@ -193,6 +193,8 @@ impl Parser {
 
     /// Reads the `T` in JSON that another library has parsed already, such as a tool's arguments.
     ///
+    /// As in any call's arguments, an unknown key is an error. To drop it, [`parse`](Parser::parse) the value's text.
+    ///
     /// The spans of repairs and problems point into `value.to_string()`, or into the string if `value` is one that
     /// holds the answer.
     ///
@@ -213,7 +215,8 @@ impl Parser {
 
     /// Reads valid JSON, or else the text in it if it is a string.
     pub(crate) fn parse_whole<T: LlmOutput>(&self, json: &str, text: Option<&str>) -> Result<Parsed<T>, Error> {
-        self.parse(json).or_else(|error| text.map_or(Err(error), |text| self.parse(text)))
+        let parser = Parser { asked: Asked { arguments: true, ..self.asked }, ..self.clone() };
+        parser.parse(json).or_else(|error| text.map_or(Err(error), |text| parser.parse(text)))
     }
 
     /// Reads even valid JSON by way of the tape, so that a test can hold the short way to the same result.

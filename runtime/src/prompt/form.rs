@@ -154,3 +154,10 @@ macro_rules! each {
     }};
 }
 pub(crate) use each;
+
+/// A type's id from the place of its declaration: FNV-1a.
+pub const fn id_of(place: &str) -> u64 {
+    let mut id = 0xcbf2_9ce4_8422_2325;
+    each!(byte in place.as_bytes() => id = (id ^ *byte as u64).wrapping_mul(0x0100_0000_01b3));
+    id
+}

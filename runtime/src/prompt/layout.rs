@@ -3,7 +3,7 @@
 //! Small models do best with one template, so a type is written in place. Only one that is used twice, inside
 //! itself or very deep gets a name and a declaration below.
 
-use super::form::{At, Form, Member, Role, before, each, same};
+use super::form::{At, Form, Member, Role, before, each, id_of, same};
 use super::pen::Pen;
 
 /// Below this many levels a named type is declared apart, which also bounds the recursion here.
@@ -12,7 +12,12 @@ const DEEPEST: usize = 20;
 /// A scalar or an enum is written in each of its places, until its repeats take this many bytes.
 const MOST_REPEATED: usize = 400;
 
+/// The end of a chain of entries.
+const NO_ENTRY: usize = usize::MAX;
+
 /// A named type that was met.
+///
+/// The entries are also two hash tables, by id and by name, since a `const fn` has no `HashMap`.
 #[derive(Clone, Copy)]
 pub(crate) struct Entry<'a> {
     name: &'a str,
@@ -20,10 +25,23 @@ pub(crate) struct Entry<'a> {
     body: At<'a>,
     uses: usize,
     apart: bool,
+    by_id: Chain,
+    by_name: Chain,
+}
+
+#[derive(Clone, Copy)]
+struct Chain {
+    /// The last entry whose hash leads to this place.
+    last: usize,
+    /// The entry before this one with the same hash.
+    earlier: usize,
 }
 
 impl Entry<'_> {
-    pub const UNUSED: Entry<'static> = Entry { name: "", id: 0, body: At::root(&Form::Other), uses: 0, apart: false };
+    pub const UNUSED: Entry<'static> = {
+        let chain = Chain { last: NO_ENTRY, earlier: NO_ENTRY };
+        Entry { name: "", id: 0, body: At::root(&Form::Other), uses: 0, apart: false, by_id: chain, by_name: chain }
+    };
 }
 
 /// The comment that the current line will end with.
@@ -146,14 +164,28 @@ impl<'a> Layout<'a, '_> {
             Form::TooDeep(id) => id,
             _ => return None,
         };
-        let mut index = 0;
-        while index < self.met {
+        let mut index = self.entries[self.place_of(id)].by_id.last;
+        while index != NO_ENTRY {
             if self.entries[index].id == id {
                 return Some(index);
             }
-            index += 1;
+            index = self.entries[index].by_id.earlier;
         }
         None
+    }
+
+    const fn place_of(&self, hash: u64) -> usize {
+        (hash % self.entries.len() as u64) as usize
+    }
+
+    const fn add_entry(&mut self, name: &'a str, id: u64, body: At<'a>) {
+        let new = self.met;
+        let id_place = self.place_of(id);
+        let name_place = self.place_of(id_of(name));
+        self.entries[new] = Entry { name, id, body, uses: 1, ..self.entries[new] };
+        self.entries[new].by_id.earlier = std::mem::replace(&mut self.entries[id_place].by_id.last, new);
+        self.entries[new].by_name.earlier = std::mem::replace(&mut self.entries[name_place].by_name.last, new);
+        self.met += 1;
     }
 
     /// One step past a slot, a note, or the name of a type that is written in place.
@@ -194,11 +226,12 @@ impl<'a> Layout<'a, '_> {
     }
 
     const fn name(&mut self, index: usize) {
-        let (mut earlier, mut namesakes) = (0, 0);
-        while earlier < index {
+        let mut namesakes = 0;
+        let mut earlier = self.entries[index].by_name.earlier;
+        while earlier != NO_ENTRY {
             namesakes +=
                 (self.entries[earlier].apart && same(self.entries[earlier].name, self.entries[index].name)) as usize;
-            earlier += 1;
+            earlier = self.entries[earlier].by_name.earlier;
         }
         self.pen.one_line(self.entries[index].name);
         if namesakes > 0 {
@@ -276,8 +309,7 @@ impl<'a> Layout<'a, '_> {
                 (Form::Named(named), None) if !named.name.is_empty() => {
                     assert!(self.met < self.entries.len(), "too many types for `PROMPT`; use `llm_prompt()`");
                     let Some(body) = at.inner() else { return };
-                    self.entries[self.met] = Entry { name: named.name, id: named.id, body, uses: 1, apart: false };
-                    return self.met += 1;
+                    return self.add_entry(named.name, named.id, body);
                 }
                 (Form::TooDeep(_), None) => too_deep(),
                 _ => {}

@@ -180,6 +180,7 @@ pub(super) fn of_shapes(shapes: &Shapes, longest: usize) -> Option<String> {
     let root = At { form: &slots[Shapes::ROOT], slots: &slots };
     let mut entries = vec![Entry::UNUSED; list.len()];
     let mut text = vec![0; Some(lay_out(root, &mut entries, &mut [])).filter(|length| *length <= longest)?];
+    entries.fill(Entry::UNUSED);
     lay_out(root, &mut entries, &mut text);
     Some(String::from_utf8_lossy(&text).into_owned())
 }

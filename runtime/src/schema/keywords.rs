@@ -11,6 +11,8 @@ pub(crate) mod private {
     pub const ATTRIBUTES: &str = "x-llm-attributes";
     /// The derive has seen the object's fields, and listed their aliases.
     pub const DERIVED: &str = "x-llm-derived";
+    /// The decimal type holds any number of digits.
+    pub const ALL_DIGITS: &str = "x-llm-all-digits";
     pub const NAME: &str = "x-llm-name";
     pub const ORDER: &str = "x-llm-order";
     pub const OTHER: &str = "x-llm-other";

@@ -139,7 +139,9 @@ impl<'d> Loader<'d> {
             [] => Kind::Never,
             [name] => self.plain(&parts, name, outer)?,
             [.., "null"] => Kind::Nullable(self.enqueue(parts, Outer { types: types.without("null"), ..outer })),
-            ["string", "number"] if scalars::is_decimal(&docs) => Kind::Number(Box::new(scalars::decimal(&docs))),
+            ["string", "number"] if scalars::is_decimal(&docs) => {
+                Kind::Number(Box::new(scalars::decimal(&docs, self.of_rust_type)))
+            }
             _ => {
                 let arm = |name: &&str| self.enqueue(parts.clone(), Outer { types: Types::named(name), ..outer });
                 Kind::Union(Box::new(Union { arms: names.iter().map(arm).collect(), ..Union::default() }))

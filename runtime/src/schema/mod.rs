@@ -8,6 +8,7 @@ mod format;
 pub(crate) mod generate;
 pub(crate) mod keywords;
 mod load;
+pub(crate) mod own;
 mod parts;
 mod pattern;
 mod plain;
@@ -66,7 +67,7 @@ impl Schema {
     /// If that schema cannot be enforced, every reply is refused with an error that says why.
     /// [`try_of`](Schema::try_of) says so at once.
     pub fn of<T: JsonSchema + ?Sized>() -> Schema {
-        Schema::generated(&|generator| generator.root_schema_for::<T>())
+        Schema::generated(&own::root_schema::<T>)
     }
 
     /// As [`of`](Schema::of), for a program that wants to know at its start that the type can be used.
@@ -202,9 +203,22 @@ impl FromStr for Schema {
     type Err = SchemaError;
 
     fn from_str(text: &str) -> Result<Schema, SchemaError> {
-        let doc = serde_json::from_str(text.trim_start_matches('\u{feff}'));
-        Schema::load(doc.map_err(|error| SchemaError::new(format!("the schema is not JSON: {error}")))?)
+        let text = text.trim_start_matches('\u{feff}');
+        Schema::load(serde_json::from_str(text).map_err(|error| unreadable(text, &error))?)
     }
+}
+
+/// Why serde_json could not load `text`. It has limits that it does not apply to a value that it only passes over.
+fn unreadable(text: &str, error: &serde_json::Error) -> SchemaError {
+    if serde_json::from_str::<serde::de::IgnoredAny>(text).is_err() {
+        return SchemaError::new(format!("the schema is not JSON: {error}"));
+    }
+    let (line, column) = (error.line(), error.column());
+    let sign = text.lines().nth(line.saturating_sub(1)).and_then(|line| line.bytes().nth(column.saturating_sub(1)));
+    SchemaError::new(match sign {
+        Some(b'{' | b'[') => format!("the schema is too deep: over 127 levels at line {line} column {column}"),
+        _ => format!("the schema has a value that cannot be held: {error}"),
+    })
 }
 
 impl fmt::Display for Schema {

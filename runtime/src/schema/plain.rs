@@ -214,7 +214,10 @@ impl<'d> Loader<'d> {
             fields.iter().enumerate().fold(0, |bits, (index, field)| bits | u64::from(field.required) << index)
         });
         let has_names = all(docs, "propertyNames").next().is_some();
+        let says_of = |keyword: &str| all(docs, keyword).next().is_some();
+        let allows_others = ["additionalProperties", "unevaluatedProperties", "propertyNames"].into_iter().any(says_of);
         Ok(Object {
+            lists_no_key: says_of("properties") && fields.is_empty() && !allows_others,
             required,
             spellings: Spellings::new(names.list.iter().enumerate().map(|(at, name)| (name.key, at)).chain(aliases)),
             has_needs: fields.iter().any(|field| !field.needs.is_empty()),

@@ -17,6 +17,8 @@ pub(super) struct Refs<'d> {
     named: HashMap<String, &'d Doc>,
     /// The address against which each holder of a reference resolves it.
     bases: HashMap<*const Doc, String>,
+    /// The members of each object that holds schemas by name, such as `$defs`, which may have thousands.
+    members: HashMap<(*const Doc, String), &'d Doc>,
     /// How many schemas have each dynamic anchor. That of `$recursiveAnchor` is empty.
     dynamic: HashMap<&'d str, usize>,
 }
@@ -45,7 +47,7 @@ fn joined(base: &str, reference: &str) -> String {
 impl<'d> Refs<'d> {
     pub fn new(root: &'d Doc) -> Refs<'d> {
         let named = HashMap::from([(String::new(), root)]);
-        let mut refs = Refs { root, named, bases: HashMap::new(), dynamic: HashMap::new() };
+        let mut refs = Refs { root, named, bases: HashMap::new(), members: HashMap::new(), dynamic: HashMap::new() };
         refs.index(root, "");
         refs
     }
@@ -70,9 +72,13 @@ impl<'d> Refs<'d> {
             self.bases.insert(doc, base.clone());
         }
         for (keyword, value) in doc.members().iter().filter(|(keyword, _)| !DATA.contains(&keyword.as_str())) {
-            match holds_names(keyword) {
-                true => value.members().iter().for_each(|(_, schema)| self.index(schema, &base)),
-                false => self.index(value, &base),
+            if !holds_names(keyword) {
+                self.index(value, &base);
+                continue;
+            }
+            for (name, schema) in value.members() {
+                self.members.entry((value, name.clone())).or_insert(schema);
+                self.index(schema, &base);
             }
         }
     }
@@ -96,20 +102,23 @@ impl<'d> Refs<'d> {
         let resource = self.named.get(&base).ok_or("is remote; only what stands in this schema is followed")?;
         let found = match fragment.is_empty() || fragment.starts_with('/') {
             // Many schemas give their parts ids, and yet point from the root.
-            true => pointed(resource, fragment).or_else(|| pointed(self.root, fragment).filter(|_| address.is_empty())),
+            true => self
+                .pointed(resource, fragment)
+                .or_else(|| self.pointed(self.root, fragment).filter(|_| address.is_empty())),
             false => self.named.get(&format!("{base}#{fragment}")).map(|doc| (*doc, fragment.to_owned())),
         };
         found.ok_or("leads nowhere")
     }
-}
 
-fn pointed<'d>(from: &'d Doc, pointer: &str) -> Option<(&'d Doc, String)> {
-    let title = from.get("title").and_then(Doc::text).unwrap_or("Answer").to_owned();
-    pointer.split('/').skip(1).try_fold((from, title), |(doc, _), word| {
-        let name = pointer_word(word);
-        let item = || name.parse().ok().and_then(|index: usize| doc.items().get(index));
-        Some((doc.get(&name).or_else(item)?, name))
-    })
+    fn pointed(&self, from: &'d Doc, pointer: &str) -> Option<(&'d Doc, String)> {
+        let title = from.get("title").and_then(Doc::text).unwrap_or("Answer").to_owned();
+        pointer.split('/').skip(1).try_fold((from, title), |(doc, _), word| {
+            let name = pointer_word(word);
+            let item = || name.parse().ok().and_then(|index: usize| doc.items().get(index));
+            let indexed = self.members.get(&(doc, name.clone())).copied();
+            Some((indexed.or_else(|| doc.get(&name)).or_else(item)?, name))
+        })
+    }
 }
 
 /// One word of a JSON Pointer in a URI fragment, with its escapes undone.

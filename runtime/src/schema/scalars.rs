@@ -33,8 +33,10 @@ pub(super) fn is_decimal(docs: &[&Doc]) -> bool {
         && count(docs, "minLength", "maxLength") == Count::ANY
 }
 
-pub(super) fn decimal(docs: &[&Doc]) -> Numeric {
-    Numeric { decimal: true, width: None, sure: Numeric::NEVER_SURE, ..numeric(docs) }
+/// schemars describes all decimal types alike, so one is held to `rust_decimal`'s digits unless it is known to be wider.
+pub(super) fn decimal(docs: &[&Doc], of_rust_type: bool) -> Numeric {
+    let has_96_bits = of_rust_type && !docs.iter().any(|doc| doc.is_true(private::ALL_DIGITS));
+    Numeric { decimal: true, has_96_bits, width: None, sure: Numeric::NEVER_SURE, ..numeric(docs) }
 }
 
 pub(super) fn numeric(docs: &[&Doc]) -> Numeric {
@@ -59,6 +61,7 @@ pub(super) fn numeric(docs: &[&Doc]) -> Numeric {
         width: formats().find_map(integer_width),
         single: formats().any(|format| format == "float"),
         decimal: false,
+        has_96_bits: false,
         sure: Numeric::NEVER_SURE,
     };
     let end = |bound: Option<Bound>, widest: Option<i128>, otherwise: i64| {

@@ -143,6 +143,8 @@ pub(crate) struct Numeric {
     pub single: bool,
     /// It is for a decimal type, which takes its digits in a string.
     pub decimal: bool,
+    /// The decimal type has 96 bits for its digits and 28 places, and would round what is beyond.
+    pub has_96_bits: bool,
     /// Whole numbers in this range need no closer look.
     pub sure: (i64, i64),
 }
@@ -172,7 +174,19 @@ impl Numeric {
             true => compare_digits(digits, &bound.to_string()),
             false => value.compare(bound),
         };
-        value.as_f64().is_finite() && self.admits(value, order)
+        value.as_f64().is_finite() && self.holds_every_digit(digits) && self.admits(value, order)
+    }
+
+    /// False if the type would round the number, which is written with no exponent.
+    pub fn holds_every_digit(&self, digits: &str) -> bool {
+        const MOST_PLACES: usize = 28;
+        if !self.has_96_bits || digits.len() <= MOST_PLACES {
+            return true;
+        }
+        let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+        let fraction = fraction.trim_end_matches('0');
+        let mantissa = format!("{}{fraction}", whole.trim_start_matches('-')).parse::<u128>();
+        fraction.len() <= MOST_PLACES && mantissa.is_ok_and(|mantissa| mantissa < 1 << 96)
     }
 
     pub fn allows(&self, value: Num) -> bool {
@@ -298,6 +312,8 @@ pub(crate) struct Object {
     pub patterns: Vec<(Pattern, ShapeId)>,
     pub rest: Rest,
     pub key_shape: Option<ShapeId>,
+    /// Its `properties` are empty and it says nothing of other keys, as for a tool that takes no arguments.
+    pub lists_no_key: bool,
     /// Some field needs another.
     pub has_needs: bool,
     /// It is a Rust type that has only `JsonSchema`, which does not tell serde's aliases.

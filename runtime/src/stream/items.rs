@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 
 use super::Follower;
-use crate::fit::{Asked, Fitter, Source, Value, View, Within};
+use crate::fit::{Asked, Fitter, Source, Value, View, Within, read_node};
 use crate::parser::Checked;
 use crate::report::{Budget, Fault, Faults, Notes, Position, Span, Step};
 use crate::schema::shape::{Kind, List, Object, ShapeId, Shapes};
@@ -86,7 +86,7 @@ fn list_in(view: View<'_>, target: Target<'_>) -> Option<usize> {
 }
 
 fn value<I: DeserializeOwned>(view: View<'_>, at: usize) -> Result<I, Faults> {
-    I::deserialize(Within { view, hidden: (usize::MAX, &[]) }.node(at)).map_err(|misfit| misfit.into_fault(view).into())
+    read_node(Within::of(view).node(at), |node| I::deserialize(node)).map_err(|misfit| misfit.into_fault(view).into())
 }
 
 impl Follower {

@@ -28,7 +28,7 @@ pub(super) struct Mirror {
 pub(super) struct Surprise;
 
 fn json(view: View<'_>, at: usize) -> Json {
-    let direct = Json::deserialize(Within { view, hidden: (usize::MAX, &[]) }.node(at));
+    let direct = Json::deserialize(Within::of(view).node(at));
     // An integer of more than 64 bits becomes what a client that reads `json()` would make of it.
     direct.or_else(|_| serde_json::from_str(&view.json(at))).unwrap_or_default()
 }

@@ -132,7 +132,7 @@ impl Follower {
     }
 
     pub fn partial<T: Partial>(&self) -> Option<T::Twin> {
-        self.with_view(|view| T::__twin(Piece::new(Within { view, hidden: (usize::MAX, &[]) }.node(0))))
+        self.with_view(|view| T::__twin(Piece::new(Within::of(view).node(0))))
     }
 
     pub fn misfit(&self) -> Option<Error> {

@@ -366,7 +366,8 @@ impl Json {
             Between::Nothing => true,
             // Words may part the items of a list, but they also bring in the same item again, or talk about it.
             Between::Words => {
-                task.setting.is_some() && !row.comes_again(task.c.text, item) && is_attempt(task, &tape, 0)
+                let is_new = (item.is_enveloped && row.last().is_enveloped) || !row.comes_again(task.c.text, item);
+                task.setting.is_some() && is_new && is_attempt(task, &tape, 0)
             }
             Between::Break => false,
         };
@@ -386,7 +387,7 @@ impl Json {
         ballot: &mut Ballot<'_>,
     ) -> bool {
         let is_near = |row: &Row| row.before(task.c.text, &locator.layout, item) == Between::Nothing;
-        let goes_on = self.row.as_ref().is_some_and(|row| is_near(row) && !row.ends_with(task.c.text, item));
+        let goes_on = self.row.as_ref().is_some_and(is_near);
         if !goes_on
             && (item.place.stance != Stance::Stated || !task.c.text[item.place.span.end as usize..].contains('['))
         {

@@ -99,11 +99,6 @@ impl Row {
         }
     }
 
-    /// Whether `next` is the last item once more, to the letter.
-    pub fn ends_with(&self, text: &str, next: Item) -> bool {
-        text[self.last.place.span.range()] == text[next.place.span.range()]
-    }
-
     /// Whether `next` is the last item or the first once more, in any layout.
     pub fn comes_again(&self, text: &str, next: Item) -> bool {
         let signs = |item: Item| text[item.place.span.range()].bytes().filter(|byte| !byte.is_ascii_whitespace());

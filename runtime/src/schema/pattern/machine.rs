@@ -133,7 +133,7 @@ impl Builder<'_> {
 }
 
 fn holds(look: Look, before: Option<char>, after: Option<char>) -> bool {
-    let [in_word, at_word] = [before, after].map(|side| side.is_some_and(|c| c.is_alphanumeric() || c == '_'));
+    let [in_word, at_word] = [before, after].map(|side| side.is_some_and(|c| c.is_ascii_alphanumeric() || c == '_'));
     match look {
         Look::Start => before.is_none(),
         Look::End => after.is_none(),

@@ -89,6 +89,17 @@ mod tests {
             (r"^\<[^]\>$", "<\n>", "<>"),
             (r"^\d\cJ\e$", "1\ne", "١\ne"),
             (r"^\uD83D\uDE00[^\uD800-\uDFFF]$", "😀a", "😀"),
+            (r"^[^a&&b]+$", "xyz", "a&b"),
+            (r"^[a~~b+--]+$", "a~,b", "c"),
+            (r"^.+$", "a b", "a\rb"),
+            (r"^(?!x).+$", "a b", "a\u{2028}b"),
+            (r"(?s)^a.b$", "a\rb", "ab"),
+            (r"^\s$", "\u{feff}", "\u{85}"),
+            (r"\bcat\b", "écat", "scat"),
+            (r"a\Bb|é\B", "ab", "éa"),
+            (r"^[[:alpha:]\d-.]+$", "a1-.", "a:"),
+            (r"^[^]]+$", "a[", "a]"),
+            (r"^[\x41-\u0043]$", "B", "4"),
             (r"(?!x)\bcat\b", "a cat.", "cats"),
         ] {
             let pattern = Patterns::new().get(source).unwrap_or_else(|why| panic!("{source}: {why}"));

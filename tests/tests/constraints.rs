@@ -1,0 +1,246 @@
+//! Constraints hold wherever their type stands, and a call's arguments lose no key.
+
+use std::collections::BTreeMap;
+
+use llm_output::schemars::JsonSchema;
+use llm_output::{Lenient, LlmOutput, Parser, Schema};
+use llm_output_tests::table::{check, reads};
+use rust_decimal::Decimal;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+fn refusal<T: LlmOutput + std::fmt::Debug>(reply: &str) -> String {
+    T::from_llm_text(reply).unwrap_err().to_string()
+}
+
+#[derive(Debug, Deserialize, LlmOutput, garde::Validate)]
+struct ByGarde<T> {
+    #[garde(range(min = 1, max = 5))]
+    stars: u8,
+    #[garde(skip)]
+    note: Option<T>,
+}
+
+#[derive(Debug, Deserialize, LlmOutput, validator::Validate)]
+struct ByValidator {
+    #[validate(range(max = 5))]
+    stars: u8,
+    #[validate(email)]
+    mail: Option<String>,
+}
+
+#[test]
+fn the_attributes_of_garde_and_validator() {
+    assert_eq!(ByGarde::<String>::from_llm_text("{stars: 5}").map(|read| (read.stars, read.note)), Ok((5, None)));
+    assert!(refusal::<Vec<ByGarde<u8>>>(r#"[{"stars": 6}]"#).contains("stars: greater than 5"));
+    assert_eq!(ByValidator::from_llm_text("{stars: 5}").unwrap().stars, 5);
+    assert!(refusal::<ByValidator>(r#"{"stars": 6}"#).contains("range"));
+    assert!(refusal::<ByValidator>(r#"{"stars": 1, "mail": "none at all"}"#).contains("email"));
+}
+
+fn is_positive(number: &u8) -> Result<(), &'static str> {
+    if *number > 0 { Ok(()) } else { Err("it is zero") }
+}
+
+fn is_given(value: &Option<u8>) -> Result<(), &'static str> {
+    value.map(drop).ok_or("it is needed")
+}
+
+fn one() -> u8 {
+    1
+}
+
+#[derive(Debug, Deserialize, LlmOutput)]
+#[serde(tag = "kind")]
+#[allow(dead_code, reason = "only whether it is read matters")]
+enum Defaulted {
+    Zero {
+        #[serde(default)]
+        #[llm(validate = is_positive)]
+        count: u8,
+    },
+    One {
+        #[serde(default = "one")]
+        #[llm(validate = is_positive)]
+        count: u8,
+    },
+    Absent {
+        #[llm(validate = is_given)]
+        count: Option<u8>,
+    },
+    Whole(AllDefault),
+}
+
+#[derive(Debug, Default, Deserialize, LlmOutput)]
+#[serde(default)]
+struct AllDefault {
+    #[llm(validate = is_positive)]
+    count: u8,
+}
+
+#[test]
+fn a_validator_sees_the_default_of_its_field() {
+    for kind in ["Zero", "Absent", "Whole"] {
+        let error = Defaulted::from_llm_text(&json!({"kind": kind}).to_string()).unwrap_err();
+        assert_eq!(error.problems()[0].path(), "count", "{kind}");
+        assert!(Defaulted::from_llm_text(&json!({"kind": kind, "count": 2}).to_string()).is_ok(), "{kind}");
+    }
+    assert!(Defaulted::from_llm_text(r#"{"kind": "One"}"#).is_ok());
+    assert!(refusal::<AllDefault>(r#"{"count": null}"#).contains("it is zero"));
+    assert_eq!(AllDefault::from_llm_text("{count: 3}").unwrap().count, 3);
+}
+
+#[derive(Debug, PartialEq, Deserialize, JsonSchema, LlmOutput)]
+#[schemars(crate = "llm_output::schemars")]
+#[llm(own_schema)]
+struct Own {
+    #[llm(range(max = 9), validate = is_positive)]
+    count: u8,
+    #[serde(default)]
+    #[schemars(skip)]
+    is_admin: bool,
+}
+
+macro_rules! foreign {
+    ($($item:item)*) => {$(
+        #[derive(Debug, PartialEq, Deserialize, JsonSchema)]
+        #[schemars(crate = "llm_output::schemars")]
+        $item
+    )*};
+}
+
+foreign! {
+    struct Holder {
+        all: Vec<Own>,
+    }
+    struct Room {
+        name: String,
+        #[serde(default, alias = "level")]
+        #[schemars(range(max = 9))]
+        floor: u8,
+        #[serde(default, alias = "root")]
+        #[schemars(skip)]
+        is_admin: bool,
+    }
+    struct Flat {
+        #[serde(flatten)]
+        room: Room,
+    }
+    struct Open {
+        #[serde(flatten)]
+        room: Room,
+        #[serde(flatten)]
+        rest: BTreeMap<String, Value>,
+    }
+    #[serde(tag = "kind")]
+    enum Tagged {
+        Room(Room),
+    }
+    #[serde(untagged)]
+    enum Untagged {
+        Room(Room),
+        Number(u8),
+    }
+}
+
+fn read<T: JsonSchema + serde::de::DeserializeOwned>(reply: &Value) -> Option<T> {
+    Parser::new().parse_with::<T>(&Schema::of::<T>(), &reply.to_string()).ok().map(llm_output::Parsed::into_value)
+}
+
+#[test]
+fn an_own_schema_type_keeps_its_checks_inside_a_foreign_one() {
+    let holder = |count: u8| read::<Holder>(&json!({"all": [{"count": count, "is_admin": true}]}));
+    assert_eq!(holder(9), Some(Holder { all: vec![Own { count: 9, is_admin: false }] }));
+    assert_eq!([holder(0), holder(10)], [None, None]);
+    assert_eq!(read::<Own>(&json!({"count": 10})), None);
+}
+
+#[test]
+fn an_alias_keeps_the_limits_of_its_field_and_a_skipped_field_stays_unset() {
+    let ways: [fn(&Value) -> Option<Room>; 4] = [
+        read::<Room>,
+        |reply| read::<Flat>(reply).map(|flat| flat.room),
+        |reply| read::<Tagged>(reply).map(|Tagged::Room(room)| room),
+        |reply| {
+            read::<Untagged>(reply).and_then(|read| if let Untagged::Room(room) = read { Some(room) } else { None })
+        },
+    ];
+    let room = |floor: u8| Some(Room { name: "a".to_owned(), floor, is_admin: false });
+    let with = |key: &str, value: Value| json!({"kind": "Room", "name": "a", "zzz": 99, key: value});
+    for (index, way) in ways.into_iter().enumerate() {
+        assert_eq!(way(&with("level", json!(9))), room(9), "{index}");
+        assert_eq!(way(&with("level", json!(10))), None, "{index}");
+        assert_eq!(way(&with("is_admin", json!(true))), room(0), "{index}");
+        assert_eq!(way(&with("root", json!(true))), room(0), "{index}");
+    }
+    assert_eq!(read::<Open>(&with("level", json!(9))).map(|open| open.room), room(9));
+    assert_eq!(read::<Open>(&with("level", json!(10))), None);
+    assert_eq!(read::<Open>(&with("is_admin", json!(true))), None);
+}
+
+#[test]
+fn a_decimal_is_never_rounded() {
+    for exact in
+        ["79228162514264337593543950335", "0.1234567890123456789012345678", "-1.5000000000000000000000000000000"]
+    {
+        assert_eq!(Decimal::from_llm_text(exact).unwrap(), exact.parse().unwrap());
+    }
+    for long in ["0.12345678901234567890123456789", "1234567890.12345678901234567891", "\"1e-29\""] {
+        assert!(refusal::<Vec<Decimal>>(&format!("[{long}]")).contains("at most 28 digits"), "{long}");
+    }
+}
+
+#[derive(Debug, Deserialize, LlmOutput)]
+#[serde(rename_all = "snake_case")]
+#[allow(dead_code, reason = "only whether it is read matters")]
+enum Tool {
+    Delete { path: String, options: Option<AllDefault> },
+    Stop,
+}
+
+#[test]
+fn an_unknown_argument_is_invalid() {
+    reads::<Tool>(&[
+        (r#"delete(path="a")"#, r#"{"delete": {"path": "a"}}"#),
+        (r#"delete(path="a", dry_run=True)"#, "!invalid"),
+        (r#"delete({"path": "a", "dry_run": true})"#, "!invalid"),
+        (r#"delete(path="a", options={"count": 1, "dry_run": True})"#, "!invalid"),
+        (r#"delete(file={"path": "a"}, dry_run=True)"#, "!invalid"),
+        (r#"{"name": "delete", "arguments": "{\"path\": \"a\", \"dry_run\": true}"}"#, "!invalid"),
+        (r#"<tool_call>{"name": "delete", "arguments": {"path": "a"}, "dry_run": true}</tool_call>"#, "!invalid"),
+        ("<function=delete><parameter=path>a</parameter><parameter=dry_run>1</parameter></function>", "!invalid"),
+        (r#"{"name": "stop", "arguments": "{}"}"#, r#""stop""#),
+        (r#"{"name": "stop", "arguments": {"after": 5}}"#, "!invalid"),
+    ]);
+    let arguments = json!({"count": 1, "dry_run": true});
+    assert!(serde_json::from_value::<Lenient<AllDefault>>(arguments.clone()).is_err());
+    assert!(Parser::new().parse_value::<AllDefault>(&arguments).is_err());
+    assert!(AllDefault::from_llm_text(&arguments.to_string()).is_ok());
+}
+
+#[test]
+fn further_arguments_are_passed_on_where_the_schema_allows_them() {
+    let (call, both) = ("f(a=1, b=2)", r#"{"a": 1, "b": 2}"#);
+    for (schema, meaning) in [
+        (json!({"properties": {"a": {}}, "additionalProperties": true}), both),
+        (json!({"properties": {"a": {}}, "additionalProperties": {"type": "integer"}}), both),
+        (json!({"anyOf": [{"properties": {"a": {}}}, {"properties": {"b": {}}}]}), both),
+        (json!({"type": "object"}), both),
+        (json!({"type": "object", "properties": {}}), "!invalid"),
+        (json!({"properties": {"a": {}}}), "!invalid"),
+    ] {
+        check(&Parser::new(), Some(&schema.to_string().parse().unwrap()), &[(call, meaning)]);
+    }
+}
+
+#[test]
+fn equal_calls_are_two_calls() {
+    let call = r#"<tool_call>{"name": "f", "arguments": {"count": 1}}</tool_call>"#;
+    let twice = r#"[{"count": 1}, {"count": 1}]"#;
+    reads::<Vec<AllDefault>>(&[
+        ("f(count=1); f(count=1)", twice),
+        ("[f(count=1)]\n[f(count=1)]", twice),
+        (&format!("{call}{call}"), twice),
+        (&format!("{call}\nAnd once more:\n{call}"), twice),
+    ]);
+}
