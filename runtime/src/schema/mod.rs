@@ -214,7 +214,7 @@ fn unreadable(text: &str, error: &serde_json::Error) -> SchemaError {
         return SchemaError::new(format!("the schema is not JSON: {error}"));
     }
     let (line, column) = (error.line(), error.column());
-    let sign = text.lines().nth(line.saturating_sub(1)).and_then(|line| line.bytes().nth(column.saturating_sub(1)));
+    let sign = text.lines().nth(line.saturating_sub(1)).and_then(|line| line.as_bytes().get(column.saturating_sub(1)));
     SchemaError::new(match sign {
         Some(b'{' | b'[') => format!("the schema is too deep: over 127 levels at line {line} column {column}"),
         _ => format!("the schema has a value that cannot be held: {error}"),
