@@ -6,13 +6,11 @@ use super::set::{GoodCall, Tool, Toolset};
 use crate::ask::dialect::{Dialect, Rewritten};
 use crate::ask::request::ToolSpec;
 use crate::ask::strategy::Strategy;
-use crate::ask::wording::{refusal, unknown_tool};
+use crate::ask::wording::unknown_tool;
 use crate::message::ToolCall;
-use crate::parser::Checked;
-use crate::report::excerpt;
-use crate::schema::shape::{Kind, Shape, Shapes};
+use crate::schema::shape::{Kind, Shapes};
 use crate::schema::spelling::Spellings;
-use crate::{Error, ErrorKind, Parser, RepairKind, Schema};
+use crate::{Error, Parser, Schema};
 
 const FINAL_NAME: &str = "final_answer";
 const FINAL_DESCRIPTION: &str = "Give the final answer. Call this alone, once you have the results that it needs.";
@@ -34,16 +32,6 @@ pub(in crate::ask) enum Named {
 
 pub(in crate::ask) fn is_plain_text(schema: &Schema) -> bool {
     matches!(schema.shapes().core(Shapes::ROOT), Kind::Text(_))
-}
-
-/// A variant is made of clean JSON, so serde never sees a key that only it knows as an alias of an optional field.
-fn lost_alias(tool: &Tool, arguments: &Checked) -> Option<Error> {
-    let may_hide = |shape: &Shape| matches!(&shape.kind, Kind::Object(object) if object.may_hide_aliases && object.fields.iter().any(|field| !field.required));
-    let is_at_risk = tool.tagging.is_some() && tool.schema.shapes().list.iter().any(may_hide);
-    let dropped =
-        is_at_risk.then(|| arguments.repairs())?.into_iter().find(|repair| repair.kind() == RepairKind::UnknownKey)?;
-    let (text, expected) = (arguments.view().reply, "only the keys of the tool's schema");
-    Some(refusal(ErrorKind::Invalid, text, expected, excerpt(text.get(dropped.span()).unwrap_or_default())))
 }
 
 impl Offer {
@@ -126,9 +114,10 @@ impl Offer {
     /// Repairs and checks the arguments of a call of the tool at `at`.
     pub fn check(&self, at: usize, call: &ToolCall, parser: Parser) -> Result<GoodCall, Error> {
         let tool = &self.tools[at].0;
-        let arguments = self.reader(Named::Tool(at), parser).check(&tool.schema, &call.arguments, tool.verify)?;
+        let mut parser = self.reader(Named::Tool(at), parser);
+        parser.asked.arguments = true;
+        let arguments = parser.check(&tool.schema, &call.arguments, tool.verify)?;
         (tool.check)(&arguments)?;
-        lost_alias(tool, &arguments).map_or(Ok(()), Err)?;
         let call = ToolCall::new(&call.id, &tool.name, arguments.view().json(0));
         Ok(GoodCall { call, tool: at, arguments: arguments.into() })
     }
