@@ -38,6 +38,7 @@ pub fn reply(response: &CompletionResponse) -> Result<Reply, ModelError> {
         .with_ending(ending)
         .with_tokens(count(usage.input_tokens), count(usage.output_tokens))
         .with_token_details(count(usage.cached_input_tokens), count(usage.reasoning_tokens))
+        .with_cache_writes(count(usage.cache_creation_input_tokens))
         .with_provider_data(ORIGIN, vec![own]);
     let reply = response.choice.iter().filter_map(call).fold(reply, Reply::with_tool_call);
     let reply = response.model().into_iter().fold(reply, Reply::with_model);

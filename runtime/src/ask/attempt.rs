@@ -8,6 +8,7 @@ use serde::{Serialize, Serializer};
 use super::failure::{Cause, ModelError};
 use super::reply::{Receipt, Tokens};
 use super::request::Request;
+use super::setting::Setting;
 use super::strategy::Strategy;
 use crate::message::ToolCall;
 use crate::{Error, Message, Repair};
@@ -27,6 +28,7 @@ pub(super) enum Reason {
 pub struct Attempt {
     pub(super) strategy: Strategy,
     pub(super) reason: Reason,
+    left_out: Vec<Setting>,
     #[serde(flatten)]
     pub(super) receipt: Receipt,
     #[serde(rename = "seconds", serialize_with = "seconds")]
@@ -47,7 +49,8 @@ impl Attempt {
         let (strategy, messages) = (request.strategy, request.messages.clone());
         let (receipt, (duration, reply, calls, repairs, failure)) =
             (Receipt { model, ..Receipt::default() }, Default::default());
-        Attempt { strategy, reason, receipt, duration, messages, reply, calls, repairs, failure }
+        let left_out = request.left_out.clone();
+        Attempt { strategy, reason, left_out, receipt, duration, messages, reply, calls, repairs, failure }
     }
 
     pub(super) fn sum(attempts: &[Attempt]) -> Tokens {
@@ -62,6 +65,11 @@ impl Attempt {
     /// How the answer was asked for.
     pub fn strategy(&self) -> Strategy {
         self.strategy
+    }
+
+    /// What was left out of the request, since the model had refused it.
+    pub fn left_out(&self) -> &[Setting] {
+        &self.left_out
     }
 
     /// The messages that were sent.
@@ -125,9 +133,10 @@ impl Attempt {
 /// Leaves out the messages, which would put users' text into logs.
 impl fmt::Debug for Attempt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Attempt { strategy, receipt, duration, reply, repairs, failure, .. } = self;
+        let Attempt { strategy, left_out, receipt, duration, reply, repairs, failure, .. } = self;
         let mut out = f.debug_struct("Attempt");
-        out.field("strategy", strategy).field("receipt", receipt).field("duration", duration);
+        out.field("strategy", strategy).field("left_out", left_out);
+        out.field("receipt", receipt).field("duration", duration);
         out.field("reply", reply).field("repairs", repairs).field("failure", failure).finish_non_exhaustive()
     }
 }

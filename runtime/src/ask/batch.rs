@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::pin::Pin;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
 use futures_util::stream::{self, BoxStream};
@@ -15,9 +15,8 @@ use super::answer::Answer;
 use super::call::Ask;
 use super::client::Client;
 use super::error::AskError;
-use super::failure::{Cause, ModelError};
-use super::shared::Shared;
-use super::waiting::{Away, lock};
+use super::stopping::Watch;
+use super::waiting::Away;
 use crate::{IntoMessages, LlmOutput, Schema};
 
 type Outcome<T> = Result<Answer<T>, AskError>;
@@ -41,27 +40,6 @@ impl Client {
     ) -> Batch<'a, T> {
         let (client, schema) = (self.clone(), schema.clone());
         Batch::new(conversations.into_iter().map(move |messages| client.ask_with(&schema, messages)), concurrency)
-    }
-}
-
-/// The models that a batch asks no more, each with what its calls get in place of a request.
-#[derive(Default)]
-struct Stopped(Mutex<Vec<(Arc<Shared>, ModelError)>>);
-
-impl Stopped {
-    async fn unless_so<'a, T: DeserializeOwned + 'a>(&self, call: Ask<'a, T>) -> Outcome<T> {
-        let model = call.job.client.shared.clone();
-        let known = lock(&self.0).iter().find(|(known, _)| Arc::ptr_eq(known, &model)).map(|(_, why)| why.clone());
-        if let Some(why) = known {
-            return Err(AskError::new(Cause::Model(why), Vec::new()));
-        }
-        call.await.inspect_err(|error| {
-            let lasting = error.cause.model_error().filter(|cause| cause.is_lasting()).cloned();
-            lock(&self.0).extend(lasting.map(|mut why| {
-                why.message.insert_str(0, "not sent, since the batch had stopped: ");
-                (model, why)
-            }));
-        })
     }
 }
 
@@ -105,7 +83,8 @@ impl<T> fmt::Debug for Unordered<'_, T> {
 ///
 /// A slow call delays the results after it, but not the calls after it. A failure loses no other result. After a
 /// [lasting](AskError::is_lasting) one, the calls of that client that have not started fail alike, with no request.
-/// The time that the reader takes over a result counts toward no deadline.
+/// So they do if its first eight calls fail alike and none is answered. Neither a pause after a rate limit nor the time
+/// that the reader takes over a result counts toward a deadline.
 ///
 /// ```
 /// use llm_output::ask::{Client, Request};
@@ -130,12 +109,12 @@ impl<'a, T: DeserializeOwned + Send + 'a> Batch<'a, T> {
 
     /// A batch of calls that are still to come. The next one is taken when there is room for it.
     pub fn from_stream(calls: impl Stream<Item = Ask<'a, T>> + Send + 'a, concurrency: usize) -> Batch<'a, T> {
-        let (away, stopped) = (Away::default(), Arc::new(Stopped::default()));
+        let (away, watch) = (Away::of_batch(), Arc::new(Watch::default()));
         let excused = away.clone();
         let start = move |(index, mut call): (usize, Ask<'a, T>)| {
             call.job.away = excused.clone();
-            let stopped = stopped.clone();
-            async move { (index, stopped.unless_so(call).await) }
+            let watch = watch.clone();
+            async move { (index, watch.unless_stopped(call).await) }
         };
         let running = calls.enumerate().map(start).buffer_unordered(concurrency.max(1)).boxed();
         Batch { finished: Unordered { running, away, left_at: None }, early: BTreeMap::new(), given: 0 }

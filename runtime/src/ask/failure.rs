@@ -6,6 +6,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::reply::Receipt;
+use super::setting::Setting;
+use super::strategy::Strategy;
 use crate::Error;
 use crate::report::error::Failure;
 
@@ -36,7 +38,7 @@ pub enum AskErrorKind {
     Unfit,
     /// An agent used up its turns or its tokens before it had an answer.
     Exhausted,
-    /// A validator ended the call with an error of its own.
+    /// A validator ended the call with an error of its own, or a quoted value could not be checked.
     Aborted,
     /// The samples of a vote agreed too little.
     Undecided,
@@ -76,6 +78,29 @@ pub(super) struct Unsupported {
     pub schema_only: bool,
     /// Tools, whether forced or not.
     pub all_tools: bool,
+    /// The strict mode, so that a tool without it may still be taken.
+    #[serde(default)]
+    pub strict_only: bool,
+}
+
+impl Unsupported {
+    /// Whether `strategy` is worth another request, with tools that are not strict.
+    pub fn spares(self, strategy: Strategy) -> bool {
+        self.strict_only && strategy.uses_tool()
+    }
+}
+
+/// What may get a refused request through, short of another strategy.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Remedy {
+    LeaveOut(Setting),
+    /// The refusal named no cause, and these may be it.
+    TryWithout(Vec<Setting>),
+    /// The model takes no default limit above this.
+    LargestLimit(u64),
+    /// The default limit is too much for this request.
+    SmallerLimit(u64),
 }
 
 /// The failure of one request. Its kind tells the loop whether to try again.
@@ -93,6 +118,8 @@ pub struct ModelError {
     #[serde(skip)]
     pub(super) unsupported: Option<Unsupported>,
     #[serde(skip)]
+    pub(super) remedy: Option<Box<Remedy>>,
+    #[serde(skip)]
     pub(super) receipt: Box<Receipt>,
     #[serde(skip)]
     source: Option<Failure>,
@@ -107,8 +134,8 @@ impl ModelError {
     pub fn new(kind: AskErrorKind, message: impl fmt::Display) -> ModelError {
         let is_transient = matches!(kind, AskErrorKind::RateLimit | AskErrorKind::Timeout | AskErrorKind::Transport);
         let is_lasting = matches!(kind, AskErrorKind::Authentication | AskErrorKind::Quota);
-        let (message, (retry_after, unsupported, receipt, source)) = (message.to_string(), Default::default());
-        ModelError { kind, message, is_transient, is_lasting, retry_after, unsupported, receipt, source }
+        let (message, (retry_after, unsupported, remedy, receipt, source)) = (message.to_string(), Default::default());
+        ModelError { kind, message, is_transient, is_lasting, retry_after, unsupported, remedy, receipt, source }
     }
 
     /// A failure of the network or the server. Suits `map_err`.
@@ -178,6 +205,15 @@ pub(super) enum Cause {
 impl Cause {
     pub fn of(kind: AskErrorKind, message: impl fmt::Display) -> Cause {
         Cause::Model(ModelError::new(kind, message))
+    }
+
+    /// The same failure, saying nothing of how other calls would fare.
+    #[allow(dead_code)]
+    pub fn of_this_call(self) -> Cause {
+        match self {
+            Cause::Model(error) => Cause::Model(ModelError { is_lasting: false, ..error }),
+            reply => reply,
+        }
     }
 
     pub fn kind(&self) -> AskErrorKind {

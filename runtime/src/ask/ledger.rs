@@ -24,6 +24,24 @@ struct State {
     /// Each with whether it came to an end by itself.
     attempts: Vec<(Attempt, bool)>,
     tokens_spent: u64,
+    /// How many [`Stop`]s are held, when the first of them began, and how long earlier ones took.
+    stops: usize,
+    stopped_at: Duration,
+    excused: Duration,
+}
+
+/// While this is held, time counts toward no deadline.
+pub(super) struct Stop<'l>(&'l Ledger);
+
+impl Drop for Stop<'_> {
+    fn drop(&mut self) {
+        let mut state = lock(&self.0.state);
+        state.stops -= 1;
+        if state.stops == 0 {
+            let took = self.0.clock.elapsed().saturating_sub(state.stopped_at);
+            state.excused += took;
+        }
+    }
 }
 
 /// An attempt that is under way. It is entered when dropped, so a call that is stopped keeps it.
@@ -84,7 +102,19 @@ impl Ledger {
     }
 
     pub fn time_left(&self) -> Option<Duration> {
-        self.deadline.map(|deadline| deadline.saturating_sub(self.clock.elapsed()))
+        let deadline = self.deadline?;
+        let state = lock(&self.state);
+        let now = if state.stops > 0 { state.stopped_at } else { self.clock.elapsed() };
+        Some(deadline.saturating_sub(now.saturating_sub(state.excused)))
+    }
+
+    pub fn stop_deadline(&self) -> Stop<'_> {
+        let mut state = lock(&self.state);
+        if state.stops == 0 {
+            state.stopped_at = self.clock.elapsed();
+        }
+        state.stops += 1;
+        Stop(self)
     }
 
     async fn deadline_passed(&self) -> Cause {

@@ -2,7 +2,6 @@
 
 use super::client::Client;
 use super::dialect::{Dialect, Rewritten};
-use super::failure::Unsupported;
 use super::history;
 use super::job::Job;
 use super::reply::Reply;
@@ -19,11 +18,13 @@ const LONG_REQUEST: usize = 2000;
 const TOOL_DESCRIPTION: &str = "Give the answer.";
 
 /// What follows the caller's messages when the loop asks again.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Refused {
     pub messages: Vec<Message>,
     /// The reply that the last two of them stand for.
     pub reply: Option<Reply>,
+    /// That reply answered the feedback on an earlier one, which is no longer sent.
+    pub lacks_earlier_turns: bool,
 }
 
 pub(super) struct Plan {
@@ -65,19 +66,22 @@ impl Plan {
     ///
     /// The last of all is tried whatever is remembered of it, unless this call has `tried` it.
     pub fn first(job: &Job<'_>, client: &Client, tried: &[Strategy]) -> Option<Plan> {
-        let (all, turned_down) = (strategies(job, client), lock(&client.shared.turned_down).clone());
-        let is_turned_down = |strategy: Strategy| {
-            !turned_down.is_empty()
-                && all.last() != Some(&strategy)
-                && [None, Some(job.schema_hash())].iter().any(|schema| turned_down.contains(&(strategy, *schema)))
-        };
-        let mut open = all.iter().filter(|strategy| !tried.contains(strategy) && !is_turned_down(**strategy));
-        open.find_map(|strategy| Plan::new(job, client, *strategy))
+        let mut open = strategies(job, client);
+        let mut takes_strict = true;
+        if !lock(&client.shared.learnt).takes_all() {
+            let (schema, last) = (job.schema_hash(), open.last().copied());
+            let learnt = lock(&client.shared.learnt);
+            open.retain(|strategy| Some(*strategy) == last || learnt.takes(*strategy, schema));
+            takes_strict = learnt.takes_strict(schema);
+        }
+        open.retain(|strategy| !tried.contains(strategy));
+        open.into_iter().find_map(|strategy| Plan::new(job, client, strategy, takes_strict))
     }
 
-    fn new(job: &Job<'_>, client: &Client, strategy: Strategy) -> Option<Plan> {
+    fn new(job: &Job<'_>, client: &Client, strategy: Strategy, takes_strict: bool) -> Option<Plan> {
         let settings = &client.settings;
         let dialect = settings.dialect.unwrap_or_else(|| client.shared.model.dialect_for(strategy));
+        let dialect = if dialect.strict && strategy.uses_tool() && !takes_strict { dialect.loose() } else { dialect };
         // A small model gets a number right far more often inside an object than as its first token.
         let wraps = matches!(job.schema.shapes().core(Shapes::ROOT), Kind::Integer(_) | Kind::Number(_))
             && !holds(&job.messages, job.schema.prompt());
@@ -95,13 +99,6 @@ impl Plan {
         let fragment = schema.as_ref().and_then(Rewritten::prompt).unwrap_or_else(|| job.schema.prompt().to_owned());
         let (schema, name) = (schema.filter(|_| strategy != Strategy::Text), answer_name(job.schema.name()));
         Some(Plan { strategy, parser, name, wording: settings.wording.clone(), offer, schema, fragment })
-    }
-
-    /// Remembers on the client that the provider turned this down.
-    pub fn remember(&self, job: &Job<'_>, client: &Client, what: Unsupported) {
-        let schema = what.schema_only.then(|| job.schema_hash());
-        let tools = [Strategy::ToolCall, Strategy::AutoToolCall].into_iter().filter(|_| what.all_tools);
-        lock(&client.shared.turned_down).extend(tools.chain([self.strategy]).map(|strategy| (strategy, schema)));
     }
 
     /// Native output gets the fragment too: local servers never show the model the schema.
@@ -139,7 +136,6 @@ impl Plan {
     pub fn request(&self, job: &Job<'_>, messages: &[Message], refused: &Refused) -> Request {
         let mut request = Request::new(Vec::new());
         request.strategy = self.strategy;
-        request.is_conversation = is_conversation(job);
         match &self.offer {
             Some(offer) if self.strategy.uses_tool() => {
                 (request.messages, request.tools) = ([messages, &refused.messages].concat(), offer.specs());
@@ -153,6 +149,7 @@ impl Plan {
                 self.instruct(job, &mut request.messages);
                 request.messages.extend_from_slice(&refused.messages);
                 request.refused = refused.reply.clone();
+                request.lacks_earlier_turns = refused.lacks_earlier_turns;
                 let spec = |schema: &Rewritten| {
                     ToolSpec::new(&self.name, TOOL_DESCRIPTION, &schema.json).strict(schema.is_strict)
                 };

@@ -11,6 +11,8 @@ pub struct Tokens {
     pub(super) input: u64,
     pub(super) output: u64,
     pub(super) cached: u64,
+    #[serde(default)]
+    pub(super) cache_writes: u64,
     pub(super) reasoning: u64,
 }
 
@@ -30,6 +32,11 @@ impl Tokens {
         self.cached
     }
 
+    /// The part of [`input`](Tokens::input) that was written to the provider's cache, which costs extra.
+    pub fn cache_writes(self) -> u64 {
+        self.cache_writes
+    }
+
     /// The part of [`output`](Tokens::output) that was reasoning.
     pub fn reasoning(self) -> u64 {
         self.reasoning
@@ -45,6 +52,7 @@ impl Tokens {
             input: self.input.saturating_add(other.input),
             output: self.output.saturating_add(other.output),
             cached: self.cached.saturating_add(other.cached),
+            cache_writes: self.cache_writes.saturating_add(other.cache_writes),
             reasoning: self.reasoning.saturating_add(other.reasoning),
         }
     }
@@ -57,6 +65,9 @@ pub(super) struct Receipt {
     pub response_id: Option<String>,
     pub finish_reason: Option<String>,
     pub tokens: Tokens,
+    /// The limit that the request had only because the API wants one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub default_limit: Option<u64>,
 }
 
 /// A model's turn: text, tool calls, or both.
@@ -102,6 +113,12 @@ impl Reply {
     /// Says how much of the input was cached, and how much of the output was reasoning.
     pub fn with_token_details(mut self, cached: u64, reasoning: u64) -> Reply {
         self.receipt.tokens = Tokens { cached, reasoning, ..self.receipt.tokens };
+        self
+    }
+
+    /// Says how much of the input was written to the provider's cache.
+    pub fn with_cache_writes(mut self, tokens: u64) -> Reply {
+        self.receipt.tokens.cache_writes = tokens;
         self
     }
 

@@ -5,10 +5,18 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::history::WRITTEN;
+use super::prefixes::Caching;
 use super::reply::Reply;
+use super::setting::Setting;
 use super::strategy::Strategy;
-use crate::message::ToolCall;
+use crate::message::{Native, ToolCall};
 use crate::{IntoMessages, Message};
+
+/// The limit of a reply, for an API that wants one. Thinking counts toward it.
+pub(super) const USUAL_LIMIT: u64 = 32_000;
+/// What takes its place once a reply has been cut off there.
+pub(super) const LARGEST_LIMIT: u64 = 128_000;
 
 /// A piece of a reply that is being streamed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -99,19 +107,33 @@ pub struct Request {
     pub(super) answer: Option<ToolSpec>,
     /// An agent's tools.
     pub(super) tools: Vec<ToolSpec>,
-    /// A later request is likely to start with this one.
-    pub(super) is_conversation: bool,
+    pub(super) caching: Caching,
     pub(super) sampling: Sampling,
+    /// For an API that wants a limit, if `sampling` has none.
+    pub(super) default_limit: u64,
+    pub(super) left_out: Vec<Setting>,
     pub(super) refused: Option<Reply>,
+    /// The refused reply was written after turns that are no longer sent.
+    pub(super) lacks_earlier_turns: bool,
     pub(super) sink: Option<Sink>,
 }
 
 impl Request {
     /// A request for plain text.
     pub fn new(messages: impl IntoMessages) -> Request {
-        let (messages, strategy) = (messages.into_messages(), Strategy::Text);
-        let (answer, tools, is_conversation, sampling, refused, sink) = Default::default();
-        Request { messages, strategy, answer, tools, is_conversation, sampling, refused, sink }
+        Request {
+            messages: messages.into_messages(),
+            strategy: Strategy::Text,
+            answer: None,
+            tools: Vec::new(),
+            caching: Caching::default(),
+            sampling: Sampling::default(),
+            default_limit: USUAL_LIMIT,
+            left_out: Vec::new(),
+            refused: None,
+            lacks_earlier_turns: false,
+            sink: None,
+        }
     }
 
     /// Replaces the messages.
@@ -119,6 +141,9 @@ impl Request {
     pub fn with_messages(mut self, messages: impl IntoMessages) -> Request {
         let old = std::mem::replace(&mut self.messages, messages.into_messages());
         self.refused.take_if(|_| old.last_chunk::<2>() != self.messages.last_chunk());
+        if old.get(..self.caching.shared) != self.messages.get(..self.caching.shared) {
+            self.caching.shared = 0;
+        }
         self
     }
 
@@ -232,6 +257,34 @@ impl Request {
     /// Passes on the next call, once it is finished. The [`Reply`] must still hold it, in the same place.
     pub fn stream_call(&self, call: ToolCall) {
         self.stream(|| Piece::Call(call));
+    }
+
+    pub(super) fn leave_out(&mut self, setting: Setting) {
+        let was_there = match setting {
+            Setting::Temperature => self.sampling.temperature.take().is_some(),
+            Setting::Seed => self.sampling.seed.take().is_some(),
+            // A provider adds these itself, unless it finds them in `left_out`.
+            _ => true,
+        };
+        if was_there && !self.left_out.contains(&setting) {
+            self.left_out.push(setting);
+        }
+    }
+
+    /// The turns that go back in their provider's own form, which may hold signatures.
+    pub(super) fn signed_turns(&self) -> impl Iterator<Item = &Native> {
+        let of_messages = self.messages.iter().map(|message| &message.native);
+        let all = of_messages.chain(self.refused.iter().map(|reply| &reply.native));
+        all.flatten().filter(|turn| turn.origin != WRITTEN)
+    }
+
+    /// Leaves only their text and calls to the turns that are void.
+    pub(super) fn leave_out_thinking(&mut self, is_void: impl Fn(&Native) -> bool) {
+        let of_messages = self.messages.iter_mut().map(|message| &mut message.native);
+        let all = of_messages.chain(self.refused.iter_mut().map(|reply| &mut reply.native));
+        if all.filter_map(|turn| turn.take_if(|turn| is_void(turn))).count() > 0 {
+            self.leave_out(Setting::Thinking);
+        }
     }
 
     pub(super) fn stream(&self, piece: impl FnOnce() -> Piece) {

@@ -3,6 +3,7 @@
 use backon::{BackoffBuilder, ExponentialBuilder};
 use tracing::{Instrument, Span};
 
+use super::approach::{Approach, Change};
 use super::attempt::{Attempt, Reason};
 use super::client::Client;
 use super::failure::{AskErrorKind, Cause, ModelError};
@@ -11,6 +12,7 @@ use super::job::Job;
 use super::ledger::{Entry, Ledger};
 use super::live::Live;
 use super::pace::{LONGEST_BACKOFF, LONGEST_WAIT, Limit, Ticket};
+use super::partial::Held;
 use super::plan::{Plan, Refused};
 use super::reading::{self, Calls, Read};
 use super::reply::Reply;
@@ -18,7 +20,7 @@ use super::request::{Request, Sampling};
 use super::spans;
 use super::waiting::sleep;
 use crate::parser::Checked;
-use crate::{Error, Message};
+use crate::{Ending, Error, Message};
 
 /// Every model takes a limit below this. A larger rest of the budget is not sent, since many would reject it.
 const FEW_TOKENS: u64 = 4096;
@@ -29,8 +31,18 @@ const MOST_SHARED_LIMITS: usize = 16;
 
 /// Why an attempt gave nothing.
 enum Setback {
-    Refused(Error, Box<Refused>),
+    Refused(Error, Box<Mistake>),
+    /// The reply was cut off at this limit, which the caller had not set.
+    Cut(Error, u64),
     Failed(ModelError, Limit),
+}
+
+/// A reply that was refused.
+struct Mistake {
+    refused: Refused,
+    held: Option<Held>,
+    /// It gave only a part of the reply before it.
+    is_part: bool,
 }
 
 /// The requests for one value, or for one turn of an agent. Any number can share a ledger.
@@ -43,6 +55,10 @@ pub(super) struct Rounds<'r, 'a> {
     /// The requests that count toward the client's `max_requests`.
     counted: usize,
     shared_limits: usize,
+    /// What follows the caller's messages.
+    refused: Refused,
+    /// The last refused reply that was whole: what it held, and how it goes back.
+    whole: Option<(Held, Refused)>,
     /// That of the attempt which is under way.
     span: Span,
 }
@@ -53,7 +69,18 @@ fn bad_request(message: impl std::fmt::Display) -> Cause {
 
 impl<'r, 'a> Rounds<'r, 'a> {
     pub fn new(job: &'r Job<'a>, client: &'r Client, ledger: &'r Ledger, live: Option<&'r Live>) -> Rounds<'r, 'a> {
-        Rounds { job, client, ledger, live, seed_offset: 0, counted: 0, shared_limits: 0, span: Span::none() }
+        Rounds {
+            job,
+            client,
+            ledger,
+            live,
+            seed_offset: 0,
+            counted: 0,
+            shared_limits: 0,
+            refused: Refused::default(),
+            whole: None,
+            span: Span::none(),
+        }
     }
 
     /// Adds to the client's seed, so that another run gets another sample.
@@ -93,21 +120,25 @@ impl<'r, 'a> Rounds<'r, 'a> {
             .without_max_times()
             .with_jitter()
             .build();
-        let (mut turned_down, mut refused, mut reason) = (Vec::new(), Refused::default(), Reason::First);
-        let mut plan = Plan::first(job, client, &turned_down).ok_or_else(|| {
+        let mut reason = Reason::First;
+        let mut marks = None;
+        let mut approach = Approach::new(job, client).ok_or_else(|| {
             bad_request(format!(
                 "none of the strategies {:?} can express this type; add `Text`",
                 client.settings.strategies
             ))
         })?;
         loop {
-            let ticket = client.shared.pace.ticket(|| ledger.time_left()).await.map_err(Cause::Model)?;
-            let request = Request { sampling: self.sampling(), ..plan.request(job, &messages, &refused) };
-            let ids = Ids::after(&[messages.as_slice(), &refused.messages].concat());
+            let ticket = self.ticket().await.map_err(Cause::Model)?;
+            let mut request = self.request(&approach, &messages);
+            let marks = marks.get_or_insert_with(|| client.shared.prefixes.marks(job, &request.messages));
+            request.caching = marks.caching;
+            let ids = Ids::after(&[messages.as_slice(), &self.refused.messages].concat());
             let mut entry = ledger.enter(Attempt::new(&request, reason, spans::names(client).1.map(str::to_owned)));
-            let span = spans::of_attempt(client, &request, entry.number());
+            let span = spans::of_attempt(client, &request, entry.number(), self.live.is_some());
             self.span = span.clone();
-            let outcome = self.attempt(&plan, request, ids, ticket, &mut entry).instrument(span.clone()).await;
+            let outcome =
+                self.attempt(approach.plan(), request.clone(), ids, ticket, &mut entry).instrument(span.clone()).await;
             entry.is_finished = true;
             span.in_scope(|| spans::record_attempt(&span, &entry.attempt));
             drop((entry, span));
@@ -121,29 +152,34 @@ impl<'r, 'a> Rounds<'r, 'a> {
             let was_limited =
                 matches!(&outcome, Err(Setback::Failed(error, _)) if error.kind() == AskErrorKind::RateLimit);
             self.seed_offset = self.seed_offset.wrapping_add(u32::from(!was_limited));
+            if !matches!(outcome, Err(Setback::Failed(..))) {
+                approach.replied();
+                client.shared.prefixes.replied(marks);
+            }
             reason = match outcome {
-                Ok((read, mut message)) => {
-                    message.refused = if plan.offer.is_some() { refused.messages } else { Vec::new() };
-                    return Ok((read, message));
-                }
+                Ok((read, message)) => return Ok((read, self.for_history(message))),
                 Err(Setback::Refused(error, _)) if self.is_spent() || error.is_fatal() => {
                     return Err(Cause::Reply(error));
                 }
-                // An agent's requests only grow. For one value, only the last mistake is kept, to spare the context.
-                Err(Setback::Refused(_, last)) => {
-                    match plan.offer {
-                        Some(_) => refused.messages.extend(history::expanded(&last.messages).map_err(bad_request)?),
-                        None => refused = *last,
+                Err(Setback::Refused(error, mistake)) => {
+                    self.send_back(*mistake, &error, approach.plan())?;
+                    Reason::ReAsk
+                }
+                Err(Setback::Cut(error, limit)) => {
+                    approach.raise_limit(limit, error.clone())?;
+                    if self.is_spent() {
+                        return Err(Cause::Reply(error));
                     }
                     Reason::ReAsk
                 }
-                Err(Setback::Failed(error, _)) if error.unsupported.is_some() => {
-                    plan.remember(job, client, error.unsupported.unwrap_or_default());
-                    turned_down.push(plan.strategy);
-                    plan = Plan::first(job, client, &turned_down)
-                        .filter(|_| !self.is_spent())
-                        .ok_or(Cause::Model(error))?;
-                    refused = Refused::default();
+                Err(Setback::Failed(error, _)) if error.unsupported.is_some() || error.remedy.is_some() => {
+                    let requests_left = client.settings.max_requests.saturating_sub(self.counted);
+                    if approach.change(&error, &request, requests_left)? == Change::Plan {
+                        (self.refused, self.whole) = (Refused::default(), None);
+                    }
+                    if self.is_spent() {
+                        return Err(Cause::Model(error));
+                    }
                     Reason::Fallback
                 }
                 Err(Setback::Failed(error, limit)) => {
@@ -152,6 +188,63 @@ impl<'r, 'a> Rounds<'r, 'a> {
                 }
             };
         }
+    }
+
+    /// Waits for the client's pace. In a batch that costs no time: one pause would else fail every call unsent.
+    async fn ticket(&self) -> Result<Ticket<'r>, ModelError> {
+        let pace = &self.client.shared.pace;
+        if self.job.away.is_of_batch() {
+            let _stopped = self.ledger.stop_deadline();
+            return pace.ticket(|| None).await;
+        }
+        pace.ticket(|| self.ledger.time_left()).await
+    }
+
+    fn request(&self, approach: &Approach<'_, '_>, messages: &[Message]) -> Request {
+        let mut request = approach.plan().request(self.job, messages, &self.refused);
+        request.sampling = self.sampling();
+        approach.adjust(&mut request);
+        request.default_limit = request.default_limit.min(self.ledger.tokens_left().unwrap_or(u64::MAX));
+        request
+    }
+
+    /// The turn that ends the call, as a later request can send it.
+    fn for_history(self, mut message: Message) -> Message {
+        if self.job.tools.is_some() {
+            message.refused = self.refused.messages;
+        } else if !self.refused.messages.is_empty() {
+            // Its thinking is bound to the refused turn, which no history keeps.
+            message.native = None;
+        }
+        message
+    }
+
+    /// Sets what the next request says of a mistake.
+    ///
+    /// An agent's requests only grow. For one value, only the last mistake is kept, to spare the context.
+    fn send_back(&mut self, mistake: Mistake, error: &Error, plan: &Plan) -> Result<(), Cause> {
+        let Mistake { mut refused, held, is_part } = mistake;
+        refused.lacks_earlier_turns = !self.refused.messages.is_empty();
+        let replaces_whole = |held: &Held| self.whole.as_ref().is_none_or(|(whole, _)| held.replaces(whole));
+        // With no feedback the model does not see its mistake, and answers afresh.
+        if let Some(held) = held.filter(|held| !refused.messages.is_empty() && replaces_whole(held)) {
+            self.whole = Some((held, refused.clone()));
+        }
+        match &self.whole {
+            _ if plan.offer.is_some() => {
+                self.refused.messages.extend(history::expanded(&refused.messages).map_err(bad_request)?)
+            }
+            // The model cannot write the rest again from a part.
+            Some((_, whole)) if is_part => {
+                self.refused = whole.clone();
+                if let Some(feedback) = self.refused.messages.last_mut() {
+                    *feedback =
+                        feedback.saying(format!("{}\n\n{}", feedback.text(), plan.wording.feedback(error, None)));
+                }
+            }
+            _ => self.refused = refused,
+        }
+        Ok(())
     }
 
     /// Waits until a failed request may be sent again, or gives its error back.
@@ -249,10 +342,25 @@ impl<'r, 'a> Rounds<'r, 'a> {
             Some(reply.tokens().total()).filter(|total| *total > 0).unwrap_or((length / BYTES_PER_TOKEN) as u64),
         );
 
+        // What a validator refuses has fitted the type.
+        let mut fitted = None;
+        let mut is_part = false;
         let verdict = match read {
             Ok(Read::Value(checked)) => {
                 attempt.repairs = checked.repairs();
-                self.job.validate(&checked).await.map(|()| Read::Value(checked))
+                let lack = self.whole.as_ref().and_then(|(held, _)| held.check(&self.job.schema, &checked).err());
+                is_part = lack.is_some();
+                let objection = match lack {
+                    Some(error) => Some(Cause::Reply(error)),
+                    None => self.job.validate(&checked).await.err(),
+                };
+                match objection {
+                    Some(cause) => {
+                        fitted = Some(checked);
+                        Err(cause)
+                    }
+                    None => Ok(Read::Value(checked)),
+                }
             }
             Ok(Read::Calls(good)) => {
                 attempt.repairs = good.iter().flat_map(|call| call.arguments.repairs()).collect();
@@ -271,11 +379,19 @@ impl<'r, 'a> Rounds<'r, 'a> {
             }
             Err(Cause::Model(error)) => Err(Setback::Failed(error, Limit::Own)),
             Err(Cause::Reply(error)) => {
+                if let (Ending::Cut, Some(limit), false) = (reply.ending, reply.receipt.default_limit, error.is_fatal())
+                {
+                    return Err(Setback::Cut(error, limit));
+                }
+                let is_of_answer = calls.as_ref().is_none_or(|calls| calls.first_error().is_none());
+                let is_whole = is_of_answer && !is_part;
+                let held = is_whole.then(|| Held::new(&plan.parser, &text, fitted.as_ref(), &error)).flatten();
                 let of_calls = calls.and_then(|calls| calls.message(&reply, Some(Err(&error))));
                 let messages =
                     of_calls.map_or_else(|| plan.objection(self.job, &reply, &text, &error), |turn| vec![turn]);
                 let reply = Some(reply).filter(|_| !messages.is_empty());
-                Err(Setback::Refused(error, Box::new(Refused { messages, reply })))
+                let refused = Refused { messages, reply, lacks_earlier_turns: false };
+                Err(Setback::Refused(error, Box::new(Mistake { refused, held, is_part })))
             }
         }
     }

@@ -1,20 +1,20 @@
 //! What a client's clones have in common.
 
-use std::collections::HashSet;
 use std::sync::Mutex;
 
+use super::learnt::Learnt;
 use super::model::{AnyModel, Model};
 use super::pace::Pace;
+use super::prefixes::Prefixes;
 use super::stats::Stats;
-use super::strategy::Strategy;
 
 pub(super) struct Shared {
     pub model: Box<dyn AnyModel>,
     pub model_name: Option<String>,
     pub takes_tools: bool,
     pub pace: Pace,
-    /// Strategies that the provider turned down: for one schema, by its hash, or for all.
-    pub turned_down: Mutex<HashSet<(Strategy, Option<u64>)>>,
+    pub learnt: Mutex<Learnt>,
+    pub prefixes: Prefixes,
     pub stats: Mutex<Stats>,
 }
 
@@ -25,7 +25,8 @@ impl Shared {
             takes_tools: model.takes_tools(),
             model: Box::new(model),
             pace: Pace::default(),
-            turned_down: Mutex::default(),
+            learnt: Mutex::default(),
+            prefixes: Prefixes::default(),
             stats: Mutex::default(),
         }
     }

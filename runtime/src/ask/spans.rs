@@ -71,7 +71,7 @@ fn conventional(message: &Message) -> Value {
     json!({"role": message.role().name(), "parts": parts})
 }
 
-pub(super) fn of_attempt(client: &Client, request: &Request, number: usize) -> Span {
+pub(super) fn of_attempt(client: &Client, request: &Request, number: usize, is_streamed: bool) -> Span {
     let (provider, model) = names(client);
     let messages = || request.messages.iter().map(conventional).collect::<Value>().to_string();
     tracing::info_span!(
@@ -86,6 +86,9 @@ pub(super) fn of_attempt(client: &Client, request: &Request, number: usize) -> S
         gen_ai.request.temperature = request.temperature(),
         gen_ai.request.seed = request.seed(),
         gen_ai.request.max_tokens = request.max_output_tokens(),
+        gen_ai.request.stream = is_streamed.then_some(true),
+        server.address = Empty,
+        server.port = Empty,
         gen_ai.output.type = if request.strategy == Strategy::Native { "json" } else { "text" },
         gen_ai.input.messages = client.settings.traces_messages.then(messages),
         gen_ai.output.messages = Empty,
@@ -95,6 +98,7 @@ pub(super) fn of_attempt(client: &Client, request: &Request, number: usize) -> S
         gen_ai.usage.input_tokens = Empty,
         gen_ai.usage.output_tokens = Empty,
         gen_ai.usage.cache_read.input_tokens = Empty,
+        gen_ai.usage.cache_creation.input_tokens = Empty,
         gen_ai.usage.reasoning.output_tokens = Empty,
         error.type = Empty,
         otel.status_code = Empty,
@@ -119,6 +123,7 @@ pub(super) fn record_attempt(span: &Span, attempt: &Attempt) {
     span.record("gen_ai.usage.input_tokens", signed(tokens.input));
     span.record("gen_ai.usage.output_tokens", signed(tokens.output));
     span.record("gen_ai.usage.cache_read.input_tokens", signed(tokens.cached));
+    span.record("gen_ai.usage.cache_creation.input_tokens", signed(tokens.cache_writes));
     span.record("gen_ai.usage.reasoning.output_tokens", signed(tokens.reasoning));
     match &attempt.failure {
         Some(Cause::Model(error)) => {

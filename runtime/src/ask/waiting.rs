@@ -32,13 +32,25 @@ pub(super) async fn yield_once() {
     .await;
 }
 
-/// The time for which a batch's reader has kept its calls from running.
+/// The time for which a batch's reader has kept its calls from running. The default is that of a lone call.
 #[derive(Clone, Default)]
-pub(super) struct Away(Arc<Mutex<Duration>>);
+pub(super) struct Away(Option<Arc<Mutex<Duration>>>);
 
 impl Away {
+    pub fn of_batch() -> Away {
+        Away(Some(Arc::default()))
+    }
+
+    pub fn is_of_batch(&self) -> bool {
+        self.0.is_some()
+    }
+
     pub fn add(&self, time: Duration) {
-        *lock(&self.0) += time;
+        self.0.iter().for_each(|total| *lock(total) += time);
+    }
+
+    fn total(&self) -> Duration {
+        self.0.as_deref().map_or(Duration::ZERO, |total| *lock(total))
     }
 }
 
@@ -51,10 +63,10 @@ pub(super) struct Clock {
 
 impl Clock {
     pub fn start(away: &Away) -> Clock {
-        Clock { started: Instant::now(), away: away.clone(), away_before: *lock(&away.0) }
+        Clock { started: Instant::now(), away: away.clone(), away_before: away.total() }
     }
 
     pub fn elapsed(&self) -> Duration {
-        self.started.elapsed().saturating_sub(*lock(&self.away.0) - self.away_before)
+        self.started.elapsed().saturating_sub(self.away.total() - self.away_before)
     }
 }

@@ -29,7 +29,7 @@ fn answers_errors_and_counters_are_serialized() {
     let answer = json!(client.ask::<Vec<u8>>("a").wait().unwrap());
     assert_eq!(
         (&answer["value"], &answer["tokens"]),
-        (&json!([3]), &json!({"input": 20, "output": 10, "cached": 8, "reasoning": 4}))
+        (&json!([3]), &json!({"input": 20, "output": 10, "cached": 8, "cache_writes": 0, "reasoning": 4}))
     );
     let [first, second] = [0, 1].map(|at| &answer["attempts"][at]);
     assert_eq!(

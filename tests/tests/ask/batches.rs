@@ -97,3 +97,42 @@ async fn a_slow_reader_costs_no_call_its_deadline() {
     std::thread::sleep(700 * BRIEF);
     assert!(batch.all().await.iter().all(Result::is_ok));
 }
+
+#[test]
+fn a_shared_pause_counts_toward_no_calls_deadline() {
+    for concurrency in [1, 4] {
+        let limited = ModelError::new(Kind::RateLimit, "slow down").with_retry_after(1500 * BRIEF);
+        let script = (0..40).fold(Scripted::default().then_fail(limited), |script, _| script.then("1"));
+        let client = Client::new(script).backoff(BRIEF).deadline(700 * BRIEF);
+        assert!(client.batch::<u8>(numbers(40), concurrency).wait().iter().all(Result::is_ok));
+    }
+}
+
+#[test]
+fn first_calls_that_fail_alike_stop_the_batch() {
+    for kind in [Kind::Transport, Kind::BadRequest] {
+        let client = Client::new(move |request: Request| async move {
+            Err::<String, _>(ModelError::new(kind, format!("no such flag (request r{})", asked(&request))))
+        });
+        let results = client.clone().max_requests(1).batch::<u8>(numbers(2000), 1).wait();
+        let [stopping, last] = [7, 1999].map(|at| results[at].as_ref().unwrap_err());
+        assert!(stopping.is_lasting() && stopping.to_string().contains("none was answered"), "{stopping}");
+        assert!(last.kind() == kind && last.to_string().starts_with("not sent, since the batch had stopped: no such"));
+        assert_eq!(client.stats().requests, 8);
+    }
+}
+
+#[tokio::test]
+async fn failures_of_single_texts_stop_nothing() {
+    // The first call is answered only after the refusals of many later ones. Too long a text is nobody else's fault.
+    for (kind, first_answered) in [(Kind::BadRequest, 0), (Kind::ContextTooLong, 50), (Kind::Refusal, 50)] {
+        let client = Client::new(move |request: Request| async move {
+            if ![first_answered, 99].contains(&asked(&request).parse().unwrap()) {
+                return Err(ModelError::new(kind, "no"));
+            }
+            tokio::time::sleep(20 * BRIEF).await;
+            Ok("1")
+        });
+        assert!(client.batch::<u8>(numbers(100), 4).all().await[99].is_ok(), "{kind}");
+    }
+}

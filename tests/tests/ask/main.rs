@@ -6,6 +6,7 @@ mod batches;
 mod bounds;
 mod dialects;
 mod order;
+mod parts;
 mod rounds;
 mod streamed;
 mod tools;

@@ -1,4 +1,4 @@
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use llm_output::ask::{AskErrorKind as Kind, Client, Provider, Strategy};
@@ -157,7 +157,7 @@ fn a_schema_that_is_turned_down_does_not_count_against_other_types() {
 }
 
 /// Keeps every field of every span and event.
-struct Log(Arc<Mutex<String>>);
+struct Log(Arc<Mutex<String>>, OnceLock<&'static tracing::Metadata<'static>>);
 
 impl Log {
     fn keep(&self) -> impl FnMut(&tracing::field::Field, &dyn std::fmt::Debug) {
@@ -171,21 +171,30 @@ impl tracing::Subscriber for Log {
     }
     fn new_span(&self, span: &tracing::span::Attributes<'_>) -> tracing::Id {
         span.record(&mut self.keep());
+        if span.metadata().name() == "attempt" {
+            self.1.get_or_init(|| span.metadata());
+        }
         tracing::Id::from_u64(1)
+    }
+    fn current_span(&self) -> tracing_core::span::Current {
+        use tracing_core::span::Current;
+        self.1.get().map_or_else(Current::none, |attempt| Current::new(tracing::Id::from_u64(1), attempt))
     }
     fn event(&self, event: &tracing::Event<'_>) {
         event.record(&mut self.keep());
     }
-    fn record(&self, _: &tracing::Id, _: &tracing::span::Record<'_>) {}
+    fn record(&self, _: &tracing::Id, values: &tracing::span::Record<'_>) {
+        values.record(&mut self.keep());
+    }
     fn record_follows_from(&self, _: &tracing::Id, _: &tracing::Id) {}
     fn enter(&self, _: &tracing::Id) {}
     fn exit(&self, _: &tracing::Id) {}
 }
 
 #[test]
-fn no_key_shows_even_where_the_server_echoes_it() {
+fn spans_name_the_server_and_no_key_shows_even_where_it_echoes_one() {
     let log = Arc::new(Mutex::new(String::new()));
-    tracing::subscriber::set_global_default(Log(log.clone())).unwrap();
+    tracing::subscriber::set_global_default(Log(log.clone(), OnceLock::new())).unwrap();
     for name in PROTOCOLS {
         let echoes = [
             saying(401, &format!("Incorrect API key provided: {KEY}")),
@@ -201,7 +210,11 @@ fn no_key_shows_even_where_the_server_echoes_it() {
             assert!(!shown.contains(&KEY[4..14]), "{shown}");
         }
     }
+    crate::streams::follow(client("openai", &Mock::new([text("openai", BOLT)]))).1.unwrap();
     let log = log.lock().unwrap();
+    for field in [r#"server.address="127.0.0.1""#, "gen_ai.request.stream=true", "cache_creation.input_tokens=0"] {
+        assert!(log.contains(field), "{field}");
+    }
     assert!(
         log.contains(r#"strategy="native""#) && log.contains(r#"kind="authentication""#) && !log.contains(&KEY[4..14])
     );

@@ -1,10 +1,13 @@
 //! Each built-in provider against a scripted server on loopback.
 
 mod agents;
+mod caching;
+mod claude;
 mod failures;
 mod quirks;
 mod replies;
 mod requests;
+mod rules;
 mod streams;
 
 use std::time::Duration;
@@ -72,6 +75,11 @@ fn call(name: &str, arguments: &str) -> Response {
         }
     };
     Response::json(200, body)
+}
+
+/// A 400 with this message.
+fn refusal(message: &str) -> Response {
+    Response::json(400, json!({"error": {"type": "invalid_request_error", "message": message}}))
 }
 
 fn responses(item: Value) -> Value {

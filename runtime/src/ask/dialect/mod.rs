@@ -38,7 +38,7 @@ impl Dialect {
     }
 
     /// What a tool that is not strict takes. An unknown server may be llama.cpp.
-    fn loose(self) -> Dialect {
+    pub(super) fn loose(self) -> Dialect {
         Dialect { any: if self == Dialect::COMPATIBLE { Any::Listed } else { Any::Empty }, ..Dialect::JSON_SCHEMA }
     }
 

@@ -69,7 +69,7 @@ const ROOMY: Limits = Limits {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Dialect {
     /// It is a strict mode, and a tool that is not strict takes any schema.
-    pub(super) strict: bool,
+    pub(in crate::ask) strict: bool,
     pub(super) object_root: bool,
     pub(super) all_required: bool,
     /// Objects take no further keys, so a map is a list of pairs.

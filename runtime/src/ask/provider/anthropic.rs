@@ -2,9 +2,12 @@
 
 use serde_json::{Value, json};
 
+use super::caching::{Marks, Style};
 use super::draft::{Draft, Usage};
 use super::json::{Json, Object, listed, object};
-use super::protocol::{Credential, Home, Protocol, Sending, base64, description, is_pdf, portable_id, segments, turns};
+use super::protocol::{
+    Credential, Home, Protocol, Sending, base64, description, is_pdf, portable_id, segments, system_text, turns,
+};
 use crate::ask::dialect::Dialect;
 use crate::ask::failure::ModelError;
 use crate::ask::request::ToolSpec;
@@ -14,14 +17,17 @@ use crate::{Attachment, Ending, Message, Role};
 
 pub(super) struct Anthropic;
 
-/// The API wants a limit, and thinking counts toward it.
-const USUAL_LIMIT: u64 = 8192;
-const NEVER_FORCED: &[&str] = &["opus-5-5", "sonnet-5-5", "fable-5-1", "mythos-5-1"];
+/// These refuse a forced call. One that is not listed costs a client one refused request.
+const NEVER_FORCED: &[&str] =
+    &["opus-5-5", "opus-5-6", "sonnet-5-5", "sonnet-5-6", "fable-5-1", "fable-5-2", "mythos-5-1", "mythos-5-2"];
+/// How many blocks before a mark the cache is searched for an earlier write.
+const LOOK_BACK: usize = 20;
 const USAGE: Usage = Usage {
     input: &["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"],
     output: &["output_tokens"],
     total: "total_tokens",
     cached: "cache_read_input_tokens",
+    cache_writes: "cache_creation_input_tokens",
     reasoning: "output_tokens_details.thinking_tokens",
 };
 
@@ -73,6 +79,39 @@ fn result(result: &Message) -> Object {
     object! {"type": "tool_result", "tool_use_id": id, "is_error": is_error, "content": text}
 }
 
+/// The system messages as a text, or as blocks if other calls share the first of them.
+fn system(messages: &[Message], marks: &Marks) -> Result<Value, ModelError> {
+    let Some(end) = marks.shared_end(messages).filter(|end| messages[*end].role() == Role::System) else {
+        return Ok(json!(system_text(messages)?));
+    };
+    let block = |text: String| object! {"type": "text", "text": text};
+    let shared = system_text(&messages[..=end])?.map(|text| marks.on_block(block(text)));
+    let own = system_text(&messages[end + 1..])?.filter(|text| !text.trim().is_empty()).map(block);
+    Ok(json!(shared.into_iter().chain(own).collect::<Vec<_>>()))
+}
+
+/// Where the request before this one ended, if the last turn and its results put that out of the cache's sight.
+fn distant_end(messages: &[Message]) -> Option<usize> {
+    let last_turn = messages.iter().rposition(|message| message.role() == Role::Assistant)?;
+    // A turn has a block for each call, and perhaps one of thinking and one of text.
+    let blocks = messages[last_turn].calls().len() + 2 + (messages.len() - last_turn - 1);
+    last_turn.checked_sub(1).filter(|_| blocks >= LOOK_BACK)
+}
+
+fn conversation(sending: &Sending<'_>, messages: &[Message], marks: &Marks) -> Vec<Object> {
+    let marked = if marks.is_conversation() { distant_end(messages) } else { marks.shared_end(messages) };
+    let turn = |group: &[Message]| {
+        let turn = match group[0].role() {
+            Role::System | Role::User => plain(&group[0]),
+            Role::Assistant => assistant(sending, &group[0]),
+            Role::Tool => object! {"role": "user", "content": listed(group.iter().map(result))},
+        };
+        let is_marked = marked.is_some_and(|at| group.as_ptr_range().contains(&std::ptr::from_ref(&messages[at])));
+        if is_marked { marks.on_turn(turn, "text") } else { turn }
+    };
+    turns(messages).map(turn).collect()
+}
+
 fn tool(tool: &ToolSpec) -> Object {
     let (schema, strict) = (Json::parse(tool.schema()), tool.is_strict().then_some(true));
     object! {"name": tool.name(), "description": description(tool), "input_schema": schema, "strict": strict}
@@ -121,6 +160,10 @@ impl Protocol for Anthropic {
         !NEVER_FORCED.iter().any(|name| model.replace('.', "-").contains(name))
     }
 
+    fn wants_limit(&self) -> bool {
+        true
+    }
+
     fn dialect(&self, _: &str, _: Strategy) -> Dialect {
         Dialect::ANTHROPIC
     }
@@ -136,30 +179,27 @@ impl Protocol for Anthropic {
 
     fn body(&self, sending: &Sending<'_>) -> Result<Object, ModelError> {
         let request = sending.request;
-        let turn = |group: &[Message]| match group[0].role() {
-            Role::System | Role::User => plain(&group[0]),
-            Role::Assistant => assistant(sending, &group[0]),
-            Role::Tool => object! {"role": "user", "content": listed(group.iter().map(result))},
-        };
+        let (messages, marks) = (sending.messages()?, Marks::new(Style::Anthropic, sending));
+        // The API has no effort of this name.
+        let is_unthinking = sending.effort == Some("none");
         let format = sending.output_schema().map(|schema| object! {"type": "json_schema", "schema": schema});
         let choice = match sending.forced_tool() {
             Some(name) => object! {"type": "tool", "name": name},
             None => object! {"type": if request.strategy() == Strategy::ToolCall { "any" } else { "auto" }},
         };
         let choice = choice.with("disable_parallel_tool_use", (!request.takes_several_calls()).then_some(true));
-        Ok(object! {
+        Ok(marks.on_body(object! {
             "model": sending.model,
-            "system": sending.system_text()?,
-            "messages": turns(&sending.messages()?).map(turn).collect::<Vec<_>>(),
-            "max_tokens": request.max_output_tokens().unwrap_or(USUAL_LIMIT),
+            "system": system(&messages, &marks)?,
+            "messages": conversation(sending, &messages, &marks),
+            "max_tokens": request.max_output_tokens().unwrap_or(request.default_limit),
             "temperature": request.temperature(),
             "stream": sending.is_streamed.then_some(true),
-            // Here the mark covers the whole prefix and changes no message. It costs extra, so a lone call has none.
-            "cache_control": request.is_conversation.then(|| json!({"type": "ephemeral"})),
-            "output_config": object! {"format": format, "effort": sending.effort}.or_nothing(),
+            "thinking": is_unthinking.then(|| json!({"type": "disabled"})),
+            "output_config": object! {"format": format, "effort": sending.effort.filter(|_| !is_unthinking)}.or_nothing(),
             "tools": listed(request.tools().iter().map(tool)),
             "tool_choice": request.strategy().uses_tool().then_some(choice),
-        })
+        }))
     }
 
     fn whole(&self, draft: &mut Draft<'_>, body: Json<'_>) -> Result<(), ModelError> {

@@ -20,6 +20,7 @@ pub(super) struct Usage {
     pub output: &'static [&'static str],
     pub total: &'static str,
     pub cached: &'static str,
+    pub cache_writes: &'static str,
     pub reasoning: &'static str,
 }
 
@@ -178,6 +179,7 @@ impl<'r> Draft<'r> {
         tokens.input = sum(paths.input).unwrap_or(tokens.input);
         tokens.output = sum(paths.output).unwrap_or(tokens.output);
         tokens.cached = sum(&[paths.cached]).unwrap_or(tokens.cached);
+        tokens.cache_writes = sum(&[paths.cache_writes]).unwrap_or(tokens.cache_writes);
         tokens.reasoning = sum(&[paths.reasoning]).unwrap_or(tokens.reasoning);
         // xAI and Gemini's compatible API count reasoning in the total alone.
         let rest = sum(&[paths.total]).unwrap_or(0).saturating_sub(tokens.total());

@@ -5,9 +5,10 @@ use std::time::{Duration, SystemTime};
 use reqwest::header::HeaderMap;
 
 use super::json::Json;
+use super::remedy::{BARE_REFUSAL, Blamed, Sent};
 use super::secrets::Secrets;
 use crate::Ending;
-use crate::ask::failure::{AskErrorKind, ModelError, Unsupported};
+use crate::ask::failure::{AskErrorKind, ModelError, Remedy, Unsupported};
 use crate::ask::reply::Reply;
 use crate::ask::request::Request;
 use crate::ask::strategy::Strategy;
@@ -49,8 +50,6 @@ const PHRASES: &[(AskErrorKind, &[&str])] = &[
 /// The same for a model that is not there.
 const NO_SUCH_MODEL: &[&str] =
     &["model not found", "model not exist", "invalid model", "unknown model", "not a valid model"];
-/// All that Gemini says of a schema that is too much for it.
-const BARE_REFUSAL: &str = "request contains an invalid argument";
 
 /// The status that an error type stands for, where it comes inside a stream or under a 200.
 const TYPES: &[(&str, u16)] = &[
@@ -81,7 +80,7 @@ const OF_NATIVE: &[&str] = &[
 const OF_FORCING: &[&str] =
     &["tool_choice", "tool choice", "function_calling_config", "functioncallingconfig", "forced"];
 const OF_TOOLS: &[&str] =
-    &["tool", "function call", "function_declarations", "schema", "grammar", "requested parameters"];
+    &["tool", "strict", "function call", "function_declarations", "schema", "grammar", "requested parameters"];
 /// These blame one schema and not the feature.
 const OF_SCHEMA: &[&str] = &[
     "invalid schema",
@@ -187,12 +186,28 @@ impl Said {
         }
     }
 
-    fn unsupported(&self, request: &Request) -> Option<Unsupported> {
-        let is_about_request = match self.status {
+    fn is_about_request(&self) -> bool {
+        match self.status {
             400 | 422 | 501 => true,
             404 => self.has(&["no endpoints found"]),
             status => status == 500 && self.has(OF_LOCAL_500),
-        };
+        }
+    }
+
+    /// What may get the request through: a change of its settings, another strategy, or the one and then the other.
+    fn ways_out(&self, sent: Sent<'_>) -> (Option<Remedy>, Option<Unsupported>) {
+        let is_open = matches!(self.told_kind(), None | Some(AskErrorKind::ContextTooLong));
+        if !self.is_about_request() || !is_open {
+            return (None, None);
+        }
+        match sent.blamed(&self.words) {
+            Blamed::Setting(remedy) => (remedy, None),
+            Blamed::Unknown(suspects) => (Some(Remedy::TryWithout(suspects)), self.unsupported(sent.request)),
+            Blamed::Other => (None, self.unsupported(sent.request)),
+        }
+    }
+
+    fn unsupported(&self, request: &Request) -> Option<Unsupported> {
         let has_files = request.messages().iter().any(|message| !message.attachments().is_empty());
         let is_about_file = has_files && self.has(&["image", "inline_data"]);
         let is_named = match request.strategy() {
@@ -200,10 +215,13 @@ impl Said {
             Strategy::Native => self.has(OF_NATIVE),
             Strategy::ToolCall | Strategy::AutoToolCall => self.has(OF_TOOLS) || self.has(OF_FORCING),
         };
-        let is_turned_down = is_about_request && (is_named || self.has(&[BARE_REFUSAL])) && !is_about_file;
+        let is_turned_down = (is_named || self.has(&[BARE_REFUSAL])) && !is_about_file;
         let all_tools = request.strategy().uses_tool() && !self.has(OF_FORCING);
         let schema_only = self.has(OF_SCHEMA) || self.status == 500;
-        (is_turned_down && self.told_kind().is_none()).then_some(Unsupported { schema_only, all_tools })
+        let is_strict = request.tools().iter().chain(request.output_schema()).any(|spec| spec.is_strict());
+        let blames_mode = schema_only || self.has(&["strict", "structured output"]);
+        let strict_only = is_strict && blames_mode && !self.has(OF_FORCING);
+        (is_turned_down && self.told_kind().is_none()).then_some(Unsupported { schema_only, all_tools, strict_only })
     }
 
     fn is_about_model(&self) -> bool {
@@ -242,7 +260,7 @@ pub(super) fn error_in(body: Json<'_>) -> Option<Json<'_>> {
 
 impl Failure<'_> {
     /// Groq reports output that does not fit as a failure. That is a reply to repair.
-    pub fn into_outcome(self, provider: &str, request: &Request, secrets: &Secrets) -> Result<Reply, ModelError> {
+    pub fn into_outcome(self, provider: &str, sent: Sent<'_>, secrets: &Secrets) -> Result<Reply, ModelError> {
         let body = Json::parse(self.body).unwrap_or(Json::NULL);
         let error = error_in(body).unwrap_or(body);
         let code = error.get("code");
@@ -269,21 +287,23 @@ impl Failure<'_> {
         let violations = error.get("details").items().flat_map(|detail| detail.get("fieldViolations").items());
         let places: String =
             violations.map(|violation| violation.get("field").text()).chain([error.get("param").text()]).collect();
-        let said = Said { status, codes, words: own_words(&format!("{message} {places}"), request) };
+        let said = Said { status, codes, words: own_words(&format!("{message} {places}"), sent.request) };
 
-        let (wait, unsupported) = (retry_after(self.headers, error), said.unsupported(request));
+        let wait = retry_after(self.headers, error);
+        let (remedy, unsupported) = said.ways_out(sent);
         let kind = if unsupported.is_some() { AskErrorKind::BadRequest } else { said.kind(error, wait.is_some()) };
         let message = secrets.hide(message);
         let message = &message[..message.floor_char_boundary(LONGEST_MESSAGE)];
         let how = self.status.map_or("reported".to_owned(), |status| format!("answered {status}"));
         let mut failure = ModelError::new(kind, format!("{provider} {how}: {message}"));
-        failure.unsupported = unsupported;
+        let has_way_out = remedy.is_some() || unsupported.is_some();
+        (failure.remedy, failure.unsupported) = (remedy.map(Box::new), unsupported);
         failure.is_transient = match self.headers.get("x-should-retry").map(|value| value.as_bytes()) {
             Some(b"true") if kind != AskErrorKind::Quota => true,
             Some(b"false") => false,
             _ => failure.is_transient || (status == 422 && provider == "groq"),
         };
-        if kind == AskErrorKind::BadRequest && unsupported.is_none() && said.is_about_model() {
+        if kind == AskErrorKind::BadRequest && !has_way_out && said.is_about_model() {
             failure = failure.lasting();
         }
         Err(wait.into_iter().fold(failure, ModelError::with_retry_after))
@@ -296,7 +316,8 @@ impl ModelError {
     /// Needs the feature of any provider. The message holds the server's words as they are, with any key that it echoes.
     pub fn from_response(provider: &str, status: Option<u16>, body: &str, request: &Request) -> ModelError {
         let failure = Failure { status, headers: &HeaderMap::new(), body };
-        match failure.into_outcome(provider, request, &Secrets::default()) {
+        let sent = Sent { request, effort: None, default_limit: None };
+        match failure.into_outcome(provider, sent, &Secrets::default()) {
             Ok(_) => ModelError::transport(format!("{provider} could not read what its model wrote")),
             Err(mut error) => {
                 error.message = error.message.replace(char::is_control, " ");

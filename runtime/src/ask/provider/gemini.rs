@@ -4,9 +4,9 @@ use serde_json::json;
 
 use super::draft::{Draft, Usage};
 use super::json::{Json, Object, listed, object};
-use super::protocol::{Credential, Home, Protocol, Sending, base64, description, segments, turns};
+use super::protocol::{Credential, Home, Protocol, Sending, base64, description, segments, system_text, turns};
 use crate::ask::dialect::Dialect;
-use crate::ask::failure::ModelError;
+use crate::ask::failure::{AskErrorKind, ModelError};
 use crate::ask::request::ToolSpec;
 use crate::ask::strategy::Strategy;
 use crate::message::ToolCall;
@@ -15,7 +15,8 @@ use crate::{Attachment, Ending, Message, Role};
 pub(super) struct Gemini;
 
 /// Parts of the finish reasons that a policy causes.
-const FILTERS: &[&str] = &["SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED", "SPII", "ARMOR", "JAILBREAK"];
+const FILTERS: &[&str] =
+    &["ESCALATION", "SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED", "SPII", "ARMOR", "JAILBREAK"];
 /// What Gemini takes in place of a signature, on a call that another model made.
 const NO_SIGNATURE: &str = "skip_thought_signature_validator";
 const USAGE: Usage = Usage {
@@ -23,6 +24,7 @@ const USAGE: Usage = Usage {
     output: &["candidatesTokenCount", "thoughtsTokenCount"],
     total: "totalTokenCount",
     cached: "cachedContentTokenCount",
+    cache_writes: "",
     reasoning: "thoughtsTokenCount",
 };
 
@@ -122,7 +124,7 @@ impl Protocol for Gemini {
         let mode = if request.strategy() == Strategy::ToolCall { "ANY" } else { "AUTO" };
         let calling = object! {"mode": mode, "allowedFunctionNames": sending.forced_tool().map(|name| [name])};
         Ok(object! {
-            "systemInstruction": sending.system_text()?.map(|text| json!({"parts": [{"text": text}]})),
+            "systemInstruction": system_text(request.messages())?.map(|text| json!({"parts": [{"text": text}]})),
             "contents": contents(sending, &sending.messages()?),
             "generationConfig": config.or_nothing(),
             "tools": listed(request.tools().iter().map(declaration)).map(|all| [object! {"functionDeclarations": all}]),
@@ -154,12 +156,16 @@ impl Protocol for Gemini {
         match draft.finish_reason(candidate.get("finishReason")).as_str() {
             "" | "FINISH_REASON_UNSPECIFIED" => {}
             "STOP" => draft.finish(Ending::Stopped),
-            "MAX_TOKENS" => draft.finish(Ending::Cut),
+            "MAX_TOKENS" | "CONTINUATION" => draft.finish(Ending::Cut),
             reason if FILTERS.iter().any(|filter| reason.contains(filter)) => {
                 draft.add_refusal(
                     format!("the reply was stopped for {reason} {}", candidate.get("finishMessage").text()).trim_end(),
                 );
                 draft.finish(Ending::Unknown);
+            }
+            "PUP_LIMITED_DISABLED" => {
+                let message = "gemini has limited or disabled the account under its use policy: PUP_LIMITED_DISABLED";
+                return Err(ModelError::new(AskErrorKind::Authentication, message));
             }
             // A call that the server could not read is quoted, and may be repaired.
             "MALFORMED_FUNCTION_CALL" | "UNEXPECTED_TOOL_CALL" => {

@@ -14,12 +14,14 @@ use super::failure::{Failure, error_in};
 use super::frames::{DONE, Frames};
 use super::json::Json;
 use super::protocol::{Credential, Protocol, Sending, bad_request};
+use super::remedy::Sent;
 use super::secrets::{SHORTEST_REAL_KEY, Secrets};
 use super::setup::Setup;
 use crate::Ending;
 use crate::ask::failure::{AskErrorKind, ModelError};
 use crate::ask::reply::Reply;
-use crate::ask::request::Request;
+use crate::ask::request::{Request, USUAL_LIMIT};
+use crate::ask::setting::Setting;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 /// Long, since a reply that is not streamed is silent while the model writes.
@@ -47,7 +49,14 @@ pub(super) async fn complete(provider: &Setup, request: Request) -> Result<Reply
     let runtime = RUNTIME.as_ref().map_err(|error| ModelError::transport(format!("cannot start a thread: {error}")))?;
     // On the caller's executor, which the caller's own future may need.
     let provider = provider.with_fresh_key().await?;
-    let mut task = AbortOnDrop(runtime.spawn(async move { Exchange::new(&provider, &request)?.run().await }));
+    let attempt = tracing::Span::current();
+    let mut task = AbortOnDrop(runtime.spawn(async move {
+        let exchange = Exchange::new(&provider, &request)?;
+        attempt.record("server.address", exchange.url.host_str());
+        attempt.record("server.port", exchange.url.port_or_known_default().map(i64::from));
+        drop(attempt);
+        exchange.run().await
+    }));
     (&mut task.0).await.map_err(ModelError::transport)?
 }
 
@@ -58,6 +67,8 @@ struct Exchange<'a> {
     url: Url,
     secrets: Secrets,
     is_streamed: bool,
+    /// The limit that the request has only because the API wants one.
+    default_limit: Option<u64>,
 }
 
 impl<'a> Exchange<'a> {
@@ -71,7 +82,12 @@ impl<'a> Exchange<'a> {
         let usage = || wrong_setup(format!("{} needs a base URL, such as http://127.0.0.1:8080/v1", home.name));
         let mut url =
             Url::parse(&base).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(usage)?;
-        let is_streamed = request.is_streamed() && protocol.can_stream(request);
+        let has_limit =
+            request.max_output_tokens().is_some() || provider.options.iter().any(|option| option.0 == "max_tokens");
+        let default_limit = (protocol.wants_limit() && !has_limit).then_some(request.default_limit);
+        // A reply of that length would outlast the silence that a connection is allowed.
+        let may_be_long = default_limit.is_some_and(|limit| limit > USUAL_LIMIT);
+        let is_streamed = (request.is_streamed() || may_be_long) && protocol.can_stream(request);
         let (path, query) = protocol.path(&provider.model, is_streamed);
         // Users give the base with or without its version.
         let has_start =
@@ -90,11 +106,15 @@ impl<'a> Exchange<'a> {
         if let Some(query) = query {
             url.set_query(Some(&url.query().map_or(query.to_owned(), |own| format!("{own}&{query}"))));
         }
-        Ok(Exchange { provider, protocol, request, url, secrets, is_streamed })
+        Ok(Exchange { provider, protocol, request, url, secrets, is_streamed, default_limit })
     }
 
     fn name(&self) -> &'static str {
         self.protocol.home().name
+    }
+
+    fn effort(&self) -> Option<&str> {
+        self.provider.effort.as_deref().filter(|_| !self.request.left_out.contains(&Setting::ReasoningEffort))
     }
 
     fn broken(&self, error: reqwest::Error) -> ModelError {
@@ -160,6 +180,7 @@ impl<'a> Exchange<'a> {
         let mut draft = Draft::new(self.request, self.provider.key.as_deref());
         let outcome = self.exchange(&mut draft).await.and_then(|()| self.vet(&draft));
         let receipt = &mut draft.reply.receipt;
+        receipt.default_limit = self.default_limit;
         for text in [&mut receipt.model, &mut receipt.response_id, &mut receipt.finish_reason].into_iter().flatten() {
             *text = self.harmless(text);
         }
@@ -177,7 +198,7 @@ impl<'a> Exchange<'a> {
     }
 
     async fn exchange(&self, draft: &mut Draft<'_>) -> Result<(), ModelError> {
-        let (model, origin, effort) = (&self.provider.model, &self.provider.origin(), self.provider.effort.as_deref());
+        let (model, origin, effort) = (&self.provider.model, &self.provider.origin(), self.effort());
         let body = self.protocol.body(&Sending {
             model,
             origin,
@@ -234,7 +255,8 @@ impl<'a> Exchange<'a> {
     fn fail(&self, draft: &mut Draft<'_>, failure: Failure<'_>) -> Result<(), ModelError> {
         // OpenRouter follows a reply at its token limit with an error that says no more than that.
         if draft.reply.ending != Ending::Cut {
-            let generated = failure.into_outcome(self.name(), self.request, &self.secrets)?;
+            let sent = Sent { request: self.request, effort: self.effort(), default_limit: self.default_limit };
+            let generated = failure.into_outcome(self.name(), sent, &self.secrets)?;
             if !generated.text.is_empty() {
                 (draft.reply.text, draft.reply.calls) = (generated.text, Vec::new());
             }

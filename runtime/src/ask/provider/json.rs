@@ -118,6 +118,10 @@ impl Object {
         self
     }
 
+    pub fn get(&self, key: &str) -> Json<'_> {
+        self.0.get(key).map_or(Json::NULL, |member| Json(member))
+    }
+
     /// `None` if it has no member.
     pub fn or_nothing(self) -> Option<Object> {
         (!self.0.is_empty()).then_some(self)

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "anthropic")]
 mod anthropic;
+mod caching;
 #[cfg(feature = "compatible")]
 mod chat;
 mod draft;
@@ -14,6 +15,7 @@ mod json;
 #[cfg(feature = "ollama")]
 mod ollama;
 mod protocol;
+mod remedy;
 #[cfg(feature = "openai")]
 mod responses;
 mod secrets;
@@ -152,6 +154,8 @@ impl Provider {
     }
 
     /// How hard the model is to think: `low`, `medium`, `high`, or another word that the model takes, such as `none`.
+    ///
+    /// A model that refuses one of the usual words is asked without it, and [`Attempt::left_out`](super::Attempt::left_out) says so.
     pub fn reasoning_effort(mut self, effort: impl Into<String>) -> Provider {
         self.0.effort = Some(effort.into());
         self

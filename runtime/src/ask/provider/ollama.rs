@@ -23,6 +23,7 @@ const USAGE: Usage = Usage {
     output: &["eval_count"],
     total: "",
     cached: "prompt_eval_cached_count",
+    cache_writes: "",
     reasoning: "",
 };
 

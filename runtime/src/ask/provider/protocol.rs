@@ -70,6 +70,11 @@ pub(super) trait Protocol: Send + Sync {
         true
     }
 
+    /// Whether the API takes no request without a limit on its reply.
+    fn wants_limit(&self) -> bool {
+        false
+    }
+
     fn dialect(&self, model: &str, strategy: Strategy) -> Dialect;
 
     /// The path's segments after the base, and a query.
@@ -123,6 +128,15 @@ pub(super) fn turns(messages: &[Message]) -> impl Iterator<Item = &[Message]> {
     groups.filter(|group| group[0].role() != Role::System)
 }
 
+/// The system messages as one text, for protocols that keep it apart. They take no attachment there.
+pub(super) fn system_text(messages: &[Message]) -> Result<Option<String>, ModelError> {
+    let system = || messages.iter().filter(|message| message.role() == Role::System);
+    if system().any(|message| !message.attachments().is_empty()) {
+        return Err(bad_request("put images and PDFs in a user message"));
+    }
+    Ok(system().map(|message| message.text().to_owned()).reduce(|all, next| all + "\n\n" + &next))
+}
+
 /// A result for protocols that have no flag for a failure.
 pub(super) fn result_text(result: &Message) -> Cow<'_, str> {
     if result.is_error() { format!("Error: {}", result.text()).into() } else { result.text().into() }
@@ -139,15 +153,6 @@ pub(super) fn portable_id(id: &str, is_taken: fn(&str) -> bool) -> Cow<'_, str> 
 }
 
 impl Sending<'_> {
-    /// The system messages as one text, for protocols that keep it apart. They take no attachment there.
-    pub fn system_text(&self) -> Result<Option<String>, ModelError> {
-        let system = || self.request.messages().iter().filter(|message| message.role() == Role::System);
-        if system().any(|message| !message.attachments().is_empty()) {
-            return Err(bad_request("put images and PDFs in a user message"));
-        }
-        Ok(system().map(|message| message.text().to_owned()).reduce(|all, next| all + "\n\n" + &next))
-    }
-
     /// The schema of native output.
     pub fn output_schema(&self) -> Option<Json<'_>> {
         Json::parse(self.request.output_schema()?.schema())
@@ -164,6 +169,11 @@ impl Sending<'_> {
     /// A turn's blocks as this model gave them.
     pub fn blocks<'m>(&self, turn: &'m Message) -> Vec<Json<'m>> {
         turn.provider_data(self.origin).iter().filter_map(|block| Json::parse(block)).collect()
+    }
+
+    /// Claude binds its thinking to all that came before it, also behind a router.
+    pub fn is_claude(&self) -> bool {
+        self.origin.starts_with("anthropic:") || self.model.contains("anthropic/") || self.model.contains("claude")
     }
 
     /// Servers reject a turn as it came if it was cut off or has broken arguments.
@@ -183,6 +193,7 @@ impl Sending<'_> {
             && self.is_sound(reply)
         {
             *said = reply.message();
+            said.native.take_if(|_| self.request.lacks_earlier_turns && self.is_claude());
             let mut ids = Ids::after(earlier);
             said.calls.iter_mut().for_each(|call| ids.name(call));
             let results: Vec<Message> = said.calls.iter().map(|call| Message::error(call, feedback.text())).collect();

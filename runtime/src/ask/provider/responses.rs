@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::caching::{Marks, Style};
 use super::draft::{Draft, Usage};
 use super::json::{Json, Object, listed, object};
 use super::protocol::{
@@ -47,6 +48,7 @@ const USAGE: Usage = Usage {
     output: &["output_tokens"],
     total: "total_tokens",
     cached: "input_tokens_details.cached_tokens",
+    cache_writes: "input_tokens_details.cache_write_tokens",
     reasoning: "output_tokens_details.reasoning_tokens",
 };
 
@@ -122,7 +124,10 @@ impl Protocol for Responses {
 
     fn body(&self, sending: &Sending<'_>) -> Result<Object, ModelError> {
         let request = sending.request;
-        let items = |message: &Message| match message.role() {
+        let (messages, marks) = (sending.messages()?, Marks::new(Style::OpenAi, sending));
+        let marked = marks.shared_end(&messages);
+        let items = |(at, message): (usize, &Message)| match message.role() {
+            Role::System | Role::User if marked == Some(at) => vec![marks.on_turn(plain(message), "input_text")],
             Role::System | Role::User => vec![plain(message)],
             Role::Assistant => assistant(sending, message),
             Role::Tool => {
@@ -140,9 +145,9 @@ impl Protocol for Responses {
         };
         let (has_tools, model) = (request.strategy().uses_tool(), sending.model.trim_start_matches("ft:"));
         let may_reason = !WITHOUT_REASONING.iter().any(|start| model.starts_with(start));
-        Ok(object! {
+        Ok(marks.on_body(object! {
             "model": sending.model,
-            "input": sending.messages()?.iter().flat_map(items).collect::<Vec<_>>(),
+            "input": messages.iter().enumerate().flat_map(items).collect::<Vec<_>>(),
             "temperature": request.temperature(),
             "max_output_tokens": request.max_output_tokens().map(|tokens| tokens.max(FEWEST_TOKENS)),
             "stream": sending.is_streamed.then_some(true),
@@ -154,7 +159,7 @@ impl Protocol for Responses {
             "tools": listed(request.tools().iter().map(tool)),
             "tool_choice": has_tools.then_some(choice),
             "parallel_tool_calls": has_tools.then_some(request.takes_several_calls()),
-        })
+        }))
     }
 
     fn whole(&self, draft: &mut Draft<'_>, body: Json<'_>) -> Result<(), ModelError> {

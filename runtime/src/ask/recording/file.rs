@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::ask::dialect::Dialect;
-use crate::ask::failure::{AskErrorKind, ModelError, Unsupported};
+use crate::ask::failure::{AskErrorKind, ModelError, Remedy, Unsupported};
 use crate::ask::model::Model;
 use crate::ask::reply::{Receipt, Reply};
 use crate::ask::request::{Piece, Request, Sampling, ToolSpec};
@@ -94,6 +94,8 @@ pub(super) enum Outcome {
         is_transient: bool,
         is_lasting: bool,
         unsupported: Option<Unsupported>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        remedy: Option<Box<Remedy>>,
         receipt: Receipt,
     },
     Dropped,
@@ -111,8 +113,8 @@ impl Outcome {
             },
             Err(error) => {
                 let (kind, is_lasting) = (error.kind(), error.is_lasting());
-                let ModelError { message, is_transient, unsupported, receipt, .. } = error;
-                Outcome::Error { kind, message, is_transient, is_lasting, unsupported, receipt: *receipt }
+                let ModelError { message, is_transient, unsupported, remedy, receipt, .. } = error;
+                Outcome::Error { kind, message, is_transient, is_lasting, unsupported, remedy, receipt: *receipt }
             }
         }
     }
@@ -124,9 +126,10 @@ impl Outcome {
                     is_cut.map_or(Ending::Unknown, |is_cut| if is_cut { Ending::Cut } else { Ending::Stopped });
                 Some(Ok(Reply { text, calls, ending, receipt, native }))
             }
-            Outcome::Error { kind, message, is_transient, is_lasting, unsupported, receipt } => {
+            Outcome::Error { kind, message, is_transient, is_lasting, unsupported, remedy, receipt } => {
                 let mut error = ModelError::new(kind, message);
-                (error.is_transient, error.unsupported, *error.receipt) = (is_transient, unsupported, receipt);
+                (error.is_transient, *error.receipt) = (is_transient, receipt);
+                (error.unsupported, error.remedy) = (unsupported, remedy);
                 Some(Err(if is_lasting { error.lasting() } else { error }))
             }
             Outcome::Dropped => None,

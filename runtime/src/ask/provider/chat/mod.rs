@@ -7,6 +7,7 @@ pub(super) use presets::{COMPATIBLE, DEEPSEEK, GROQ, LLAMA_CPP, MISTRAL, OPENAI,
 use presets::{Chat, Forcing};
 use serde_json::json;
 
+use super::caching::{Marks, Style};
 use super::draft::Draft;
 use super::json::{Json, Object, listed, object};
 use super::protocol::{Home, Protocol, Sending, data_url, description, is_pdf, portable_id, result_text, segments};
@@ -25,6 +26,7 @@ impl Chat {
     /// A turn's first block has the members that go back with it, and each further one those of a call.
     fn message(&self, sending: &Sending<'_>, message: &Message) -> Object {
         let part = |attachment: &Attachment| match is_pdf(attachment) {
+            true if self.has_document_url => json!({"type": "document_url", "document_url": data_url(attachment)}),
             true => json!({"type": "file", "file": {"filename": "document.pdf", "file_data": data_url(attachment)}}),
             false => json!({"type": "image_url", "image_url": {"url": data_url(attachment)}}),
         };
@@ -40,20 +42,43 @@ impl Chat {
             let function = object! {"name": call.name(), "arguments": call.arguments()};
             own(at).with("id", portable_id(call.id(), self.is_id)).with("type", "function").with("function", function)
         };
+        let reasoning = self.reasoning(sending, message, blocks.first().copied());
         own(0)
+            .with("reasoning_content", reasoning)
             .with("role", message.role().name())
             .with("content", content)
             .with("tool_calls", listed(message.calls().iter().zip(1..).map(call)))
             .with("tool_call_id", message.call_id().map(|id| portable_id(id, self.is_id)))
     }
 
-    fn messages(&self, sending: &Sending<'_>) -> Result<Vec<Object>, ModelError> {
+    /// A turn's plain thinking. Servers take it behind a call, and DeepSeek wants it on every turn beside tools.
+    fn reasoning(&self, sending: &Sending<'_>, message: &Message, block: Option<Json<'_>>) -> Option<String> {
+        let own = block.map(|block| block.get("reasoning_content").text()).unwrap_or_default();
+        // Behind a gateway, only its name tells.
+        let is_deepseek =
+            self.wants_reasoning || (self.home.name == "compatible" && sending.model.contains("deepseek"));
+        let is_wanted = is_deepseek && message.role() == Role::Assistant && !sending.request.tools().is_empty();
+        (is_wanted || !(own.is_empty() || message.calls().is_empty())).then_some(own)
+    }
+
+    fn marks(&self, sending: &Sending<'_>) -> Marks {
+        match self.is_openai {
+            true => Marks::new(Style::OpenAi, sending),
+            false if self.routes && sending.is_claude() => Marks::new(Style::Anthropic, sending),
+            false => Marks::default(),
+        }
+    }
+
+    fn messages(&self, sending: &Sending<'_>, marks: &Marks) -> Result<Vec<Object>, ModelError> {
         let (mut all, mut last) = (Vec::new(), Role::System);
-        for message in sending.messages()? {
+        let messages = sending.messages()?;
+        let marked = marks.shared_end(&messages);
+        for (at, message) in messages.iter().enumerate() {
             if self.is_exacting && (last, message.role()) == (Role::Tool, Role::User) {
                 all.push(object! {"role": "assistant", "content": "Done."});
             }
-            all.push(self.message(sending, &message));
+            let turn = self.message(sending, message);
+            all.push(if marked == Some(at) { marks.on_turn(turn, "text") } else { turn });
             last = message.role();
         }
         Ok(all)
@@ -61,7 +86,8 @@ impl Chat {
 
     /// vLLM holds arguments to the schema only when told to, and has no rules for that.
     fn strict(&self, model: &str, is_strict: bool) -> Option<bool> {
-        ((is_strict || self.home.name == "vllm") && model.contains(self.strict_models)).then_some(true)
+        let has_mode = self.strict_models.iter().any(|name| model.contains(name));
+        ((is_strict || self.home.name == "vllm") && has_mode).then_some(true)
     }
 }
 
@@ -79,6 +105,8 @@ impl Protocol for Chat {
     }
 
     fn dialect(&self, model: &str, _: Strategy) -> Dialect {
+        // `~` starts the name of a family's latest model.
+        let model = model.trim_start_matches('~');
         let routed = ROUTED.iter().find(|row| self.routes && model.starts_with(row.0)).map(|row| row.1);
         if model.starts_with("ft:") { Dialect::OPENAI_FINE_TUNED } else { routed.unwrap_or(self.dialect) }
     }
@@ -110,9 +138,11 @@ impl Protocol for Chat {
         };
         // Others allow several calls unless told not to, and some reject the word.
         let asks_for_several = request.takes_several_calls() && self.home.name == "llama-cpp";
+        let marks = self.marks(sending);
         let body = object! {
             "model": model,
-            "messages": self.messages(sending)?,
+            "messages": self.messages(sending, &marks)?,
+            "store": self.is_openai.then_some(false),
             "temperature": request.temperature(),
             "stream": sending.is_streamed.then_some(true),
             "stream_options": (sending.is_streamed && !self.is_exacting).then(|| json!({"include_usage": true})),
@@ -124,7 +154,7 @@ impl Protocol for Chat {
             "tool_choice": strategy.uses_tool().then_some(choice),
             "parallel_tool_calls": asks_for_several.then_some(true),
         };
-        Ok(body.with(self.limit_key, request.max_output_tokens()).with(self.seed_key, request.seed()))
+        Ok(marks.on_body(body).with(self.limit_key, request.max_output_tokens()).with(self.seed_key, request.seed()))
     }
 
     fn whole(&self, draft: &mut Draft<'_>, body: Json<'_>) -> Result<(), ModelError> {

@@ -20,7 +20,7 @@ pub(in crate::ask::provider) struct Chat {
     /// Native output is `json_object`, with the schema in the prompt alone.
     pub(super) is_json_object: bool,
     /// A part of the name of each model that has the strict mode.
-    pub(super) strict_models: &'static str,
+    pub(super) strict_models: &'static [&'static str],
     pub(super) streams_native: bool,
     /// It routes to hosts, and must be told to pick one that has the features.
     pub(super) routes: bool,
@@ -29,6 +29,12 @@ pub(in crate::ask::provider) struct Chat {
     pub(super) is_id: fn(&str) -> bool,
     /// It rejects members that it does not know, and a user's turn right after a result.
     pub(super) is_exacting: bool,
+    /// It takes `store` and OpenAI's marks for the cache.
+    pub(super) is_openai: bool,
+    /// In a request with tools, each turn of the model must have `reasoning_content`, if only an empty one.
+    pub(super) wants_reasoning: bool,
+    /// It takes a PDF as `document_url`, and not as `file`.
+    pub(super) has_document_url: bool,
 }
 
 pub(in crate::ask::provider) const COMPATIBLE: Chat = Chat {
@@ -37,12 +43,15 @@ pub(in crate::ask::provider) const COMPATIBLE: Chat = Chat {
     forcing: Forcing::Required,
     limit_key: "max_tokens",
     is_json_object: false,
-    strict_models: "",
+    strict_models: &[""],
     streams_native: true,
     routes: false,
     seed_key: "seed",
     is_id: |_| true,
     is_exacting: false,
+    is_openai: false,
+    wants_reasoning: false,
+    has_document_url: false,
 };
 
 pub(in crate::ask::provider) const OPENAI: Chat = Chat {
@@ -51,6 +60,7 @@ pub(in crate::ask::provider) const OPENAI: Chat = Chat {
     forcing: Forcing::Named,
     limit_key: "max_completion_tokens",
     is_id: |id| id.len() <= 40,
+    is_openai: true,
     ..COMPATIBLE
 };
 
@@ -70,8 +80,9 @@ pub(in crate::ask::provider) const VLLM: Chat = Chat {
 pub(in crate::ask::provider) const GROQ: Chat = Chat {
     home: Home { name: "groq", base_url: "https://api.groq.com/openai/v1", key_variable: "GROQ_API_KEY" },
     dialect: Dialect::COMPATIBLE,
-    strict_models: "gpt-oss",
+    strict_models: &["gpt-oss", "qwen3.8"],
     streams_native: false,
+    is_openai: false,
     ..OPENAI
 };
 
@@ -80,6 +91,7 @@ pub(in crate::ask::provider) const DEEPSEEK: Chat = Chat {
     dialect: Dialect::JSON_OBJECT,
     forcing: Forcing::Never,
     is_json_object: true,
+    wants_reasoning: true,
     ..COMPATIBLE
 };
 
@@ -95,6 +107,7 @@ pub(in crate::ask::provider) const MISTRAL: Chat = Chat {
     seed_key: "random_seed",
     is_id: |id| id.len() == 9 && id.bytes().all(|byte| byte.is_ascii_alphanumeric()),
     is_exacting: true,
+    has_document_url: true,
     ..COMPATIBLE
 };
 
@@ -102,5 +115,6 @@ pub(in crate::ask::provider) const XAI: Chat = Chat {
     home: Home { name: "xai", base_url: "https://api.x.ai/v1", key_variable: "XAI_API_KEY" },
     // Its schemas take no bounds on a length.
     dialect: Dialect::OPENAI_FINE_TUNED,
+    is_openai: false,
     ..OPENAI
 };

@@ -12,6 +12,7 @@ const USAGE: Usage = Usage {
     output: &["completion_tokens"],
     total: "total_tokens",
     cached: "prompt_tokens_details.cached_tokens",
+    cache_writes: "prompt_tokens_details.cache_write_tokens",
     reasoning: "completion_tokens_details.reasoning_tokens",
 };
 
@@ -74,13 +75,11 @@ fn keep_thinking(draft: &mut Draft<'_>, message: Json<'_>, is_delta: bool) {
     }
 }
 
-/// Writes the blocks out. Plain thinking goes back only behind a call: DeepSeek wants that, and rejects the rest.
+/// Writes the blocks out.
 pub(super) fn close_blocks(draft: &mut Draft<'_>) {
     let calls = draft.reply.calls.len() as u64;
-    let blocks: Vec<Map<String, Value>> = (OF_TURN..=calls)
-        .map(|number| draft.open_blocks.get(&number).cloned().unwrap_or_default())
-        .map(|block| block.into_iter().filter(|(key, _)| calls > 0 || key != "reasoning_content").collect())
-        .collect();
+    let blocks: Vec<Map<String, Value>> =
+        (OF_TURN..=calls).map(|number| draft.open_blocks.get(&number).cloned().unwrap_or_default()).collect();
     if blocks.iter().any(|block| !block.is_empty()) {
         draft.blocks = blocks.into_iter().map(|block| Value::Object(block).to_string()).collect();
     }

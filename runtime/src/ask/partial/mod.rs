@@ -1,0 +1,123 @@
+//! Tells a corrected answer from a part of one.
+//!
+//! Told of a mistake in item 137 of 200, a model may send that item alone, which fits the type too. So a reply is held
+//! against the refused one before it: what nobody objected to must still be there.
+
+mod blame;
+mod compare;
+mod leaves;
+
+use std::collections::HashSet;
+
+use blame::Blame;
+use compare::{Comparison, Loss};
+use serde_json::Value;
+
+use crate::parser::Checked;
+use crate::report::{Fault, Span};
+use crate::schema::shape::Kind;
+use crate::schema::spelling::fold;
+use crate::{Ending, Error, ErrorKind, Grade, Parser, RepairKind, Schema};
+
+/// What a refused reply held, and what was wrong with it.
+pub(super) struct Held {
+    /// `None` if it cannot be read without its type, as a table cannot.
+    value: Option<Value>,
+    blame: Blame,
+    /// How many problems the error had beyond those that it lists.
+    unlisted: usize,
+    is_cut: bool,
+}
+
+/// What a comparison needs to know of the type.
+struct Outline {
+    /// The folded names of all fields, and of those that may be absent.
+    fields: HashSet<String>,
+    optional: HashSet<String>,
+    /// The lowest bound on the length of any list.
+    most_items: usize,
+}
+
+impl Outline {
+    fn of(schema: &Schema) -> Outline {
+        let mut outline = Outline { fields: HashSet::new(), optional: HashSet::new(), most_items: usize::MAX };
+        for shape in &schema.shapes().list {
+            match &shape.kind {
+                Kind::List(list) if list.prefix.is_empty() => {
+                    outline.most_items = outline.most_items.min(list.count.max)
+                }
+                Kind::Object(object) => {
+                    outline.fields.extend(object.fields.iter().map(|field| fold(&field.name)));
+                    outline.optional.extend(object.fields.iter().filter(|it| !it.required).map(|it| fold(&it.name)));
+                }
+                _ => {}
+            }
+        }
+        outline
+    }
+
+    /// `held` without what stands around the answer, such as `{"answer": …}` or a tool call: a key that the type lacks,
+    /// with most of the reply under it.
+    fn unwrapped<'v>(&self, held: &'v Value, answer: &Value) -> &'v Value {
+        let Value::Object(members) = held else { return held };
+        let is_own = |key: &String| self.fields.contains(&fold(key)) || answer.get(key).is_some();
+        let weight = leaves::of(held).len();
+        let is_most = |inner: &Value| (inner.is_array() || inner.is_object()) && 2 * leaves::of(inner).len() > weight;
+        let envelope = members.iter().find(|(key, inner)| !is_own(key) && is_most(inner));
+        // Beside two keys of the answer it is a stray member. A call's `name` may be one by chance.
+        let is_around = members.keys().filter(|key| is_own(key)).count() < 2;
+        envelope.filter(|_| is_around).map_or(held, |(_, inner)| self.unwrapped(inner, answer))
+    }
+}
+
+/// All that can be read in a refused reply with no type. `None` if it has rivals, of which the model is to pick one.
+fn read_loosely(parser: &Parser, text: &str) -> Option<Value> {
+    let repaired = parser.clone().max_grade(Grade::Lossy).ending(Ending::Unknown).repair(text).ok()?;
+    let has_rival = repaired.repairs().iter().any(|repair| repair.kind() == RepairKind::Rival);
+    if has_rival { None } else { serde_json::from_str(repaired.value()).ok() }
+}
+
+fn value_of(checked: &Checked) -> Option<Value> {
+    serde_json::from_str(&checked.view().json(0)).ok()
+}
+
+impl Held {
+    /// `checked` is there if the reply fitted, and a validator refused it. `None` if it held no answer.
+    pub fn new(parser: &Parser, text: &str, checked: Option<&Checked>, error: &Error) -> Option<Held> {
+        if matches!(error.kind(), ErrorKind::NoAnswer | ErrorKind::Limit) {
+            return None;
+        }
+        Some(Held {
+            value: checked.map_or_else(|| read_loosely(parser, text), value_of),
+            blame: Blame::of(error),
+            unlisted: error.omitted_problems(),
+            is_cut: error.kind() == ErrorKind::Truncated,
+        })
+    }
+
+    /// Whether this has most of what `earlier` had, and so takes its place. A part with a mistake in it does not.
+    pub fn replaces(&self, earlier: &Held) -> bool {
+        let weight = |held: &Held| held.value.as_ref().map_or(0, |value| leaves::of(value).len());
+        let is_unmeasured = earlier.value.is_none() && self.value.is_some();
+        !is_unmeasured && 2 * weight(self) >= weight(earlier)
+    }
+
+    /// Refuses `answer` if it gives only a part of what this held.
+    pub fn check(&self, schema: &Schema, answer: &Checked) -> Result<(), Error> {
+        let Some(new) = value_of(answer) else { return Ok(()) };
+        let loss = match &self.value {
+            Some(held) => {
+                let outline = Outline::of(schema);
+                let dropped = answer.repairs().iter().filter(|repair| repair.grade() == Grade::Lossy).count();
+                let comparison =
+                    Comparison { outline: &outline, unlisted: self.unlisted, dropped, is_cut: self.is_cut };
+                comparison.loss(outline.unwrapped(held, &new), &new, &self.blame, false)
+            }
+            None => compare::loss_by_places(&new, &self.blame),
+        };
+        let Some(Loss { steps, expected, found }) = loss else { return Ok(()) };
+        let reply = answer.view().reply;
+        let fault = Fault { steps, ..Fault::new(ErrorKind::Invalid, Span::new(0, reply.len()), expected, found) };
+        Err(Error::new(fault.into(), reply))
+    }
+}

@@ -1,0 +1,166 @@
+//! A model that is asked again, and sends only a part of its answer.
+
+use llm_output::ask::{AskErrorKind, Client, Dialect, Reply, Scripted, Strategy, Tools};
+use llm_output::{Ending, Schema};
+use llm_output_tests::types::Part;
+use serde_json::{Value, json};
+
+use crate::Able;
+
+fn part(number: usize) -> Value {
+    json!({"name": format!("bolt {number}"), "qty": number % 7})
+}
+
+/// Parts from 0 on, of which these have no number for a quantity.
+fn parts(count: usize, faulty: &[usize]) -> Value {
+    let spoilt = |number| json!({"name": format!("bolt {number}"), "qty": "some"});
+    (0..count).map(|number| if faulty.contains(&number) { spoilt(number) } else { part(number) }).collect()
+}
+
+fn only(numbers: impl IntoIterator<Item = usize>) -> Value {
+    numbers.into_iter().map(part).collect()
+}
+
+fn list_of_parts() -> Value {
+    let fields = json!({"name": {"type": "string"}, "qty": {"type": "integer"}});
+    json!({"type": "array", "items": {"type": "object", "properties": fields, "required": ["name", "qty"]}})
+}
+
+fn object(fields: Value) -> Value {
+    json!({"type": "object", "properties": fields})
+}
+
+fn contact() -> Value {
+    let text = json!({"type": ["string", "null"]});
+    object(json!({"name": text, "city": text, "age": {"type": ["integer", "null"]}}))
+}
+
+/// Whether `second` is taken after `first`, which a validator refuses if the schema does not.
+fn is_taken(schema: &Value, first: impl Into<Reply>, second: &Value) -> bool {
+    let schema: Schema = schema.to_string().parse().unwrap();
+    let script = Scripted::new([first.into(), second.to_string().into()]);
+    let ask = Client::new(script.clone()).max_requests(2).ask_with::<Value>(&schema, "a");
+    let outcome =
+        ask.validate(|_| std::future::ready(if script.requests().len() == 1 { Err("no") } else { Ok(()) })).wait();
+    if let Err(error) = &outcome {
+        assert!(error.kind() == AskErrorKind::Unfit && error.to_string().contains("expected the whole"), "{error}");
+    }
+    outcome.is_ok()
+}
+
+#[test]
+fn a_part_is_not_taken_for_the_whole() {
+    let list = list_of_parts();
+    let numbers = json!({"type": "array", "items": {"type": "integer", "maximum": 99}});
+    let order = object(json!({"title": {"type": "string"}, "lines": list, "spare": list}));
+    let orders = json!({"type": "array", "items": order});
+    let counts = json!({"type": "object", "additionalProperties": {"type": "integer"}});
+    let half: Vec<usize> = (0..200).step_by(2).collect();
+    let rows = [
+        (&list, parts(200, &[137]), part(137)),
+        (&list, parts(200, &[137]), only([137])),
+        (&list, parts(200, &[0]), only([0])),
+        (&list, parts(200, &[3, 137]), only([3, 137])),
+        (&list, parts(200, &[137]), only(0..138)),
+        (&list, parts(200, &[137]), json!([])),
+        (&list, parts(200, &half), only(half.clone())),
+        (&list, parts(2, &[1]), only([1])),
+        (&list, parts(3, &[0, 2]), only([0, 2])),
+        (&list, json!({"answer": parts(9, &[0])}), only([0])),
+        (&list, json!({"name": "Answer", "arguments": {"answer": parts(9, &[0])}}), only([0])),
+        (&numbers, json!([1, 300]), json!([30])),
+        (&order, json!({"title": "a", "Lines": parts(9, &[4])}), json!({"title": "a", "lines": only([4])})),
+        (&order, json!({"title": [], "lines": parts(9, &[])}), json!({"title": "a", "lines": only(0..3)})),
+        (&order, json!({"lines": parts(9, &[4]), "spare": only([1])}), json!({"lines": parts(9, &[])})),
+        (
+            &orders,
+            json!([{"lines": only(0..4)}, {"lines": parts(2, &[0])}]),
+            json!([{"lines": only(0..1)}, {"lines": only(0..2)}]),
+        ),
+        (&contact(), json!({"name": "Bo", "city": "Oban", "age": "old"}), json!({"age": 70})),
+        (&contact(), json!({"name": "Bo", "age": "old"}), json!({"name": null, "city": null, "age": 70})),
+        (&counts, json!({"a": 1, "b": "many", "c": 3}), json!({"b": 2})),
+        // A validator names no place.
+        (&list, parts(200, &[]), json!([{"name": "bolt 137", "qty": 99}])),
+        (
+            &order,
+            json!({"lines": parts(3, &[])}),
+            json!({"lines": [{"name": "bolt 1", "qty": 9}, {"name": "bolt 2", "qty": 9}]}),
+        ),
+        (&contact(), json!({"name": "Bo", "city": "Oban", "age": 700}), json!({"age": 70})),
+    ];
+    for (schema, first, second) in rows {
+        assert!(!is_taken(schema, first.to_string(), &second), "{first:.200} {second}");
+    }
+    let whole = parts(200, &[]).to_string();
+    assert!(!is_taken(&list, Reply::new(&whole[..3000]).with_ending(Ending::Cut), &only(190..200)));
+    let rows: String =
+        (0..9).map(|row| format!("| bolt {row} | {} |\n", if row == 7 { "some" } else { "1" })).collect();
+    assert!(!is_taken(&list, format!("| name | qty |\n|---|---|\n{rows}"), &only([7])));
+}
+
+#[test]
+fn an_answer_that_is_rightly_shorter_is_taken() {
+    let list = list_of_parts();
+    let mut short = list.clone();
+    short["maxItems"] = 3.into();
+    let texts = json!({"type": "array", "items": {"type": "string"}});
+    let numbers = json!({"type": "array", "items": {"type": "integer", "maximum": 99}});
+    let half: Vec<usize> = (0..200).step_by(2).collect();
+    let rows = [
+        (&list, parts(200, &[137]), parts(200, &[])),
+        (&list, parts(200, &[137]), only((0..200).rev())),
+        (&list, parts(200, &[3, 137]), only((0..200).filter(|number| ![3, 137].contains(number)))),
+        (&list, parts(200, &half), only((1..200).step_by(2))),
+        (&list, parts(2, &[1]), only([0])),
+        (&list, parts(1, &[0]), json!([])),
+        (&list, json!([{"Name": "bolt 2", "qty": "two"}, {"name": "nut"}]), only([2])),
+        (&numbers, json!([1, 300]), json!([1])),
+        (&short, parts(9, &[]), only([8, 2])),
+        (&short, parts(9, &[]), only([77])),
+        (&short, parts(9, &[1]), only(0..3)),
+        (&contact(), json!({"name": "Bo", "city": "Oban", "age": "old"}), json!({"name": "Bo", "city": "Oban"})),
+        (&contact(), json!({"city": "N/A", "mood": "glad", "age": "old"}), json!({"city": null, "age": 70})),
+        (&contact(), json!({"age": "old"}), json!({})),
+        // A validator may want fewer, or other ones.
+        (&list, parts(200, &[]), only([5, 6, 7])),
+        (&list, parts(9, &[]), json!([])),
+        (&texts, json!(["a", "b", "c", "d", "e", "f"]), json!(["a to c", "d to f"])),
+        (&contact(), json!({"name": "Bo", "city": "Oban", "age": 7}), json!({"name": "Bo"})),
+    ];
+    for (schema, first, second) in rows {
+        assert!(is_taken(schema, first.to_string(), &second), "{first} {second}");
+    }
+    let looping = format!("[{}, {}", part(0), format!("{}, ", part(1)).repeat(99));
+    assert!(is_taken(&list, Reply::new(looping).with_ending(Ending::Cut), &only(0..2)));
+    assert!(is_taken(&list, format!("{}\nor\n{}", only(0..2), only(5..9)), &only(0..2)));
+}
+
+#[test]
+fn the_whole_reply_goes_back_until_a_whole_one_comes() {
+    for strategy in [Strategy::Native, Strategy::ToolCall, Strategy::Text] {
+        let replies = [parts(200, &[137]), json!([{"name": "bolt 137", "qty": "a few"}]), only([137]), parts(200, &[])];
+        let script = Scripted::new(replies.map(|list| match strategy {
+            Strategy::Text => Reply::new(list.to_string()),
+            Strategy::Native => Reply::new(json!({"answer": list}).to_string()),
+            _ => Reply::new("").with_call("answer", json!({"answer": list}).to_string()),
+        }));
+        let client = Client::new(Able(script.clone(), Dialect::OPENAI)).strategies([strategy]);
+        assert_eq!(client.ask::<Vec<Part>>("a").wait().unwrap().len(), 200);
+        let last = script.requests()[3].messages().to_vec();
+        assert!(last[1].text().contains("bolt 199"), "{strategy}");
+        assert!(last[2].text().contains("[137].qty") && last[2].text().contains("it had 200"), "{}", last[2].text());
+    }
+}
+
+#[test]
+fn a_stream_and_an_agents_answer_are_held_to_the_same() {
+    let script = || Scripted::new([parts(30, &[20]), only([20]), parts(30, &[])].map(|list| list.to_string()));
+    let agent = Client::new(script()).ask::<Vec<Part>>("a").tools_with(&Tools::<()>::new(), |()| async { Err("none") });
+    assert_eq!(agent.wait().unwrap().len(), 30);
+    let mut stream = Client::new(script()).ask::<Vec<Part>>("a").stream();
+    let Some(Ok(llm_output::ask::AskEvent::Done(answer))) = std::iter::from_fn(|| stream.wait_next()).last() else {
+        panic!()
+    };
+    assert_eq!(answer.len(), 30);
+}
