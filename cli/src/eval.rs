@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use indicatif::{ProgressBar, ProgressStyle};
 use llm_output::Schema;
 use llm_output::ask::eval::{self, Case, Score, Share};
-use llm_output::ask::{Recorder, Replay};
+use llm_output::ask::{Batch, Recorder, Replay};
 
 use crate::args::Eval;
-use crate::asker::{Asker, provider};
-use crate::failure::{Blame, Failure, inert};
+use crate::asker::{Asker, provider, verdict};
+use crate::failure::{Blame, Failure, inert, one_line};
 use crate::input;
+use crate::lines::{Lines, not_json};
 
 /// The recording of `model` in `folder`.
 fn recording(folder: &Path, model: &str) -> PathBuf {
@@ -45,27 +46,49 @@ fn measure(args: &Eval, name: String, asker: &Asker, cases: &[Case]) -> Result<(
     let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}, {eta} left");
     let bar = ProgressBar::new(cases.len() as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
     bar.set_message(inert(&name));
-    let trouble = std::sync::OnceLock::new();
-    let ask = async |case: &Case| {
-        let outcome = asker.ask(case.text()).await;
-        if let Some(error) = outcome.as_ref().err().filter(|error| crate::asker::verdict(error).0 == Blame::Provider) {
-            trouble.get_or_init(|| format!("error[{}]: {name}, {}: {error}", error.kind(), case.id()));
+    let mut score = Score::new(&name);
+    let mut trouble = None;
+    let mut batch = Batch::new(cases.iter().map(|case| asker.ask(case.text())), args.concurrency.get());
+    for case in cases {
+        let Some(outcome) = pollster::block_on(batch.next()) else { break };
+        match &outcome {
+            Err(error) if error.is_lasting() => {
+                bar.finish_and_clear();
+                let message = one_line(&format!("error[{}]: {name}: {error}", error.kind()));
+                return Err(Failure { blame: Blame::Provider, message });
+            }
+            Err(error) if verdict(error).0 == Blame::Provider => {
+                trouble.get_or_insert_with(|| format!("error[{}]: {name}, {}: {error}", error.kind(), case.id()));
+            }
+            _ => {}
         }
+        score.add(case, &outcome);
         bar.inc(1);
-        outcome
-    };
-    let score = pollster::block_on(eval::run(Score::new(&name), cases, args.concurrency.get(), ask));
+    }
     bar.finish_and_clear();
-    let stopped = |error: llm_output::AskError| Failure {
-        blame: Blame::Provider,
-        message: inert(&format!("error[{}]: {name}: {error}", error.kind())),
-    };
-    Ok((score.map_err(stopped)?, trouble.into_inner()))
+    Ok((score, trouble))
+}
+
+/// The file is split as that of `--lines` is. Blank lines stay, since they count in a line's number.
+fn cases(path: Option<&Path>) -> Result<Vec<Case>, Failure> {
+    let unusable = |why: String| Failure::usage(format!("{}: {why}", input::name(path)));
+    let (mut all, mut last) = (String::new(), 1);
+    for line in Lines::open(path)? {
+        let text = line.text.map_err(|why| unusable(format!("line {}: {why}", line.number)))?;
+        if let Err(error) = serde_json::from_str::<serde_json::Value>(&text) {
+            return Err(unusable(format!("line {} is {}", line.number, not_json(&error))));
+        }
+        all += &"\n".repeat(line.number - last);
+        all += &text;
+        last = line.number;
+    }
+    Case::from_lines(&all).map_err(|error| unusable(error.to_string()))
 }
 
 fn misses(score: &Score) -> String {
-    let lines = score.misses().iter().map(|miss| inert(&format!("  {}: {}", miss.id(), miss.differences().join("; "))));
-    let heading = (!score.misses().is_empty()).then(|| inert(&format!("Missed by {}:", score.name())));
+    let lines =
+        score.misses().iter().map(|miss| one_line(&format!("  {}: {}", miss.id(), miss.differences().join("; "))));
+    let heading = (!score.misses().is_empty()).then(|| one_line(&format!("Missed by {}:", score.name())));
     heading.map(|heading| format!("\n{heading}")).into_iter().chain(lines).map(|line| line + "\n").collect()
 }
 
@@ -91,8 +114,7 @@ pub fn run(args: &Eval) -> Result<(), Failure> {
         ));
     }
     let (schema, path) = (input::schema(&args.schema)?, args.file.as_deref());
-    let cases = Case::from_lines(&input::text(path, u64::MAX)?)
-        .map_err(|error| Failure::usage(format!("{}: {error}", input::name(path))))?;
+    let cases = cases(path)?;
     let askers = (0..args.model.len()).map(|index| asker(args, index, &schema)).collect::<Result<Vec<_>, _>>()?;
     let (mut scores, mut trouble) = (Vec::new(), None);
     for (index, asker) in askers.iter().enumerate() {
@@ -101,7 +123,7 @@ pub fn run(args: &Eval) -> Result<(), Failure> {
             Ok((score, failed)) => {
                 scores.push(score);
                 trouble =
-                    trouble.or(failed.map(|message| Failure { blame: Blame::Provider, message: inert(&message) }));
+                    trouble.or(failed.map(|message| Failure { blame: Blame::Provider, message: one_line(&message) }));
             }
             Err(failure) => trouble = trouble.or(Some(failure)),
         }

@@ -6,9 +6,13 @@ use std::ops::Range;
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 use llm_output::{Error, Grade, Parsed};
 
+use crate::failure::one_line;
+
+/// The renderer shows the control characters up to DEL as symbols, and lets those after it through.
 fn render(groups: &[Group<'_>]) -> String {
     let has_colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-    if has_colour { Renderer::styled() } else { Renderer::plain() }.render(groups)
+    let shown = if has_colour { Renderer::styled() } else { Renderer::plain() }.render(groups);
+    shown.replace(|c| ('\u{80}'..='\u{9f}').contains(&c), "\u{fffd}")
 }
 
 /// How much of a long line is shown on each side of a span's start and end.
@@ -31,7 +35,7 @@ impl<'a> Snippets<'a> {
     }
 
     /// The lines of `span`, or as much of them as stands near it.
-    fn at(&self, span: Range<usize>, label: &'a str) -> Snippet<'a, Annotation<'a>> {
+    fn at(&self, span: Range<usize>, label: &str) -> Snippet<'a, Annotation<'a>> {
         let reply = self.reply;
         let span = span.start..reply.floor_char_boundary(span.end.min(span.start + LONGEST_SPAN));
         let line = self.lines.partition_point(|start| *start <= span.start);
@@ -43,9 +47,9 @@ impl<'a> Snippets<'a> {
         let end = reply.floor_char_boundary((span.end + margin).min(line_end));
         let mark = AnnotationKind::Primary
             .span(span.start - start..span.end - start)
-            .label(Some(label).filter(|label| !label.is_empty()));
+            .label(Some(one_line(label)).filter(|label| !label.is_empty()));
         // The column in a path's line would be counted from the cut.
-        let path = Some(self.name).filter(|_| start == self.lines[line - 1]);
+        let path = Some(one_line(self.name)).filter(|_| start == self.lines[line - 1]);
         Snippet::source(&reply[start..end]).line_start(line).path(path).annotation(mark)
     }
 }
@@ -67,8 +71,10 @@ pub fn repairs(parsed: &Parsed<String>, reply: &str, name: &str) -> String {
         let title = level.primary_title(repair.kind().description()).id(repair.kind().name());
         render(&[title.element(snippets.at(repair.span(), repair.path()))]) + "\n\n"
     });
-    let quotes =
-        parsed.quotes().iter().map(|quote| format!("{}: bytes {:?} of the source\n", quote.path(), quote.span()));
+    let quotes = parsed
+        .quotes()
+        .iter()
+        .map(|quote| format!("{}: bytes {:?} of the source\n", one_line(quote.path()), quote.span()));
     let count = match (parsed.repairs().len(), parsed.omitted_repairs()) {
         (0, _) => "no repairs".to_owned(),
         (1, _) => "1 repair".to_owned(),

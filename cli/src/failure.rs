@@ -10,6 +10,9 @@ pub enum Blame {
     Reply = 1,
     Caller = 2,
     Provider = 3,
+    /// As a shell reports SIGINT and SIGTERM.
+    Interrupted = 130,
+    Terminated = 143,
 }
 
 pub struct Failure {
@@ -24,7 +27,7 @@ impl Failure {
     }
 
     pub fn usage(message: impl Display) -> Failure {
-        Failure { blame: Blame::Caller, message: format!("error: {message}") }
+        Failure { blame: Blame::Caller, message: inert(&format!("error: {message}")) }
     }
 
     pub fn report(self) -> ExitCode {
@@ -46,4 +49,9 @@ pub fn inert(text: &str) -> String {
         if c.is_control() && c != '\n' { shown += &format!("\\u{:04x}", u32::from(c)) } else { shown.push(c) }
     }
     shown
+}
+
+/// As [`inert`], for a text that must not start a line of its own.
+pub fn one_line(text: &str) -> String {
+    inert(text).replace('\n', "\\n").replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029")
 }

@@ -1,22 +1,23 @@
-//! Text in and out: files and standard input in UTF-8 or UTF-16, and standard output.
+//! Text in and out: files and standard input, in UTF-8 or as their byte-order mark says, and standard output.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, IsTerminal, Read, Write};
 use std::path::Path;
 
-use encoding_rs::{Decoder, DecoderResult, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Decoder, DecoderResult, UTF_8};
 use llm_output::Schema;
 
-use crate::failure::Failure;
+use crate::failure::{Failure, inert};
 
-/// Enough for the longest reply that the parser takes, in UTF-16, and to tell that a longer one is too long.
+/// Enough for the longest reply that the parser takes, in UTF-16.
 pub const LONGEST_REPLY: u64 = 33 << 20;
 
 pub fn name(path: Option<&Path>) -> String {
     path.filter(|path| *path != "-").map_or("standard input".to_owned(), |path| path.display().to_string())
 }
 
-pub const NOT_TEXT: &str = "is neither UTF-8 nor UTF-16; save the text as UTF-8";
+pub const NOT_TEXT: &str = "is neither UTF-8 nor UTF-16 with a byte-order mark; save the text as UTF-8";
+pub const HAS_NUL: &str = "has a NUL character, as UTF-16 with no byte-order mark does; save the text as UTF-8";
 
 /// A file or standard input, decoded as it is read.
 pub struct Decoded {
@@ -41,23 +42,11 @@ fn unreadable(path: Option<&Path>, why: impl std::fmt::Display) -> Failure {
 
 impl Decoded {
     pub fn open(path: Option<&Path>) -> Result<Decoded, Failure> {
-        let mut source: Box<dyn Read + Send> = match path.filter(|path| *path != "-") {
+        let source: Box<dyn Read + Send> = match path.filter(|path| *path != "-") {
             Some(file) => Box::new(File::open(file).map_err(|error| unreadable(path, error))?),
             None => Box::new(io::stdin()),
         };
-        let mut start = Vec::new();
-        (&mut source).take(4).read_to_end(&mut start).map_err(|error| unreadable(path, error))?;
-        // The decoder obeys a byte-order mark. With none, UTF-16 shows by the zero bytes of its first two characters.
-        let encoding = match start[..] {
-            [1..=127, 0, _, 0] | [1..=127, 0] => UTF_16LE,
-            [0, 1..=127, 0, _] | [0, 1..=127] => UTF_16BE,
-            _ => UTF_8,
-        };
-        Ok(Decoded {
-            bytes: Box::new(BufReader::new(io::Cursor::new(start).chain(source))),
-            decoder: encoding.new_decoder(),
-            position: 0,
-        })
+        Ok(Decoded { bytes: Box::new(BufReader::new(source)), decoder: UTF_8.new_decoder(), position: 0 })
     }
 
     /// Adds what has arrived to `text`. It is not to be called after the end.
@@ -78,19 +67,26 @@ impl Decoded {
     }
 }
 
-/// The text of a file or of standard input, up to about `limit` bytes of it.
+/// All the text of a file or of standard input. More than `limit` bytes are an error.
 pub fn text(path: Option<&Path>, limit: u64) -> Result<String, Failure> {
     let (mut decoded, mut text) = (Decoded::open(path)?, String::new());
-    while decoded.position < limit {
-        match decoded.step(&mut text).map_err(|error| unreadable(path, error))? {
+    let at_line =
+        |before: &str, why: &str| unreadable(path, format!("line {} {why}", 1 + before.matches('\n').count()));
+    loop {
+        let known = text.len();
+        let step = decoded.step(&mut text).map_err(|error| unreadable(path, error))?;
+        if let Some(at) = text[known..].find('\0') {
+            return Err(at_line(&text[..known + at], HAS_NUL));
+        }
+        if decoded.position > limit {
+            return Err(unreadable(path, format!("it is longer than the limit of {} MiB", limit >> 20)));
+        }
+        match step {
             Step::More => {}
-            Step::Malformed => {
-                return Err(unreadable(path, format!("line {} {NOT_TEXT}", 1 + text.matches('\n').count())));
-            }
-            Step::End => break,
+            Step::Malformed => return Err(at_line(&text, NOT_TEXT)),
+            Step::End => return Ok(text),
         }
     }
-    Ok(text)
 }
 
 pub fn schema(path: &Path) -> Result<Schema, Failure> {
@@ -108,6 +104,14 @@ pub fn offer(text: &str) -> Result<bool, Failure> {
     }
 }
 
+/// A pipe gets `text` byte for byte. A terminal gets an escape for each control character that JSON allows in a string.
 pub fn print(text: &str) -> Result<(), Failure> {
-    offer(text).map(drop)
+    if !io::stdout().is_terminal() {
+        return offer(text).map(drop);
+    }
+    let spaced = |piece: &str| {
+        let words = piece.trim_end_matches(['\t', '\r']);
+        inert(words) + &piece[words.len()..]
+    };
+    offer(&text.split_inclusive(['\t', '\r']).map(spaced).collect::<String>()).map(drop)
 }

@@ -208,7 +208,6 @@ impl Cause {
     }
 
     /// The same failure, saying nothing of how other calls would fare.
-    #[allow(dead_code)]
     pub fn of_this_call(self) -> Cause {
         match self {
             Cause::Model(error) => Cause::Model(ModelError { is_lasting: false, ..error }),

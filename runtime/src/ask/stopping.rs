@@ -34,8 +34,8 @@ struct Record {
 
 /// Whether a failure may have nothing to do with the call's own text.
 fn may_be_general(error: &ModelError) -> bool {
-    use AskErrorKind::{BadRequest, RateLimit, Timeout, Transport};
-    matches!(error.kind(), BadRequest | RateLimit | Timeout | Transport)
+    use AskErrorKind::{Authentication, BadRequest, Quota, RateLimit, Timeout, Transport};
+    matches!(error.kind(), Authentication | BadRequest | Quota | RateLimit | Timeout | Transport)
 }
 
 /// Two refusals are alike if their words are, apart from ids and counts. A server that is down fails in many words.

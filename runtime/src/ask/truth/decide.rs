@@ -50,7 +50,7 @@ pub(in crate::ask) async fn decide(
         }
     }
     // A wrong key for a later model says nothing of other calls, which the first may well answer.
-    Err(if is_first_lasting { cause } else { cause })
+    Err(if is_first_lasting { cause } else { cause.of_this_call() })
 }
 
 fn is_lasting(cause: &Cause) -> bool {
