@@ -1,4 +1,8 @@
-//! Time and peak memory on hostile replies, at 100 KB and at 1 MB, and the stack on deep ones.
+//! Time and peak memory on hostile replies, at 100 KB and at 1 MB, the stack on deep ones, and the growth of the work
+//! around a reply.
+
+#[path = "scaling/jobs.rs"]
+mod jobs;
 
 use llm_output_tests::{hostile, timing};
 use peak_alloc::PeakAlloc;
@@ -22,5 +26,12 @@ fn main() {
         let times = timing::best_times(&[&|| (0..10).for_each(|_| drop(small.read())), &|| drop(large.read())], 9);
         let (name, growth) = (large.name, 10.0 * times[1] / times[0]);
         println!("| {name} | {:.1} | {growth:.1} | {memory:.1} | {} |", times[1] * 1e3, outcomes.join(", "));
+    }
+
+    println!("\n| job | size | ms | against a tenth |\n|---|--:|--:|--:|");
+    for (name, size, job) in jobs::ALL.into_iter().filter(|row| row.0.contains(&filter)) {
+        let (small, large) = (job(size / 10), job(size));
+        let times = timing::best_times(&[&|| (0..10).for_each(|_| small()), &large], 3);
+        println!("| {name} | {size} | {:.1} | {:.1} |", times[1] * 1e3, 10.0 * times[1] / times[0]);
     }
 }
