@@ -39,6 +39,7 @@ fn account(attempts: &[Attempt]) -> String {
     let one = |(attempt, number): (&Attempt, usize)| {
         let (strategy, tokens, time) = (attempt.strategy(), attempt.tokens().total(), attempt.duration());
         let mut lines = vec![format!("request {number}: {strategy}, {tokens} tokens, {time:.1?}")];
+        lines.extend(attempt.mended_paths().iter().map(|path| format!("  asked only for {path}")));
         lines.extend(attempt.reply().lines().map(|line| format!("  | {}", line.replace(char::is_control, " "))));
         lines.extend(attempt.repairs().iter().map(|repair| format!("  repaired {repair}")));
         lines.extend(attempt.reply_error().map(|error| format!("  refused: {error}")));

@@ -5,6 +5,7 @@ pub mod damage;
 pub mod hostile;
 pub mod invariants;
 pub mod mock;
+pub mod seeded;
 pub mod served;
 pub mod table;
 pub mod timing;

@@ -4,8 +4,9 @@
 //! A call is forced and a grammar holds its arguments. The server lets the model talk first, so only a first turn,
 //! at temperature 0, is expected to reach a call.
 
-use llm_output::ask::{Answer, AskError, Client, Provider, Strategy, Turn, TurnEvent};
+use llm_output::ask::{AgentEvent, Answer, AskError, Client, Provider, Strategy, Turn, TurnEvent};
 use llm_output::{LlmOutput, Message};
+use llm_output_tests::seeded::{Delivery, Seeded, task};
 use llm_output_tests::served::tool_url;
 use serde::Deserialize;
 
@@ -86,4 +87,35 @@ fn the_second_turn_of_the_loop_is_read_from_the_servers_cache() {
         .wait();
     let second = &outcome.as_ref().map_or_else(AskError::attempts, Answer::attempts)[0];
     assert!(second.model_error().is_none() && second.tokens().cached() >= first.tokens().input(), "{second:?}");
+}
+
+#[test]
+#[ignore = "needs a served model"]
+fn the_whole_loop_streams_its_call_and_its_result() {
+    for (name, client) in clients() {
+        let run = |_: Tool| async { Ok::<_, String>("The light is on.".to_owned()) };
+        let (mut stream, mut told) = (client.ask::<bool>(TASK).tools(run).max_turns(1).stream(), Vec::new());
+        while let Some(event) = stream.wait_next() {
+            match event {
+                Ok(AgentEvent::Call(call)) => told.push(call.name().to_owned()),
+                Ok(AgentEvent::Result(result)) => told.push(result.text().to_owned()),
+                Err(error) => told.push(format!("{} after {}", error.kind(), error.history().len())),
+                Ok(_) => {}
+            }
+        }
+        assert_eq!(told, ["set_light", "The light is on.", "exhausted after 3"], "{name}");
+    }
+}
+
+#[test]
+#[ignore = "needs a served model"]
+fn a_real_model_mends_one_field_and_no_other_changes() {
+    let task = task(20, 0);
+    let model = Seeded::new(&task.reply, Provider::llama_cpp("granite").base_url(tool_url()));
+    let answer = Client::new(model).temperature(0.0).max_requests(2).ask::<Vec<Delivery>>(&task.text).wait().unwrap();
+    let second = &answer.attempts()[1];
+    assert!(second.mended_paths() == [format!("[{}].qty", task.faulty)] && second.reply().len() < 500, "{second:?}");
+    let mut expected = task.rows.clone();
+    expected[task.faulty].qty = answer[task.faulty].qty;
+    assert_eq!(*answer, expected);
 }

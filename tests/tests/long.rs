@@ -201,3 +201,36 @@ fn a_wrong_key_is_an_error_after_one_request() {
     assert!(error.failures().iter().all(|failure| failure.error().kind() == AskErrorKind::Authentication));
     assert_eq!(error.finished().attempts().len(), 1);
 }
+
+#[test]
+fn a_part_sees_its_heading_and_its_tables_header_and_takes_no_item_from_them() {
+    #[derive(Debug, Deserialize, LlmOutput)]
+    struct Entry {
+        #[llm(quoted)]
+        month: Option<String>,
+        #[llm(quoted)]
+        name: String,
+    }
+    // It needs the heading and the header, and takes the header for a row too.
+    let client = Client::new(|request: Request| async move {
+        let text = request.messages().last().unwrap().text();
+        let (mut month, mut rows) = (None, Vec::new());
+        for line in text.lines() {
+            month = line.strip_prefix("## ").or(month);
+            rows.extend(line.strip_prefix("| ").map(|row| json!({"month": month, "name": row.split(' ').next()})));
+        }
+        assert!(rows.is_empty() || text.contains("| Payer | Euros |"), "{text}");
+        Ok::<_, ModelError>(Value::from(rows).to_string())
+    });
+    let table =
+        |month: &str| format!("## {month}\n| Payer | Euros |\n|---|---|{}\n\n", ledger(80, "| N | # |", "\n").0);
+    let document = table("May") + &table("June");
+    let found = client.ask_long::<Entry>("List the payments.", &document).part_size(300).wait().unwrap();
+    let read: Vec<(&str, &str)> =
+        found.items().iter().map(|it| (it.value().month.as_deref().unwrap(), &*it.value().name)).collect();
+    let of_month = |month| {
+        ["Payer"].into_iter().chain(ledger(80, "", "").1.into_iter().map(|row| row.0)).map(move |name| (month, name))
+    };
+    assert_eq!(read, of_month("May").chain(of_month("June")).collect::<Vec<_>>());
+    assert!(found.items().iter().all(|item| Some(&document[item.quotes()[0].span()]) == item.value().month.as_deref()));
+}

@@ -29,6 +29,8 @@ pub struct Attempt {
     pub(super) strategy: Strategy,
     pub(super) reason: Reason,
     left_out: Vec<Setting>,
+    #[serde(rename = "mended_paths")]
+    pub(super) mended: Vec<String>,
     #[serde(flatten)]
     pub(super) receipt: Receipt,
     #[serde(rename = "seconds", serialize_with = "seconds")]
@@ -50,7 +52,19 @@ impl Attempt {
         let (receipt, (duration, reply, calls, repairs, failure)) =
             (Receipt { model, ..Receipt::default() }, Default::default());
         let left_out = request.left_out.clone();
-        Attempt { strategy, reason, left_out, receipt, duration, messages, reply, calls, repairs, failure }
+        Attempt {
+            strategy,
+            reason,
+            left_out,
+            mended: Vec::new(),
+            receipt,
+            duration,
+            messages,
+            reply,
+            calls,
+            repairs,
+            failure,
+        }
     }
 
     pub(super) fn sum(attempts: &[Attempt]) -> Tokens {
@@ -70,6 +84,14 @@ impl Attempt {
     /// What was left out of the request, since the model had refused it.
     pub fn left_out(&self) -> &[Setting] {
         &self.left_out
+    }
+
+    /// The places of an earlier reply that this request asked for again, such as `lines[137].qty`. There are none
+    /// if it asked for the whole answer.
+    ///
+    /// The repairs and problems of such an attempt are those of the whole answer, with the new values in it.
+    pub fn mended_paths(&self) -> &[String] {
+        &self.mended
     }
 
     /// The messages that were sent.

@@ -18,6 +18,9 @@ use super::wording::Wording;
 use crate::experience::{ContextBuilder, Store};
 use crate::{Error, Parser};
 
+/// Below this, a whole answer costs about as much as the request for a part of it.
+const MEND_FROM: usize = 512;
+
 #[derive(Clone, Debug)]
 pub(super) struct Settings {
     pub strategies: Vec<Strategy>,
@@ -25,6 +28,7 @@ pub(super) struct Settings {
     pub parser: Parser,
     pub sampling: Sampling,
     pub max_requests: usize,
+    pub mend_from: usize,
     pub deadline: Option<Duration>,
     pub token_budget: Option<u64>,
     pub first_wait: Duration,
@@ -58,6 +62,7 @@ impl Client {
             parser: Parser::new(),
             sampling: Sampling::default(),
             max_requests: 4,
+            mend_from: MEND_FROM,
             deadline: None,
             token_budget: None,
             first_wait: Duration::from_millis(500),
@@ -94,6 +99,13 @@ impl Client {
     /// A request that meets a rate limit while the client has other calls under way is not counted.
     pub fn max_requests(mut self, requests: usize) -> Client {
         self.settings.max_requests = requests.max(1);
+        self
+    }
+
+    /// The size in bytes from which a refused answer is mended: only its faulty places are asked for again, and all
+    /// else stays as it is. It is 512 by default, and `usize::MAX` turns mending off.
+    pub fn mend_from(mut self, bytes: usize) -> Client {
+        self.settings.mend_from = bytes;
         self
     }
 
@@ -187,6 +199,8 @@ impl Client {
     }
 
     /// Words what the model is told of a refused reply or call. With an empty text, the request is just sent again.
+    ///
+    /// A client with its own feedback always asks for the whole answer again.
     pub fn feedback(mut self, word: impl Fn(&Error) -> String + Send + Sync + 'static) -> Client {
         self.settings.wording.feedback = Some(Arc::new(word));
         self

@@ -29,6 +29,12 @@ pub enum AskEvent<T> {
     Text(String),
     /// What the view showed in this attempt, items too, was not the answer.
     Withdrawn,
+    /// Only these places are asked for again. The view stays, and once the answer is there its changes set them.
+    #[non_exhaustive]
+    Mending {
+        /// Such as `lines[137].qty`.
+        paths: Vec<String>,
+    },
     /// The checked answer. This is the last event, and the items that were still held back can now be taken.
     Done(Answer<T>),
 }
@@ -112,7 +118,8 @@ impl<T> Stream for AskStream<'_, T> {
                 Step::Sign(Sign::Attempt(strategy)) => AskEvent::Attempt { strategy },
                 Step::Sign(Sign::Text(text)) => AskEvent::Text(text),
                 Step::Sign(Sign::Withdrawn) => AskEvent::Withdrawn,
-                Step::Sign(Sign::Call(_)) => continue,
+                Step::Sign(Sign::Mending(paths)) => AskEvent::Mending { paths },
+                Step::Sign(Sign::Call(_) | Sign::Result(_)) => continue,
                 Step::End(outcome) => return Poll::Ready(outcome.map(|outcome| outcome.map(AskEvent::Done))),
             })));
         }

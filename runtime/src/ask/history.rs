@@ -50,9 +50,14 @@ fn sendable(call: &ToolCall) -> ToolCall {
 /// The result of `call`: the caller's, which is taken out of `results`, or else the loop's own.
 fn result_of(call: &ToolCall, results: &mut Vec<&Message>) -> Option<Message> {
     let given = results.iter().position(|result| result.call_id() == Some(&call.id)).map(|at| results.remove(at));
-    let settled = call.settled.as_deref().map(|text| (text, call.is_refused));
-    let (text, is_error) = given.map(|result| (result.text(), result.is_error())).or(settled)?;
-    Some(if is_error { Message::error(&sendable(call), text) } else { Message::result(&sendable(call), text) })
+    let sent = sendable(call);
+    let Some(given) = given else {
+        let text = call.settled.as_deref()?;
+        return Some(if call.is_refused { Message::error(&sent, text) } else { Message::result(&sent, text) });
+    };
+    let mut result = given.clone();
+    result.answers.iter_mut().for_each(|answered| answered.name.clone_from(&sent.name));
+    Some(result)
 }
 
 /// The messages with the refused turns that they carry, and with the results of each turn in the order of its calls.
@@ -74,9 +79,6 @@ pub(super) fn expanded(messages: &[Message]) -> Result<Vec<Message>, String> {
             let id = result.call_id().unwrap_or("with no id");
             return Err(format!("the result {id} answers no open call of the turn before it"));
         }
-        if group.iter().any(|one| one.role() == Role::Tool && !one.attachments().is_empty()) {
-            return Err("a tool's result is text; put images and PDFs in a user message after it".to_owned());
-        }
     }
     Ok(all)
 }
@@ -90,9 +92,11 @@ pub(super) fn call_list<'c>(calls: impl IntoIterator<Item = &'c ToolCall>) -> St
     format!("[{}]", all.join(", "))
 }
 
-/// A result stands in a JSON string, so that nothing in it can pass for another result or for the user's words.
+/// A result stands as a JSON value, so that nothing in it can pass for another result or for the user's words.
 fn written_result(result: &Message) -> String {
-    let (name, text) = (Value::from(result.tool_name()), Value::from(result.text()));
+    let name = Value::from(result.tool_name());
+    let is_json = result.is_json() && serde_json::from_str::<&RawValue>(result.text()).is_ok();
+    let text = if is_json { result.text().to_owned() } else { Value::from(result.text()).to_string() };
     format!("{{\"tool\": {name}, \"{}\": {text}}}", if result.is_error() { "error" } else { "result" })
 }
 
@@ -100,7 +104,8 @@ fn written_result(result: &Message) -> String {
 pub(super) fn as_text(messages: &[Message]) -> Vec<Message> {
     let one = |group: &[Message]| match (&group[0], group[0].provider_data(WRITTEN)) {
         (first, _) if first.role() == Role::Tool => {
-            Message::user(group.iter().map(written_result).collect::<Vec<_>>().join("\n"))
+            let results = Message::user(group.iter().map(written_result).collect::<Vec<_>>().join("\n"));
+            results.with_attachments(group.iter().flat_map(Message::attachments).cloned().collect())
         }
         (_, [text]) => Message::assistant(text),
         (turn, _) if turn.calls.is_empty() => turn.clone(),

@@ -30,13 +30,15 @@ pub(super) struct Job<'a> {
     pub flaw: Option<String>,
     pub away: Away,
     pub truth: Truth,
+    /// It asks for the faulty places of another job's answer.
+    pub is_mending: bool,
 }
 
 impl<'a> Job<'a> {
     pub fn new<T: DeserializeOwned>(client: Client, schema: Schema, messages: Vec<Message>) -> Job<'a> {
         let verify: Verify = |view| deserialize::<T>(view).map(drop);
         let (about, validators, tools, flaw, away, truth) = Default::default();
-        Job { client, schema, messages, verify, about, validators, tools, flaw, away, truth }
+        Job { client, schema, messages, verify, about, validators, tools, flaw, away, truth, is_mending: false }
     }
 
     /// Fails if no request could succeed.

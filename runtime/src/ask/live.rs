@@ -9,6 +9,7 @@ use futures_util::{FutureExt, StreamExt};
 
 use super::failure::ModelError;
 use super::job::Job;
+use super::mend;
 use super::model::AnyModel;
 use super::plan::Plan;
 use super::reading::Calls;
@@ -20,7 +21,7 @@ use super::waiting::lock;
 use super::wording::refusal;
 use crate::parser::Checked;
 use crate::stream::{Follower, StreamEvent};
-use crate::{Ending, Error, ErrorKind};
+use crate::{Ending, Error, ErrorKind, Message, Segment};
 
 /// A reply whose last this many bytes are one short text over and over has got into a loop.
 const LOOP_WINDOW: usize = 16 << 10;
@@ -32,14 +33,26 @@ pub(super) enum Sign {
     Text(String),
     Withdrawn,
     Call(GoodCall),
+    Result(Box<Message>),
+    Mending(Vec<String>),
 }
 
 pub(super) struct State {
     pub follower: Follower,
     signs: VecDeque<Sign>,
+    /// The size from which a reply is mended.
+    mend_from: usize,
 }
 
 impl State {
+    /// Whether a reply of which `length` bytes have come is worth reading on, since `misfit` can be mended. A list may
+    /// well grow large.
+    fn may_be_mended(&self, misfit: &Error, length: usize) -> bool {
+        let mut steps = misfit.problems().iter().flat_map(|problem| problem.segments());
+        let may_be_large = length >= self.mend_from || steps.any(|step| matches!(step, Segment::Index(_)));
+        self.mend_from < usize::MAX && may_be_large && mend::is_local(misfit)
+    }
+
     fn pass_on_events(&mut self) {
         while let Some(event) = self.follower.next_event() {
             self.signs.extend((event == StreamEvent::Withdrawn).then_some(Sign::Withdrawn));
@@ -68,7 +81,7 @@ pub(super) struct Live(Arc<Mutex<State>>);
 impl Live {
     pub fn new(job: &Job<'_>) -> Live {
         let follower = Follower::new(job.client.settings.parser.clone(), job.schema.clone());
-        Live(Arc::new(Mutex::new(State { follower, signs: VecDeque::new() })))
+        Live(Arc::new(Mutex::new(State { follower, signs: VecDeque::new(), mend_from: mend::threshold(job) })))
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -86,10 +99,22 @@ impl Live {
         self.state().signs.extend(calls.into_iter().map(Sign::Call));
     }
 
-    /// Shows a piece of one value. Gives the error of a reply that can no longer fit.
-    fn show(&self, text: String) -> Option<Error> {
+    pub fn tell_result(&self, result: &Message) {
+        self.state().signs.push_back(Sign::Result(Box::new(result.clone())));
+    }
+
+    pub async fn tell_mending(&self, paths: Vec<String>) {
+        self.state().signs.push_back(Sign::Mending(paths));
+        self.taken().await;
+    }
+
+    /// Shows a piece of one value, which makes `length` bytes. Gives the error of a reply that can no longer fit.
+    fn show(&self, text: String, length: usize) -> Option<Error> {
         let mut state = self.state();
-        let error = state.follower.push(&text).err().or_else(|| state.follower.misfit_now_and_then());
+        let error = state.follower.push(&text).err().or_else(|| {
+            let misfit = state.follower.misfit_now_and_then()?;
+            (!state.may_be_mended(&misfit, length)).then_some(misfit)
+        });
         state.pass_on_events();
         state.signs.push_back(Sign::Text(text));
         error
@@ -109,7 +134,7 @@ impl Live {
             _ => return None,
         };
         let looping = append(seen, &text);
-        self.show(text).or(looping)
+        self.show(text, seen.len()).or(looping)
     }
 
     /// Takes a piece of an agent's turn.
@@ -140,6 +165,7 @@ impl Live {
         let (sender, mut pieces) = futures_channel::mpsc::unbounded();
         // Nobody listens once the loop has given the request up.
         request.sink = Some(Sink(Arc::new(move |piece| drop(sender.unbounded_send(piece)))));
+        self.taken().await;
         {
             let mut state = self.state();
             state.follower.restart(plan.parser.clone());

@@ -29,7 +29,9 @@ mod job;
 mod learnt;
 mod ledger;
 mod live;
+mod mend;
 mod model;
+mod origins;
 mod pace;
 mod partial;
 mod plan;
@@ -55,7 +57,7 @@ mod truth;
 mod waiting;
 mod wording;
 
-pub use agent::{Agent, AskTurn, Call, Turn, TurnEvent, TurnStream};
+pub use agent::{Agent, AgentEvent, AgentStream, AskTurn, Call, ToolOutput, Turn, TurnEvent, TurnStream};
 pub use answer::Answer;
 pub use attempt::Attempt;
 pub use batch::{Batch, Unordered};

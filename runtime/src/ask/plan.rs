@@ -119,7 +119,7 @@ impl Plan {
             return;
         }
         let is_answer = |pair: &[Message]| pair[0].role() == Role::User && pair[1].role() == Role::Assistant;
-        let opening = messages.windows(2).position(is_answer).filter(|_| is_conversation(job));
+        let opening = messages.windows(2).position(is_answer).filter(|_| is_conversation(job) && !job.is_mending);
         let at = opening.unwrap_or(messages.len().saturating_sub(1));
         let is_template = instruction.contains('\n') && !self.parser.asked.wrapped;
         match messages.get_mut(at).filter(|message| message.role() == Role::User) {
@@ -157,6 +157,14 @@ impl Plan {
             }
         }
         request
+    }
+
+    /// The messages that a refused reply answered, for a request that offers none of the job's tools.
+    pub fn as_answered(&self, job: &Job<'_>, messages: &[Message]) -> Vec<Message> {
+        match self.offer {
+            Some(_) => history::as_text(messages),
+            None => self.request(job, messages, &Refused::default()).messages,
+        }
     }
 
     /// A refused `text` and its feedback, or nothing if the caller wants no feedback.

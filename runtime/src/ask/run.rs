@@ -14,6 +14,7 @@ use super::failure::Cause;
 use super::job::Job;
 use super::ledger::Ledger;
 use super::live::Live;
+use super::origins::Accepted;
 use super::truth::decide::decide;
 use super::{recall, spans};
 use crate::Message;
@@ -79,7 +80,8 @@ async fn run(job: Job<'_>, cancel: BoxFuture<'_, ()>, live: Option<Live>) -> Res
         };
         let (messages, shown) = recall::prepare(job, &job.messages, &found)?;
         account.shown = shown;
-        let (checked, message) = decide(job, &messages, &ledger, live.as_ref(), &mut account.tally).await?;
+        let Accepted { checked, message, .. } =
+            decide(job, &messages, &ledger, live.as_ref(), &mut account.tally).await?;
         let entry = (Arc::new(checked), message);
         cache.into_iter().for_each(|(cache, key)| cache.put(key, entry.clone(), job));
         Ok(entry)

@@ -53,11 +53,14 @@ pub(crate) struct Answered {
     pub name: String,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_error: bool,
+    /// The result's text is a JSON value.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_json: bool,
 }
 
 impl Answered {
     pub fn to(call: &ToolCall, is_error: bool) -> Answered {
-        Answered { id: call.id.clone(), name: call.name.clone(), is_error }
+        Answered { id: call.id.clone(), name: call.name.clone(), is_error, is_json: false }
     }
 }
 

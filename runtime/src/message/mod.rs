@@ -10,7 +10,9 @@ use serde::{Deserialize, Serialize};
 
 pub use call::ToolCall;
 pub(crate) use call::{Answered, Native};
+#[cfg(feature = "ask")]
 pub(crate) use stored::Format;
+use stored::MessageFormat;
 
 /// Who a message is from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -49,6 +51,10 @@ pub struct Attachment {
 }
 
 impl Attachment {
+    pub(crate) fn new(media_type: String, bytes: Vec<u8>) -> Attachment {
+        Attachment { media_type, bytes: bytes.into() }
+    }
+
     /// Such as `image/png` or `application/pdf`.
     pub fn media_type(&self) -> &str {
         &self.media_type
@@ -80,7 +86,7 @@ impl fmt::Debug for Attachment {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Message {
-    format: Format,
+    format: MessageFormat,
     role: Role,
     #[serde(with = "stored::shared")]
     text: Arc<str>,
@@ -102,7 +108,16 @@ impl Message {
     /// A message with text alone.
     pub fn new(role: Role, text: impl Into<String>) -> Message {
         let (attachments, calls, answers, native, refused) = Default::default();
-        Message { format: Format, role, text: text.into().into(), attachments, calls, answers, native, refused }
+        Message {
+            format: MessageFormat::First,
+            role,
+            text: text.into().into(),
+            attachments,
+            calls,
+            answers,
+            native,
+            refused,
+        }
     }
 
     /// Standing instructions.
@@ -125,6 +140,13 @@ impl Message {
         Message { answers: Some(Answered::to(call, false)), ..Message::new(Role::Tool, text) }
     }
 
+    #[cfg(feature = "ask")]
+    pub(crate) fn rich_result(call: &ToolCall, text: String, is_json: bool, attachments: Vec<Attachment>) -> Message {
+        let format = if is_json { MessageFormat::WithJson } else { MessageFormat::First };
+        let answers = Some(Answered { is_json, ..Answered::to(call, false) });
+        Message { format, answers, attachments, ..Message::new(Role::Tool, text) }
+    }
+
     /// The result of a call that failed.
     pub fn error(call: &ToolCall, text: impl Into<String>) -> Message {
         Message { answers: Some(Answered::to(call, true)), ..Message::new(Role::Tool, text) }
@@ -140,7 +162,7 @@ impl Message {
     /// Adds an image of a media type such as `image/png`.
     #[must_use]
     pub fn with_image(mut self, media_type: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Message {
-        self.attachments.push(Attachment { media_type: media_type.into(), bytes: bytes.into().into() });
+        self.attachments.push(Attachment::new(media_type.into(), bytes.into()));
         self
     }
 
@@ -185,6 +207,11 @@ impl Message {
         self.answers.as_ref().is_some_and(|call| call.is_error)
     }
 
+    /// Whether this is a tool's result whose text is a JSON value.
+    pub fn is_json(&self) -> bool {
+        self.answers.as_ref().is_some_and(|call| call.is_json)
+    }
+
     /// What the model `origin` wants back with this turn, such as signed thinking. Empty for another model's turn.
     pub fn provider_data(&self, origin: &str) -> &[String] {
         self.native.as_ref().filter(|native| native.origin == origin).map_or(&[], |native| &native.blocks)
@@ -193,6 +220,11 @@ impl Message {
     /// Whether a tool or a model wrote it, so that no mask or fragment in it is the caller's.
     pub(crate) fn is_foreign(&self) -> bool {
         self.role == Role::Tool || !self.calls.is_empty() || self.native.is_some()
+    }
+
+    #[cfg(feature = "ask")]
+    pub(crate) fn with_attachments(self, attachments: Vec<Attachment>) -> Message {
+        Message { attachments, ..self }
     }
 
     /// The same message with another text.

@@ -3,25 +3,52 @@
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-/// The version of a stored format. It is written first, so that a newer one is told before its unknown fields are.
+fn too_new<E: Error>(found: u32, known: u32) -> E {
+    E::custom(format!("this has format {found}, and this release reads format {known}; upgrade llm-output"))
+}
+
+/// The version of a saved message: the lowest that can hold it. It is written first, so that a newer one is told
+/// before its unknown fields are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Format;
+pub(super) enum MessageFormat {
+    First = 1,
+    WithJson = 2,
+}
 
-const VERSION: u32 = 1;
-
-impl Serialize for Format {
+impl Serialize for MessageFormat {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        VERSION.serialize(serializer)
+        (*self as u32).serialize(serializer)
     }
 }
 
+impl<'de> Deserialize<'de> for MessageFormat {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<MessageFormat, D::Error> {
+        match u32::deserialize(deserializer)? {
+            1 => Ok(MessageFormat::First),
+            2 => Ok(MessageFormat::WithJson),
+            other => Err(too_new(other, 2)),
+        }
+    }
+}
+
+/// The same for a line of a recording.
+#[cfg(feature = "ask")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Format;
+
+#[cfg(feature = "ask")]
+impl Serialize for Format {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        1u32.serialize(serializer)
+    }
+}
+
+#[cfg(feature = "ask")]
 impl<'de> Deserialize<'de> for Format {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Format, D::Error> {
         match u32::deserialize(deserializer)? {
-            VERSION => Ok(Format),
-            other => Err(D::Error::custom(format!(
-                "this has format {other}, and this release reads format {VERSION}; upgrade llm-output"
-            ))),
+            1 => Ok(Format),
+            other => Err(too_new(other, 1)),
         }
     }
 }

@@ -46,6 +46,15 @@ async fn calls_that_may_overlap_run_concurrently_and_errors_go_back() {
 }
 
 #[test]
+fn an_unknown_argument_of_a_native_call_runs_nothing() {
+    let first = calling(&[("delete_file", r#"{"path": "a.txt", "dry_run": true}"#)]);
+    let script = Scripted::new([first, Reply::new(BOLT)]).with_tools();
+    let never = async |tool: Files| -> Result<String, String> { panic!("{tool:?} was run") };
+    Client::new(script.clone()).ask::<Part>("a").tools(never).wait().unwrap();
+    assert!(script.requests()[1].messages()[2].text().contains("dry_run"));
+}
+
+#[test]
 fn every_failure_hands_back_a_history_that_resumes() {
     let costly = || reading("a").with_tokens(50, 10);
     let script = || Scripted::new([costly(), costly()]).then_fail(ModelError::new(Kind::Quota, "spent")).with_tools();
@@ -142,7 +151,7 @@ fn a_history_of_format_1_opens_whole() {
 #[test]
 fn what_is_no_saved_message_is_told() {
     let rows = [
-        (r#"{"format": 2, "role": "user", "parts": []}"#, "format 2"),
+        (r#"{"format": 3, "role": "user", "parts": []}"#, "format 3"),
         (r#"{"role": "user", "content": "Hi."}"#, "content"),
         (r#"{"format": 1, "role": "critic", "text": ""}"#, "critic"),
         (r#"{"format": 1, "role": "user", "text": "", "attachments": [{"media_type": "a", "base64": "?"}]}"#, "Base64"),

@@ -5,6 +5,8 @@ mod agents;
 mod batches;
 mod bounds;
 mod dialects;
+mod lasting;
+mod mending;
 mod order;
 mod parts;
 mod rounds;

@@ -37,11 +37,16 @@ fn contact() -> Value {
 
 /// Whether `second` is taken after `first`, which a validator refuses if the schema does not.
 fn is_taken(schema: &Value, first: impl Into<Reply>, second: &Value) -> bool {
-    let schema: Schema = schema.to_string().parse().unwrap();
-    let script = Scripted::new([first.into(), second.to_string().into()]);
-    let ask = Client::new(script.clone()).max_requests(2).ask_with::<Value>(&schema, "a");
-    let outcome =
-        ask.validate(|_| std::future::ready(if script.requests().len() == 1 { Err("no") } else { Ok(()) })).wait();
+    let (schema, first): (Schema, Reply) = (schema.to_string().parse().unwrap(), first.into());
+    let [outcome, with_mending] = [usize::MAX, 0].map(|mend_from| {
+        let script = Scripted::new([first.clone(), second.to_string().into()]);
+        let ask = Client::new(script.clone()).max_requests(2).mend_from(mend_from).ask_with::<Value>(&schema, "a");
+        ask.validate(|_| std::future::ready(if script.requests().len() == 1 { Err("no") } else { Ok(()) })).wait()
+    });
+    if let (Err(_), Ok(mended)) = (&outcome, &with_mending) {
+        assert!(mended.value() != second && !mended.attempts()[1].mended_paths().is_empty(), "{second}");
+    }
+    assert!(outcome.is_err() || with_mending.is_ok(), "{second}");
     if let Err(error) = &outcome {
         assert!(error.kind() == AskErrorKind::Unfit && error.to_string().contains("expected the whole"), "{error}");
     }

@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use serde::Serialize;
 
+use super::output::ToolOutput;
 use crate::ask::tools::{GoodCall, Tools};
 use crate::message::ToolCall;
 use crate::{Error, Message, Repair};
@@ -67,6 +68,11 @@ impl<C> Call<C> {
     /// The message that gives this call its result.
     pub fn result(&self, text: impl Into<String>) -> Message {
         Message::result(&self.call, text)
+    }
+
+    /// The same for a result that is JSON or has an image.
+    pub fn output(&self, output: ToolOutput) -> Message {
+        output.answering(&self.call)
     }
 
     /// The message that tells the model that this call failed.

@@ -4,6 +4,7 @@ use futures_util::future::{BoxFuture, join_all};
 use tracing::Instrument;
 
 use crate::Message;
+use crate::ask::live::Live;
 use crate::ask::reading::NOT_RUN;
 use crate::ask::spans;
 use crate::ask::tools::GoodCall;
@@ -25,17 +26,18 @@ pub(super) struct Executor<'a> {
 }
 
 impl Executor<'_> {
-    async fn run_one(&self, call: &GoodCall, result: &mut Message) {
+    async fn run_one(&self, call: &GoodCall, result: &mut Message, live: Option<&Live>) {
         let span = spans::of_tool(&call.call);
         *result = Message::error(&call.call, INTERRUPTED);
         *result = span.in_scope(|| (self.handler)(call)).instrument(span.clone()).await;
         if result.is_error() {
             spans::record_error(&span, "tool_error");
         }
+        live.into_iter().for_each(|live| live.tell_result(result));
     }
 
     /// Adds a result for each call to `history`. They are all there whenever this is dropped.
-    pub async fn run(&self, calls: &[GoodCall], history: &mut Vec<Message>) {
+    pub async fn run(&self, calls: &[GoodCall], history: &mut Vec<Message>, live: Option<&Live>) {
         let first = history.len();
         history.extend(calls.iter().map(|good| Message::error(&good.call, NOT_STARTED)));
         let is_concurrent: Vec<bool> = calls.iter().map(&self.is_concurrent).collect();
@@ -44,7 +46,7 @@ impl Executor<'_> {
             let mut group: Vec<(&GoodCall, &mut Message)> = open.by_ref().take(group.len()).collect();
             let mut running = Vec::new();
             for (call, result) in &mut group {
-                running.push(self.run_one(call, result));
+                running.push(self.run_one(call, result, live));
             }
             join_all(running).await;
             if group.iter().any(|(_, result)| result.is_error()) {
@@ -53,6 +55,7 @@ impl Executor<'_> {
         }
         for (good, result) in open {
             *result = Message::error(&good.call, NOT_RUN);
+            live.into_iter().for_each(|live| live.tell_result(result));
         }
     }
 }

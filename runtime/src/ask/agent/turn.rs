@@ -200,6 +200,12 @@ pub enum TurnEvent<C, R> {
     Text(String),
     /// A finished and checked call, which may be run at once.
     Call(Call<C>),
+    /// Only these places of the final answer are asked for again.
+    #[non_exhaustive]
+    Mending {
+        /// Such as `lines[137].qty`.
+        paths: Vec<String>,
+    },
     /// The whole turn, as the last event. Its calls are those that were told already.
     Done(Box<Answer<Turn<C, R>>>),
 }
@@ -238,7 +244,8 @@ impl<C, R> Stream for TurnStream<'_, C, R> {
                     let call = Call::new(&stream.tools, &good).map(TurnEvent::Call);
                     Some(call.map_err(|error| AskError::new(Cause::Reply(error), Vec::new())))
                 }
-                Step::Sign(Sign::Withdrawn) => continue,
+                Step::Sign(Sign::Mending(paths)) => Some(Ok(TurnEvent::Mending { paths })),
+                Step::Sign(Sign::Withdrawn | Sign::Result(_)) => continue,
                 Step::End(outcome) => outcome.map(|outcome| outcome.map(|answer| TurnEvent::Done(answer.into()))),
             });
         }

@@ -1,26 +1,20 @@
-//! The whole loop of an agent: turns and their calls, until the final answer.
+//! The whole loop of an agent, as a caller sets it up.
 
 use std::fmt::{self, Display};
 
-use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use futures_util::{FutureExt, TryFutureExt};
 use serde::de::DeserializeOwned;
-use tracing::{Instrument, Span};
 
+use super::events::AgentStream;
 use super::execute::{Executor, Handler};
-use super::turn::next_turn;
-use crate::ask::answer::{Account, Answer};
+use super::output::ToolOutput;
+use super::running::{Running, Shorten};
+use crate::ask::answer::Answer;
 use crate::ask::call::Ask;
 use crate::ask::error::AskError;
-use crate::ask::failure::{AskErrorKind, Cause};
-use crate::ask::job::Job;
-use crate::ask::ledger::Ledger;
-use crate::ask::reading::Read;
-use crate::ask::rounds::Rounds;
-use crate::ask::run::Found;
-use crate::ask::spans;
+use crate::ask::live::{Followed, Live};
 use crate::ask::tools::Tools;
-use crate::parser::Checked;
 use crate::{LlmOutput, Message, Objection};
 
 const USUAL_TURNS: usize = 16;
@@ -55,12 +49,37 @@ impl<'a, T> Ask<'a, T> {
 
     /// As [`Ask::tools`], with tools that may be known only at run time.
     pub fn tools_with<C: 'a, Pending, E>(
-        mut self,
+        self,
         tools: &Tools<C>,
         handler: impl Fn(C) -> Pending + Send + Sync + 'a,
     ) -> Agent<'a, T, C>
     where
         Pending: Future<Output = Result<String, E>> + Send + 'a,
+        E: Display,
+    {
+        self.rich_tools_with(tools, move |tool| handler(tool).map_ok(ToolOutput::text))
+    }
+
+    /// As [`Ask::tools`], with a handler whose results may be JSON or have images.
+    pub fn rich_tools<C: LlmOutput, Pending, E>(
+        self,
+        handler: impl Fn(C) -> Pending + Send + Sync + 'a,
+    ) -> Agent<'a, T, C>
+    where
+        Pending: Future<Output = Result<ToolOutput, E>> + Send + 'a,
+        E: Display,
+    {
+        self.rich_tools_with(&Tools::of(), handler)
+    }
+
+    /// As [`Ask::rich_tools`], with tools that may be known only at run time.
+    pub fn rich_tools_with<C: 'a, Pending, E>(
+        mut self,
+        tools: &Tools<C>,
+        handler: impl Fn(C) -> Pending + Send + Sync + 'a,
+    ) -> Agent<'a, T, C>
+    where
+        Pending: Future<Output = Result<ToolOutput, E>> + Send + 'a,
         E: Display,
     {
         self.job.tools = Some(tools.set.clone());
@@ -70,24 +89,25 @@ impl<'a, T> Ask<'a, T> {
             let call = good.call.clone();
             let run = async move { pending.map_err(|error| error.to_string())?.await.map_err(|why| why.to_string()) };
             run.map(move |outcome| match outcome {
-                Ok(text) => Message::result(&call, text),
+                Ok(output) => output.answering(&call),
                 Err(why) => Message::error(&call, why),
             })
             .boxed()
         });
         let executor = Executor { handler, is_concurrent: Box::new(|_| false) };
-        Agent { ask: self, tools: tools.clone(), executor, max_turns: USUAL_TURNS }
+        Agent { ask: self, tools: tools.clone(), executor, shorten: None, max_turns: USUAL_TURNS }
     }
 }
 
-/// A call with tools that has not been made yet. Await it or [`wait`](Agent::wait) for it.
+/// A call with tools that has not been made yet. Await it, [`wait`](Agent::wait) for it or [`stream`](Agent::stream) it.
 ///
 /// The client's deadline and token budget cover all its turns and tools. The answer and the error both have the history.
-#[must_use = "nothing is sent until the agent is awaited or waited for"]
+#[must_use = "nothing is sent until the agent is awaited, waited for or streamed"]
 pub struct Agent<'a, T, C> {
     ask: Ask<'a, T>,
     tools: Tools<C>,
     executor: Executor<'a>,
+    shorten: Option<Shorten<'a>>,
     max_turns: usize,
 }
 
@@ -99,6 +119,14 @@ impl<'a, T: DeserializeOwned + 'a, C: 'a> Agent<'a, T, C> {
         let tools = self.tools.clone();
         self.executor.is_concurrent = Box::new(move |good| tools.make(good).is_ok_and(|tool| may_overlap(&tool)));
         self
+    }
+
+    /// Chooses what is sent of the history before each turn, such as its start and its last messages. The history of
+    /// the answer or the error stays whole.
+    ///
+    /// A call is never parted from its result: if you keep one of them, the other is sent too.
+    pub fn before_turn(self, shorten: impl Fn(&[Message]) -> Vec<Message> + Send + Sync + 'a) -> Agent<'a, T, C> {
+        Agent { shorten: Some(Box::new(shorten)), ..self }
     }
 
     /// The most turns of the model: 16 by default, and at least 1. The calls of the last one are still run.
@@ -131,76 +159,36 @@ impl<'a, T: DeserializeOwned + 'a, C: 'a> Agent<'a, T, C> {
     /// Runs the agent and blocks this thread until it ends.
     ///
     /// # Errors
-    /// As a [turn](super::AskTurn::wait) does, and with [`AskErrorKind::Exhausted`] at the end of its turns or tokens.
+    /// As a [turn](super::AskTurn::wait) does, and with [`Exhausted`](crate::ask::AskErrorKind::Exhausted) at the end of its turns or tokens.
     pub fn wait(self) -> Result<Answer<T>, AskError> {
         pollster::block_on(self)
     }
+
+    /// Runs the agent, and tells of its text, each call, each result and the answer as they come.
+    pub fn stream(self) -> AgentStream<'a, T, C> {
+        let live = Live::new(&self.ask.job);
+        let tools = self.tools.clone();
+        AgentStream { followed: Followed::new(self.start(Some(live.clone())), live), tools }
+    }
+
+    fn start(self, live: Option<Live>) -> BoxFuture<'a, Result<Answer<T>, AskError>> {
+        let Agent { ask, executor, shorten, max_turns, .. } = self;
+        let running = Running { job: ask.job, executor, shorten, max_turns, live };
+        running.start(ask.cancel).map(|found| found?.typed()).boxed()
+    }
 }
 
-impl<'a, T: DeserializeOwned + 'a, C> IntoFuture for Agent<'a, T, C> {
+impl<'a, T: DeserializeOwned + 'a, C: 'a> IntoFuture for Agent<'a, T, C> {
     type Output = Result<Answer<T>, AskError>;
     type IntoFuture = BoxFuture<'a, Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        let span = spans::of_agent(&self.ask.job);
-        let run = Run { job: self.ask.job, executor: self.executor, max_turns: self.max_turns };
-        run.bounded(self.ask.cancel, span.clone()).instrument(span).map(|found| found?.typed()).boxed()
+        self.start(None)
     }
 }
 
 impl<T, C> fmt::Debug for Agent<'_, T, C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Agent").field("ask", &self.ask).field("max_turns", &self.max_turns).finish_non_exhaustive()
-    }
-}
-
-/// An [`Agent`] with its types erased.
-struct Run<'a> {
-    job: Job<'a>,
-    executor: Executor<'a>,
-    max_turns: usize,
-}
-
-impl Run<'_> {
-    /// Whenever this is dropped, every call in `history` has a result.
-    async fn turns(&self, ledger: &Ledger, history: &mut Vec<Message>) -> Result<(Checked, Message), Cause> {
-        for turn in 0..self.max_turns {
-            // The tools' results so far are a source for quoted values.
-            let job = &Job { messages: history.clone(), ..self.job.clone() };
-            if turn > 0 && ledger.tokens_left() == Some(0) {
-                return Err(Cause::of(AskErrorKind::Exhausted, "the token budget was spent before the final answer"));
-            }
-            let (read, message) =
-                next_turn(Rounds::new(job, &job.client, ledger, None).seeded(0), job, history).await?;
-            history.push(message.clone());
-            let calls = match read {
-                Read::Value(checked) => return Ok((checked, message)),
-                Read::Calls(calls) => calls,
-            };
-            self.executor.run(&calls, history).await;
-        }
-        Err(Cause::of(
-            AskErrorKind::Exhausted,
-            format!("the limit of {} turns came before the final answer", self.max_turns),
-        ))
-    }
-
-    async fn bounded(self, cancel: BoxFuture<'_, ()>, span: Span) -> Result<Found, AskError> {
-        let (ledger, mut history) = (Ledger::open(&self.job.client, &self.job.away), self.job.messages.clone());
-        let outcome = ledger.bounded(cancel, self.turns(&ledger, &mut history)).await;
-        let attempts = ledger.close(&self.job.client, outcome.as_ref().err());
-        match outcome {
-            Ok((checked, message)) => Ok(Found {
-                checked: checked.into(),
-                message,
-                account: Account { attempts, history, ..Account::default() },
-            }),
-            Err(cause) => {
-                spans::record_error(&span, cause.kind().name());
-                let mut error = AskError::new(cause, attempts);
-                error.history = history;
-                Err(error)
-            }
-        }
     }
 }

@@ -39,15 +39,20 @@ fn text_block(message: &Message) -> Option<Object> {
     (!message.text().trim().is_empty()).then(|| object! {"type": "text", "text": message.text()})
 }
 
-fn plain(message: &Message) -> Object {
+/// The files of a message, and then its text.
+fn blocks_of(message: &Message) -> Vec<Object> {
     let block = |attachment: &Attachment| {
         let source = json!({"type": "base64", "media_type": attachment.media_type(), "data": base64(attachment)});
         object! {"type": if is_pdf(attachment) { "document" } else { "image" }, "source": source}
     };
+    message.attachments().iter().map(block).chain(text_block(message)).collect()
+}
+
+fn plain(message: &Message) -> Object {
     let turn = object! {"role": message.role().name()};
     match message.attachments() {
         [] => turn.with("content", message.text()),
-        attachments => turn.with("content", listed(attachments.iter().map(block).chain(text_block(message)))),
+        _ => turn.with("content", blocks_of(message)),
     }
 }
 
@@ -76,7 +81,8 @@ fn result(result: &Message) -> Object {
     let (id, is_error) = (result.call_id().map(|id| portable_id(id, is_id)), result.is_error().then_some(true));
     // An error may not be empty.
     let text = if result.is_error() && result.text().is_empty() { "Error" } else { result.text() };
-    object! {"type": "tool_result", "tool_use_id": id, "is_error": is_error, "content": text}
+    let block = object! {"type": "tool_result", "tool_use_id": id, "is_error": is_error};
+    if result.attachments().is_empty() { block.with("content", text) } else { block.with("content", blocks_of(result)) }
 }
 
 /// The system messages as a text, or as blocks if other calls share the first of them.

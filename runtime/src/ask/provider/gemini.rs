@@ -41,10 +41,36 @@ fn thinking(model: &str, effort: &str) -> Object {
     }
 }
 
+fn file_part(file: &Attachment) -> Object {
+    object! {"inlineData": json!({"mimeType": file.media_type(), "data": base64(file)})}
+}
+
+/// A tool's result. Gemini reads a `$ref` in it as the name of a file, so JSON that has one goes as text.
+fn function_response(result: &Message, id: Option<&Json<'_>>, has_files_inside: bool) -> Object {
+    let key = if result.is_error() { "error" } else { "output" };
+    let response = match Json::parse(result.text()) {
+        Some(json) if result.is_json() && !result.text().contains("\"$ref\"") => Object::default().with(key, json),
+        _ => Object::default().with(key, result.text()),
+    };
+    let files = if has_files_inside { result.attachments() } else { &[] };
+    let parts = listed(files.iter().map(file_part));
+    object! {"functionResponse": object! {"id": id, "name": result.tool_name(), "response": response, "parts": parts}}
+}
+
+/// The results of one turn. Early models take their files only beside them.
+fn result_parts(model: &str, results: &[Message], ids: &[Json<'_>]) -> Vec<Object> {
+    let is_early = is_early(model);
+    let response = |(at, result): (usize, &Message)| function_response(result, ids.get(at), !is_early);
+    let mut parts: Vec<Object> = results.iter().enumerate().map(response).collect();
+    if is_early {
+        parts.extend(results.iter().flat_map(Message::attachments).map(file_part));
+    }
+    parts
+}
+
 fn plain_parts(message: &Message) -> Vec<Object> {
-    let part = |file: &Attachment| object! {"inlineData": json!({"mimeType": file.media_type(), "data": base64(file)})};
     let text = (!message.text().is_empty()).then(|| object! {"text": message.text()});
-    message.attachments().iter().map(part).chain(text).collect()
+    message.attachments().iter().map(file_part).chain(text).collect()
 }
 
 /// The model's parts as they came, with the calls as the history has them.
@@ -69,14 +95,10 @@ fn contents(sending: &Sending<'_>, messages: &[Message]) -> Vec<Object> {
     let mut ids: Vec<Json<'_>> = Vec::new();
     let mut contents = Vec::new();
     for group in turns(messages) {
-        let response = |(at, result): (usize, &Message)| {
-            let response = json!({if result.is_error() { "error" } else { "output" }: result.text()});
-            object! {"functionResponse": object! {"id": ids.get(at), "name": result.tool_name(), "response": response}}
-        };
         contents.push(match group[0].role() {
             Role::System | Role::User => object! {"role": "user", "parts": plain_parts(&group[0])},
             Role::Assistant => object! {"role": "model", "parts": model_parts(sending, &group[0])},
-            Role::Tool => object! {"role": "user", "parts": listed(group.iter().enumerate().map(response))},
+            Role::Tool => object! {"role": "user", "parts": result_parts(sending.model, group, &ids)},
         });
         let calls = sending.blocks(&group[0]).into_iter().map(|part| part.get("functionCall"));
         ids = calls.filter(|call| !call.is_null()).map(|call| call.get("id")).collect();

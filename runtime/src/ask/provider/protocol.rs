@@ -137,6 +137,26 @@ pub(super) fn system_text(messages: &[Message]) -> Result<Option<String>, ModelE
     Ok(system().map(|message| message.text().to_owned()).reduce(|all, next| all + "\n\n" + &next))
 }
 
+/// `messages` for a protocol whose results are only text: their files follow in a user's message.
+pub(super) fn with_files_after_results(messages: &[Message]) -> Vec<Message> {
+    let mut all = Vec::new();
+    for group in messages.chunk_by(|a, b| a.role() == Role::Tool && b.role() == Role::Tool) {
+        let has_files = |message: &&Message| message.role() == Role::Tool && !message.attachments().is_empty();
+        let told = |result: &Message| {
+            format!("{} from {}", result.attachments().len(), result.tool_name().unwrap_or_default())
+        };
+        let sources: Vec<String> = group.iter().filter(has_files).map(told).collect();
+        if sources.is_empty() {
+            all.extend_from_slice(group);
+            continue;
+        }
+        all.extend(group.iter().map(|result| result.clone().with_attachments(Vec::new())));
+        let text = format!("These files are a part of the tools' results above, in order: {}.", sources.join(", "));
+        all.push(Message::user(text).with_attachments(group.iter().flat_map(Message::attachments).cloned().collect()));
+    }
+    all
+}
+
 /// A result for protocols that have no flag for a failure.
 pub(super) fn result_text(result: &Message) -> Cow<'_, str> {
     if result.is_error() { format!("Error: {}", result.text()).into() } else { result.text().into() }

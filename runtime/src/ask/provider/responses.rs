@@ -1,6 +1,6 @@
 //! OpenAI's Responses API, which Azure serves too.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::caching::{Marks, Style};
 use super::draft::{Draft, Usage};
@@ -61,18 +61,23 @@ fn is_commentary(item: Json<'_>) -> bool {
     item.get("phase").text() == "commentary"
 }
 
-fn plain(message: &Message) -> Object {
+/// The text of a message or of a tool's result, or its parts if it has files.
+fn content(message: &Message) -> Value {
     let part = |attachment: &Attachment| match is_pdf(attachment) {
         true => json!({"type": "input_file", "filename": "document.pdf", "file_data": data_url(attachment)}),
         false => json!({"type": "input_image", "image_url": data_url(attachment)}),
     };
-    let content = match message.attachments() {
-        [] => json!(message.text()),
-        all => all.iter().map(part).chain([json!({"type": "input_text", "text": message.text()})]).collect(),
-    };
+    let text = result_text(message);
+    match message.attachments() {
+        [] => json!(text),
+        all => all.iter().map(part).chain([json!({"type": "input_text", "text": text})]).collect(),
+    }
+}
+
+fn plain(message: &Message) -> Object {
     // llama.cpp tells the model's turn by its type alone.
     let kind = (message.role() == Role::Assistant).then_some("message");
-    object! {"type": kind, "role": message.role().name(), "content": content}
+    object! {"type": kind, "role": message.role().name(), "content": content(message)}
 }
 
 /// The model's items as they came, with the calls as the history has them.
@@ -132,7 +137,7 @@ impl Protocol for Responses {
             Role::Assistant => assistant(sending, message),
             Role::Tool => {
                 let id = message.call_id().map(|id| portable_id(id, is_id));
-                vec![object! {"type": "function_call_output", "call_id": id, "output": result_text(message)}]
+                vec![object! {"type": "function_call_output", "call_id": id, "output": content(message)}]
             }
         };
         let format = |spec: &ToolSpec| {

@@ -52,7 +52,7 @@ fn variants_of<C: LlmOutput>() -> Variants {
     }
     let variants = match C::llm_schema().flaw() {
         Some(flaw) => Err(flaw.to_string()),
-        None => variants::split(C::KEYS, &|generator| generator.root_schema_for::<C>()),
+        None => variants::split(C::KEYS, &crate::schema::own::root_schema::<C>),
     };
     lock(&KNOWN).insert(TypeId::of::<C>(), variants.clone());
     variants

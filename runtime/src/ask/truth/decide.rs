@@ -10,8 +10,8 @@ use crate::ask::failure::{AskErrorKind, Cause};
 use crate::ask::job::Job;
 use crate::ask::ledger::Ledger;
 use crate::ask::live::Live;
+use crate::ask::origins::Accepted;
 use crate::ask::rounds::Rounds;
-use crate::parser::Checked;
 
 /// The seeds of two samples are this far apart, so that asking again does not make one repeat the other.
 const SEEDS_APART: u32 = 101;
@@ -36,7 +36,7 @@ pub(in crate::ask) async fn decide(
     ledger: &Ledger,
     live: Option<&Live>,
     tally: &mut Tally,
-) -> Result<(Checked, Message), Cause> {
+) -> Result<Accepted, Cause> {
     let first = ask_one(job, &job.client, messages, ledger, live, tally).await;
     let Err(mut cause) = first else { return first };
     let is_first_lasting = is_lasting(&cause);
@@ -64,7 +64,7 @@ async fn ask_one(
     ledger: &Ledger,
     live: Option<&Live>,
     tally: &mut Tally,
-) -> Result<(Checked, Message), Cause> {
+) -> Result<Accepted, Cause> {
     match job.truth.votes {
         1 => sample(job, client, messages, ledger, live).await,
         _ => vote(job, client, messages, ledger, tally).await,
@@ -88,7 +88,7 @@ async fn sample(
     messages: &[Message],
     ledger: &Ledger,
     live: Option<&Live>,
-) -> Result<(Checked, Message), Cause> {
+) -> Result<Accepted, Cause> {
     if wants_likeliest(job, client) {
         match Rounds::new(job, &client.clone().temperature(0.0), ledger, live).value(messages).await {
             // A gateway may have a hosted model behind it.
@@ -106,7 +106,7 @@ async fn vote(
     messages: &[Message],
     ledger: &Ledger,
     tally: &mut Tally,
-) -> Result<(Checked, Message), Cause> {
+) -> Result<Accepted, Cause> {
     let truth = &job.truth;
     let is_enough =
         |count: &usize| 2 * count > truth.votes && *count as f64 / truth.votes as f64 >= truth.min_agreement;
@@ -120,9 +120,9 @@ async fn vote(
             started += 1;
         }
         match running.next().await {
-            Some(Ok((checked, message))) => {
-                poll.add(checked.view().json(0), &truth.left_out);
-                values.push((checked, message));
+            Some(Ok(accepted)) => {
+                poll.add(accepted.checked.view().json(0), &truth.left_out);
+                values.push(accepted);
             }
             Some(Err(cause)) if ends_all(&cause) || is_lasting(&cause) => {
                 return Err(cause);

@@ -1,12 +1,12 @@
 //! A list from a document that is too long for one request.
 
 use std::fmt;
-use std::ops::Range;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use serde::de::DeserializeOwned;
 
+use super::context::Stretch;
 use super::extraction::{Extraction, FailedPart, Incomplete};
 use super::merge::Item;
 use super::parts::{self, Joined, Kept, Parts, Share};
@@ -18,6 +18,9 @@ use crate::{LlmOutput, Message, Schema};
 
 /// About 1,000 tokens, which leaves room for the answer in a small model's context.
 const PART_SIZE: usize = 4000;
+/// What marks the headings and the header that a part is given.
+const CONTEXT: &str = "Context from earlier in the document. It only explains the text, so take no item from it:";
+const TEXT: &str = "The text:";
 
 type Adjust<'a, T> = Box<dyn Fn(Ask<'a, Vec<T>>) -> Ask<'a, Vec<T>> + Send + Sync + 'a>;
 
@@ -118,19 +121,21 @@ impl<'a, T: DeserializeOwned + Send + 'a> AskLong<'a, T> {
         pollster::block_on(self)
     }
 
-    fn ask(&self, part: &Range<usize>) -> Ask<'a, Vec<T>> {
-        let text = &self.document[part.clone()];
+    fn ask(&self, stretch: &Stretch) -> Ask<'a, Vec<T>> {
+        let part = &self.document[stretch.part.clone()];
+        let context = stretch.context_text(self.document);
+        let text = if context.is_empty() { part.to_owned() } else { format!("{CONTEXT}\n{context}\n\n{TEXT}\n{part}") };
         let instruction = Some(&self.instruction).filter(|text| !text.is_empty()).map(Message::system);
         let messages: Vec<Message> = instruction.into_iter().chain([Message::user(text)]).collect();
         let ask = self.client.ask_with(&self.schema, messages);
-        self.adjust.iter().fold(ask, |ask, adjust| adjust(ask)).source(text)
+        self.adjust.iter().fold(ask, |ask, adjust| adjust(ask)).source(stretch.source(self.document))
     }
 
     async fn run(mut self) -> Result<Extraction<T>, Incomplete<T>> {
         let overlap = self.overlap.unwrap_or(self.part_size / 10).min(self.part_size / 2);
         let stretches = parts::split(self.document, self.part_size, overlap);
         let kept = std::mem::take(&mut self.kept).of_task((self.document, &self.instruction, self.schema.to_string()));
-        let ask = |part: &Range<usize>| self.ask(part).untyped(None);
+        let ask = |stretch: &Stretch| self.ask(stretch).untyped(None);
         let parts = Parts { document: self.document, ask: &ask, concurrency: self.concurrency };
         typed(parts.join(stretches, kept).await)
     }

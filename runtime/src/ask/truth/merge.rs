@@ -27,6 +27,9 @@ pub(super) struct Entry {
     /// For an item with no quotes: where its strings and numbers seem to stand.
     #[serde(skip)]
     pub guesses: Vec<Quote>,
+    /// How many values it has that are not null.
+    #[serde(skip)]
+    pub scalars: usize,
     pub part: Range<usize>,
 }
 
@@ -58,19 +61,35 @@ impl<T> Item<T> {
 }
 
 impl Entry {
-    fn places(&self) -> &[Quote] {
+    fn all_places(&self) -> &[Quote] {
         if self.quotes.is_empty() { &self.guesses } else { &self.quotes }
+    }
+
+    /// Its places in the part itself. A heading's date may be in every item, and tells nothing of where one is.
+    fn places(&self) -> impl Iterator<Item = &Quote> {
+        self.all_places().iter().filter(|quote| self.part.start <= quote.span.start)
+    }
+
+    fn is_placed(&self) -> bool {
+        self.places().next().is_some()
+    }
+
+    /// Whether the model took it from the context, which an earlier part holds.
+    fn is_of_context(&self) -> bool {
+        // With no quotes, one word of a heading may be all that is found of a real item.
+        let is_found_whole = || self.guesses.len() >= self.scalars;
+        !self.is_placed() && !self.all_places().is_empty() && (!self.quotes.is_empty() || is_found_whole())
     }
 
     /// Whether all that is known of its place lies in `range`.
     fn lies_in(&self, range: &Range<usize>) -> bool {
         let is_inside = |quote: &Quote| range.start <= quote.span.start && quote.span.end <= range.end;
-        !self.places().is_empty() && self.places().iter().all(is_inside)
+        self.is_placed() && self.places().all(is_inside)
     }
 
     /// How much of the document it quotes.
     fn reach(&self) -> usize {
-        self.places().iter().map(|quote| quote.span.len()).sum()
+        self.places().map(|quote| quote.span.len()).sum()
     }
 
     /// Whether each of its places lies within one of `other` for the same field. A border may have cut the rest off.
@@ -79,16 +98,18 @@ impl Entry {
         let holds = |outer: &Quote, inner: &Quote| {
             outer.span.start <= inner.span.start && inner.span.end <= outer.span.end && field(outer) == field(inner)
         };
-        let is_held = |inner: &Quote| other.places().iter().any(|outer| holds(outer, inner));
-        !self.places().is_empty() && self.places().iter().all(is_held)
+        let is_held = |inner: &Quote| other.places().any(|outer| holds(outer, inner));
+        self.is_placed() && self.places().all(is_held)
     }
 }
 
-/// Which of a part's entries are new. A model may repeat an item more often than the text has it.
-pub(super) fn firsts(entries: &[&Entry]) -> Vec<bool> {
+/// Which of a part's entries are new. A model may repeat an item more often than the text has it, or take one from
+/// the context.
+pub(super) fn firsts<'e>(entries: &[&'e Entry]) -> Vec<bool> {
     let mut seen = HashSet::new();
     let spans = |entry: &Entry| entry.quotes.iter().map(Quote::span).collect::<Vec<_>>();
-    entries.iter().map(|entry| entry.quotes.is_empty() || seen.insert((&entry.identity, spans(entry)))).collect()
+    let mut is_first = |entry: &'e Entry| entry.quotes.is_empty() || seen.insert((&entry.identity, spans(entry)));
+    entries.iter().map(|entry| !entry.is_of_context() && is_first(entry)).collect()
 }
 
 /// The lists of two neighbouring parts, and the text that they share.
@@ -116,7 +137,7 @@ impl Seam<'_> {
         let earlier = by_identity(&self.earlier, |entry| entry.quotes.is_empty());
         let later = by_identity(&self.later, |entry| entry.quotes.is_empty());
         let shared_count = |entries: &[&Entry], positions: &[usize]| {
-            let is_placed = positions.iter().all(|at| !entries[*at].guesses.is_empty());
+            let is_placed = positions.iter().all(|at| entries[*at].is_placed());
             is_placed.then(|| positions.iter().filter(|at| entries[**at].lies_in(&self.shared)).count())
         };
         let is_unclear = |(identity, positions): (&&str, &Vec<usize>)| {
@@ -156,7 +177,7 @@ impl Seam<'_> {
     fn add_pieces(&self, twins: &mut Vec<Twins>) {
         let (paired_earlier, paired_later): (HashSet<usize>, HashSet<usize>) = twins.iter().copied().unzip();
         let touches = |entry: &Entry| {
-            entry.places().iter().any(|quote| quote.span.start < self.shared.end && self.shared.start < quote.span.end)
+            entry.places().any(|quote| quote.span.start < self.shared.end && self.shared.start < quote.span.end)
         };
         let mut open: Vec<usize> = (0..self.earlier.len()).collect();
         open.retain(|at| !paired_earlier.contains(at) && touches(self.earlier[*at]));

@@ -1,5 +1,7 @@
 //! From a valid value to a true one: sources, votes, a second model, and long documents.
 
+#[cfg(feature = "split")]
+mod context;
 pub(super) mod decide;
 #[cfg(feature = "split")]
 pub(super) mod extraction;

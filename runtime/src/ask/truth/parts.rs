@@ -9,13 +9,14 @@ use futures_util::future::BoxFuture;
 use futures_util::{StreamExt, stream};
 use text_splitter::{ChunkConfig, TextSplitter};
 
+use super::context::{Stretch, with_context};
 use super::extraction::FailedPart;
 use super::merge::{self, Entry, Seam};
 use crate::Quote;
 use crate::ask::attempt::Attempt;
 use crate::ask::error::AskError;
 use crate::ask::run::Found;
-use crate::fit::SourceText;
+use crate::fit::{SourceText, Value, View};
 use crate::parser::Checked;
 
 /// What one stretch of the document gave.
@@ -48,7 +49,7 @@ pub(super) struct Joined {
     pub kept: Kept,
 }
 
-pub(super) type AskPart<'p, 'a> = &'p (dyn Fn(&Range<usize>) -> BoxFuture<'a, Result<Found, AskError>> + Sync);
+pub(super) type AskPart<'p, 'a> = &'p (dyn Fn(&Stretch) -> BoxFuture<'a, Result<Found, AskError>> + Sync);
 
 pub(super) struct Parts<'p, 'a> {
     pub document: &'a str,
@@ -79,31 +80,43 @@ impl Kept {
 }
 
 /// The quotes of each item, with paths from the item and spans in the whole document.
-fn by_item(quotes: Vec<Quote>, count: usize, part: &Range<usize>) -> Vec<Vec<Quote>> {
+fn by_item(quotes: Vec<Quote>, count: usize, stretch: &Stretch) -> Vec<Vec<Quote>> {
     let mut items = vec![Vec::new(); count];
     for Quote { path, span } in quotes {
         let Some((index, rest)) = path.strip_prefix('[').and_then(|rest| rest.split_once(']')) else { continue };
         let Some(item) = index.parse::<usize>().ok().and_then(|index| items.get_mut(index)) else { continue };
-        let span = part.start + span.start..part.start + span.end;
+        let span = stretch.in_document(span);
         item.push(Quote { path: rest.trim_start_matches('.').to_owned(), span });
     }
     items
 }
 
+fn scalars(view: View<'_>, at: usize) -> usize {
+    let inner = |step: usize| view.fitted.children(at).skip(step - 1).step_by(step).map(|at| scalars(view, at)).sum();
+    match view.fitted.items[at].value {
+        Value::Null => 0,
+        Value::List(..) => inner(1),
+        Value::Map(..) => inner(2),
+        _ => 1,
+    }
+}
+
 impl List {
-    fn new(Found { checked, account, .. }: Found, part: &Range<usize>, text: &str) -> List {
+    fn new(Found { checked, account, .. }: Found, stretch: &Stretch, document: &str) -> List {
         let view = checked.view();
         let items: Vec<usize> = view.fitted.children(0).collect();
-        let quotes = by_item(view.quotes(), items.len(), part);
+        let quotes = by_item(view.quotes(), items.len(), stretch);
         let needs_guesses = quotes.iter().any(Vec::is_empty);
-        let guesses = if needs_guesses { view.likely_quotes(&SourceText::new(text.to_owned())) } else { Vec::new() };
-        let guesses = by_item(guesses, items.len(), part);
+        let guesses =
+            if needs_guesses { view.likely_quotes(&SourceText::new(stretch.source(document))) } else { Vec::new() };
+        let guesses = by_item(guesses, items.len(), stretch);
         let entry = |((at, quotes), guesses): ((usize, Vec<Quote>), Vec<Quote>)| Entry {
             json: view.json(at),
             identity: view.canonical(at),
             quotes,
             guesses,
-            part: part.clone(),
+            scalars: scalars(view, at),
+            part: stretch.part.clone(),
         };
         let entries = items.into_iter().zip(quotes).zip(guesses).map(entry).collect();
         List { checked, entries, attempts: account.attempts }
@@ -111,26 +124,31 @@ impl List {
 }
 
 impl Parts<'_, '_> {
-    /// Asks for each of `stretches` that has no list yet, and enters what comes of it.
+    /// Asks for each of `stretches`, which are in order, that has no list yet, and enters what comes of it.
     async fn read(&self, stretches: Vec<Range<usize>>, joined: &mut Joined) {
         let lasting = OnceLock::<AskError>::new();
         let kept = &joined.kept;
-        let read = async |part: Range<usize>| {
+        let read = async |stretch: Stretch| {
+            let part = stretch.part.clone();
             if let Some(list) = kept.lists.get(&part) {
                 return (part, Ok(list.clone()));
             }
             // With a wrong key or a spent quota, the further parts would fail alike.
             let outcome = match lasting.get() {
                 Some(error) => Err(AskError::new((*error.cause).clone(), Vec::new())),
-                None => (self.ask)(&part).await,
+                None => (self.ask)(&stretch).await,
             };
             if let Some(error) = outcome.as_ref().err().filter(|error| error.is_lasting()) {
                 lasting.get_or_init(|| error.clone());
             }
-            let list = outcome.map(|found| Arc::new(List::new(found, &part, &self.document[part.clone()])));
+            let list = outcome.map(|found| Arc::new(List::new(found, &stretch, self.document)));
             (part, list)
         };
-        let mut outcomes: Vec<_> = stream::iter(stretches).map(read).buffer_unordered(self.concurrency).collect().await;
+        let mut outcomes: Vec<_> = stream::iter(with_context(self.document, stretches))
+            .map(read)
+            .buffer_unordered(self.concurrency)
+            .collect()
+            .await;
         outcomes.sort_unstable_by_key(|(part, _)| part.start);
         for (part, outcome) in outcomes {
             match outcome {

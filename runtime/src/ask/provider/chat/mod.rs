@@ -10,7 +10,10 @@ use serde_json::json;
 use super::caching::{Marks, Style};
 use super::draft::Draft;
 use super::json::{Json, Object, listed, object};
-use super::protocol::{Home, Protocol, Sending, data_url, description, is_pdf, portable_id, result_text, segments};
+use super::protocol::{
+    Home, Protocol, Sending, data_url, description, is_pdf, portable_id, result_text, segments,
+    with_files_after_results,
+};
 use crate::ask::dialect::Dialect;
 use crate::ask::failure::ModelError;
 use crate::ask::request::{Request, ToolSpec};
@@ -71,7 +74,7 @@ impl Chat {
 
     fn messages(&self, sending: &Sending<'_>, marks: &Marks) -> Result<Vec<Object>, ModelError> {
         let (mut all, mut last) = (Vec::new(), Role::System);
-        let messages = sending.messages()?;
+        let messages = with_files_after_results(&sending.messages()?);
         let marked = marks.shared_end(&messages);
         for (at, message) in messages.iter().enumerate() {
             if self.is_exacting && (last, message.role()) == (Role::Tool, Role::User) {

@@ -1,0 +1,180 @@
+//! A refused answer as a tree, in which single values can be replaced.
+
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+
+use crate::Segment;
+use crate::ask::origins::{Origin, Origins, Written};
+use crate::fit::{Value, View};
+use crate::schema::spelling::fold;
+
+/// The most bytes of the surroundings of one place.
+const LONGEST_EXCERPT: usize = 300;
+const LONGEST_SCALAR: usize = 80;
+
+#[derive(Clone)]
+pub(super) struct Draft {
+    content: Content,
+    origin: Origin,
+}
+
+#[derive(Clone)]
+enum Content {
+    /// As it is written again.
+    Scalar(String),
+    List(Vec<Draft>),
+    Object(Vec<(String, Draft)>),
+}
+
+/// The number or boolean at the start of `text`, as the model spelled it. For a string field, `+44` is not `44`.
+fn token(text: &str) -> Option<&str> {
+    let length = text.find(|c: char| !c.is_ascii_alphanumeric() && !"+-._".contains(c)).unwrap_or(text.len());
+    (length > 0).then(|| &text[..length])
+}
+
+impl Draft {
+    /// The value at `at` of a reply that was read with no type.
+    pub fn of(view: View<'_>, at: usize, written: &Arc<Written>) -> Option<Draft> {
+        let offset = view.fitted.items[at].at as usize;
+        let content = match view.fitted.items[at].value {
+            Value::List(..) => Content::List(
+                view.fitted.children(at).map(|item| Draft::of(view, item, written)).collect::<Option<_>>()?,
+            ),
+            Value::Map(..) => {
+                let member = |key: usize| Some((view.text(key).to_owned(), Draft::of(view, key + 1, written)?));
+                Content::Object(view.fitted.children(at).step_by(2).map(member).collect::<Option<_>>()?)
+            }
+            Value::Null | Value::Text(..) => Content::Scalar(view.json(at)),
+            _ => Content::Scalar(token(view.reply.get(offset..)?)?.to_owned()),
+        };
+        Some(Draft { content, origin: Origin { written: written.clone(), offset } })
+    }
+
+    /// The text to check, and where each value in it was written.
+    pub fn text(&self) -> (String, Origins) {
+        let mut out = (String::new(), Origins::default());
+        self.write(&mut out.0, &mut out.1);
+        out
+    }
+
+    fn write(&self, text: &mut String, origins: &mut Origins) {
+        let is_string = matches!(&self.content, Content::Scalar(json) if json.starts_with('"'));
+        // A string starts after its quote.
+        origins.add(text.len() + usize::from(is_string), self.origin.clone());
+        match &self.content {
+            Content::Scalar(json) => text.push_str(json),
+            Content::List(items) => {
+                text.push('[');
+                for (index, item) in items.iter().enumerate() {
+                    text.push_str(if index == 0 { "" } else { ", " });
+                    item.write(text, origins);
+                }
+                text.push(']');
+            }
+            Content::Object(members) => {
+                text.push('{');
+                for (index, (key, value)) in members.iter().enumerate() {
+                    text.push_str(if index == 0 { "" } else { ", " });
+                    text.push_str(&format!("{}: ", Json::from(key.as_str())));
+                    value.write(text, origins);
+                }
+                text.push('}');
+            }
+        }
+    }
+
+    /// About how many bytes its text has.
+    pub fn size(&self) -> usize {
+        match &self.content {
+            Content::Scalar(json) => json.len(),
+            Content::List(items) => items.iter().map(|item| item.size() + 2).sum(),
+            Content::Object(members) => members.iter().map(|(key, value)| key.len() + value.size() + 6).sum(),
+        }
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(&self.content, Content::Scalar(json) if json == "null")
+    }
+
+    pub fn members(&self) -> &[(String, Draft)] {
+        if let Content::Object(members) = &self.content { members } else { &[] }
+    }
+
+    /// The member that holds most of it, as in `{"answer": […]}` or a call written as JSON.
+    pub fn bulk(&self) -> Option<&Draft> {
+        let size = self.size();
+        self.members().iter().map(|(_, value)| value).find(|value| 2 * value.size() > size)
+    }
+
+    /// The position of a key, which the model may have spelled in another way.
+    fn position(&self, key: &str) -> Option<usize> {
+        let exact = self.members().iter().position(|(name, _)| name == key);
+        exact.or_else(|| self.members().iter().position(|(name, _)| fold(name) == fold(key)))
+    }
+
+    pub fn get(&self, path: &[Segment]) -> Option<&Draft> {
+        path.iter().try_fold(self, |draft, segment| match (&draft.content, segment) {
+            (Content::List(items), Segment::Index(index)) => items.get(*index),
+            (Content::Object(members), Segment::Key(key)) => Some(&members[draft.position(key)?].1),
+            _ => None,
+        })
+    }
+
+    /// Whether `path` leads to a value, or to a key that its object lacks.
+    pub fn has_room_at(&self, path: &[Segment]) -> bool {
+        let Some((last, parent)) = path.split_last() else { return false };
+        match (self.get(parent).map(|parent| &parent.content), last) {
+            (Some(Content::Object(_)), Segment::Key(_)) => true,
+            _ => self.get(path).is_some(),
+        }
+    }
+
+    /// Puts `value` at a path that has room. With none, the key is removed.
+    pub fn set(&mut self, path: &[Segment], value: Option<Draft>) {
+        let Some((first, rest)) = path.split_first() else {
+            value.into_iter().for_each(|value| *self = value);
+            return;
+        };
+        let position = if let Segment::Key(key) = first { self.position(key) } else { None };
+        match (&mut self.content, first, position) {
+            (Content::List(items), Segment::Index(index), _) => items[*index].set(rest, value),
+            (Content::Object(members), _, Some(at)) if rest.is_empty() && value.is_none() => drop(members.remove(at)),
+            (Content::Object(members), _, Some(at)) => members[at].1.set(rest, value),
+            (Content::Object(members), Segment::Key(key), None) => {
+                members.extend(value.map(|value| (key.clone(), value)))
+            }
+            _ => {}
+        }
+    }
+
+    /// Its own strings and numbers, with `…` for what is nested or long.
+    pub fn excerpt(&self) -> String {
+        let short = |draft: &Draft| match &draft.content {
+            Content::Scalar(json) if json.len() <= LONGEST_SCALAR => json.clone(),
+            Content::Scalar(json) => format!("{}…\"", &json[..json.floor_char_boundary(LONGEST_SCALAR)]),
+            _ if draft.size() <= LONGEST_SCALAR => draft.text().0,
+            Content::List(_) => "[…]".to_owned(),
+            Content::Object(_) => "{…}".to_owned(),
+        };
+        let joined = |pieces: &mut dyn Iterator<Item = String>| {
+            let mut text = String::new();
+            for piece in pieces {
+                text.push_str(if text.is_empty() { "" } else { ", " });
+                if text.len() + piece.len() > LONGEST_EXCERPT {
+                    return text + "…";
+                }
+                text.push_str(&piece);
+            }
+            text
+        };
+        match &self.content {
+            Content::Scalar(_) => short(self),
+            Content::List(items) => format!("[{}]", joined(&mut items.iter().map(short))),
+            Content::Object(members) => {
+                let member = |(key, value): &(String, Draft)| format!("{}: {}", Json::from(key.as_str()), short(value));
+                format!("{{{}}}", joined(&mut members.iter().map(member)))
+            }
+        }
+    }
+}
