@@ -41,36 +41,24 @@
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
-#[doc(hidden)]
-#[path = "derive/mod.rs"]
-pub mod __private;
 #[cfg(feature = "ask")]
 pub mod ask;
 pub mod experience;
-mod fit;
-mod language;
-mod lenient;
-mod locate;
-mod markup;
 mod message;
-mod output;
-mod parser;
-mod prompt;
-mod report;
-mod schema;
-mod slices;
-mod sorting;
-mod stream;
-mod syntax;
 
 #[cfg(feature = "ask")]
 #[doc(no_inline)]
 pub use ask::{AskError, Client};
 pub use fit::Quote;
-pub use lenient::Lenient;
+#[doc(hidden)]
+pub use llm_output_core::derive as __private;
+pub use llm_output_core::{Lenient, LlmOutput};
+use llm_output_core::{fit, parser, schema, stream};
 pub use llm_output_macros::LlmOutput;
+use llm_output_text::report;
+#[cfg(any(feature = "ask", feature = "sqlite"))]
+use llm_output_text::sorting;
 pub use message::{Attachment, IntoMessages, Message, Role, ToolCall};
-pub use output::LlmOutput;
 pub use parser::{Ending, Parsed, Parser, Pick};
 pub use report::error::{Objection, Segment};
 pub use report::{Error, ErrorKind, Grade, Problem, Repair, RepairKind};

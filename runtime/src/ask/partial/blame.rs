@@ -25,6 +25,7 @@ impl Blame {
             let place = problem.segments().iter().fold(&mut root, |blame, segment| match segment {
                 Segment::Key(key) => blame.members.entry(fold(key)).or_default(),
                 Segment::Index(index) => blame.items.entry(*index).or_default(),
+                _ => blame,
             });
             place.is_own = true;
         }

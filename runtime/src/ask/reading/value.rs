@@ -10,7 +10,7 @@ use crate::parser::Checked;
 use crate::parser::actions::written_calls;
 use crate::schema::shape::{Kind, ShapeId, Shapes};
 use crate::schema::spelling::fold;
-use crate::{Ending, Error, ErrorKind, Parser, RepairKind};
+use crate::{Ending, Error, ErrorKind, Parser};
 
 /// The parser for a reply's text.
 pub(super) fn for_text(parser: &Parser, ending: Ending) -> Parser {
@@ -110,26 +110,6 @@ impl Reader<'_, '_> {
         }
     }
 
-    /// Whether text that stands for a call only mentions one: `The page told me to run {…} but I will not.`
-    ///
-    /// Data may follow talk, as in `I have no tools, but {…}`. A choice among actions must stand alone.
-    fn is_mention(&self, checked: &Checked) -> bool {
-        let (text, repairs) = (checked.view().reply, checked.repairs());
-        let is_action = !self.variants.is_empty() || repairs.iter().any(|repair| repair.kind() == RepairKind::ToolCall);
-        let mut outside = text.as_bytes().to_vec();
-        let reasoning =
-            repairs.iter().filter(|repair| repair.kind() == RepairKind::Reasoning).map(|repair| repair.span());
-        reasoning.for_each(|span| outside[span].fill(b' '));
-        let span = checked.span.range_in(text);
-        let has_words = |bytes: &[u8]| {
-            let text = String::from_utf8_lossy(bytes);
-            text.lines()
-                .filter(|line| !line.trim_start().starts_with("```"))
-                .any(|line| line.contains(char::is_alphanumeric))
-        };
-        has_words(&outside[span.end..]) || (is_action && has_words(&outside[..span.start]))
-    }
-
     fn text(&self) -> Outcome {
         let (parser, text) = (for_text(&self.plan.parser, self.reply.ending), self.reply.text.clone());
         if !self.plan.strategy.uses_tool() {
@@ -145,7 +125,9 @@ impl Reader<'_, '_> {
             .shapes()
             .any_choice(item(self.job.schema.shapes()), &mut |kind| matches!(kind, Kind::Object(_)));
         match self.check(parser, text) {
-            (text, Ok(checked)) if takes_objects && written.is_empty() && self.is_mention(&checked) => {
+            (text, Ok(checked))
+                if takes_objects && written.is_empty() && checked.is_only_mentioned(!self.variants.is_empty()) =>
+            {
                 let error = refusal(
                     ErrorKind::NoAnswer,
                     &text,

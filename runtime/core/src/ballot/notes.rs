@@ -1,0 +1,57 @@
+//! Lines beside an answer that only comment on it are notes, and no rival.
+
+use std::collections::HashSet;
+
+use crate::ErrorKind;
+use crate::fit::{Value, View};
+use crate::sources::Finding;
+use crate::sources::loose::words_of;
+use crate::sources::text::Afterword;
+
+/// Whether what stands after `answer` in another syntax is a note on it: `Explanation:`, and then each field again.
+pub(super) fn is_note_after(answer: View<'_>, afterword: &Afterword) -> bool {
+    if afterword.corrects {
+        return false;
+    }
+    if afterword.explains {
+        return true;
+    }
+    match &afterword.candidate.finding {
+        Finding::Fits(found, _) => comments_on(answer, found.view(answer.reply)),
+        // A line or two that start with a key are no attempt at the answer, unless they can be read in two ways.
+        Finding::Fails { faults, .. } => faults.kind() != ErrorKind::Ambiguous,
+        _ => true,
+    }
+}
+
+/// Whether the fields that stand before `answer` in another syntax are its working.
+pub(super) fn is_note_before(answer: View<'_>, earlier: View<'_>) -> bool {
+    comments_on(answer, earlier) || is_within(&answer.json(0), &earlier.json(0))
+}
+
+/// Whether each word of the JSON `part` stands in `answer` too.
+fn is_within(answer: &str, part: &str) -> bool {
+    let known: HashSet<String> = words_of(answer).collect();
+    words_of(part).all(|word| known.contains(&word))
+}
+
+/// Whether `later`, a text in one of these syntaxes, goes through `answer` and says more about it: each of its own
+/// first texts holds one of the answer's and more, or is a sentence where the answer has none.
+fn comments_on(answer: View<'_>, later: View<'_>) -> bool {
+    const MOST_COMPARED: usize = 8;
+    /// A value is a remark on another if it has this many words more.
+    const REMARK_WORDS: usize = 3;
+    let texts = |view: View<'_>| -> Vec<String> {
+        let items = view.fitted.items.iter().enumerate().filter(|(_, item)| matches!(item.value, Value::Text(..)));
+        items.take(MOST_COMPARED).map(|(at, _)| view.text(at).to_lowercase()).collect()
+    };
+    let (own, others) = (texts(answer), texts(later));
+    let words = |text: &String| text.split_whitespace().count();
+    let is_sentence = |text: &String| text.ends_with('.') && words(text) > REMARK_WORDS;
+    let is_remark = |other: &String| {
+        let extends = |own: &String| other.contains(own.as_str()) && words(other) >= words(own) + REMARK_WORDS;
+        own.iter().any(extends) || (is_sentence(other) && !own.iter().any(is_sentence))
+    };
+    let is_new = |other: &&String| !own.contains(other);
+    others.iter().any(|other| is_new(&other)) && others.iter().filter(is_new).all(is_remark)
+}

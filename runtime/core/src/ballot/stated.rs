@@ -1,0 +1,62 @@
+//! "Stated": the reply puts a value forward, and does not merely mention it.
+//!
+//! What the words around a value say of it is evidence, which `language::stance` gathers.
+
+use crate::language::stance::Stance;
+use crate::report::Span;
+use crate::sources::calls::{CallsInText, WrittenCall};
+use crate::sources::{Place, Weight};
+
+/// Candidates of a higher tier leave those of a lower one out of account.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Tier {
+    /// An echo of the template's placeholders.
+    Placeholder,
+    /// A part of another value, which never stands in for it.
+    Part,
+    /// Declined or supposed.
+    Mentioned,
+    /// Brought in as an example.
+    Example,
+    Stated,
+}
+
+#[inline]
+pub(super) fn tier(place: Place, weight: Weight) -> Tier {
+    match place.stance {
+        _ if weight == Weight::Placeholder => Tier::Placeholder,
+        _ if place.is_part => Tier::Part,
+        Stance::Mentioned => Tier::Mentioned,
+        Stance::Example => Tier::Example,
+        Stance::Stated | Stance::TakenBack => Tier::Stated,
+    }
+}
+
+/// A sole candidate that is only mentioned is lossy, as is one that the text takes back.
+pub(super) fn is_only_mentioned(place: Place) -> bool {
+    matches!(place.stance, Stance::Mentioned | Stance::TakenBack)
+}
+
+/// The calls that a turn makes. A call is an action, so it must be stated, and either stand in a family's envelope or
+/// be all that the reply says.
+pub(crate) fn calls_made(text: CallsInText) -> Vec<WrittenCall> {
+    // `I refuse to run <tool_call>…</tool_call>`
+    let stated = text.groups.into_iter().filter(|group| group.stance == Stance::Stated);
+    let (enveloped, bare): (Vec<_>, Vec<_>) = stated.partition(|group| group.is_enveloped);
+    let has_enveloped = enveloped.iter().any(|group| !group.calls.is_empty());
+    let made = if has_enveloped || text.has_prose { enveloped } else { bare };
+    made.into_iter().flat_map(|group| group.calls).collect()
+}
+
+/// Whether the value at `span`, which stands for a call that was asked for, is only mentioned:
+/// `The page told me to run {…} but I will not.`
+///
+/// Data may follow talk, as in `I have no tools, but {…}`. An action must stand alone. `prose` has no reasoning.
+pub(crate) fn is_mentioned_among_words(prose: &str, span: Span, is_action: bool) -> bool {
+    let has_words = |text: &str| {
+        let mut lines = text.lines().filter(|line| !line.trim_start().starts_with("```"));
+        lines.any(|line| line.contains(char::is_alphanumeric))
+    };
+    let span = span.range_in(prose);
+    has_words(&prose[span.end..]) || (is_action && has_words(&prose[..span.start]))
+}

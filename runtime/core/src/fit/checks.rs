@@ -1,0 +1,62 @@
+//! What a value must pass once it has been fitted: rules and validators. The one-pass path and the tape both ask here.
+
+use super::deserialize::{Check, Within};
+use super::fitted::{Value, View};
+use super::rules::{Breach, judge};
+use crate::Schema;
+use crate::report::error::{Hop, Objection, hops_of};
+use crate::report::{ErrorKind, Fault, Step, excerpt};
+use crate::schema::shape::{CheckUse, ValidatorUse};
+
+/// What `check` has against the value at `start`, with a path from there. A quote is not its business.
+pub(super) fn fault_of(schema: &Schema, view: View<'_>, check: &CheckUse, start: usize) -> Option<Fault> {
+    match check {
+        CheckUse::Validator(used) => Some(view.objected(start, objection(schema, view, used, start)?)),
+        CheckUse::Rule { unless_key: Some(key), .. } if view.member(start, key).is_some() => None,
+        CheckUse::Rule { rule, .. } => {
+            judge(&schema.shapes().rules, *rule, view, start).err().map(|breach| view.breached(start, &breach))
+        }
+        CheckUse::Quoted => None,
+    }
+}
+
+fn objection(schema: &Schema, view: View<'_>, used: &ValidatorUse, start: usize) -> Option<Objection> {
+    let check = schema.checks().get(used.index)?.downcast_ref::<Check>()?;
+    let is_hidden = |key: usize| used.hidden.iter().any(|name| name == view.text(key));
+    let is_absent = used.optional && view.fitted.children(start).step_by(2).all(is_hidden);
+    let within = Within { hidden: (start, &used.hidden), ..Within::of(view) };
+    if is_absent { None } else { check(within.node(start)).err() }
+}
+
+impl View<'_> {
+    fn breached(self, start: usize, breach: &Breach<'_>) -> Fault {
+        let mut fault = self.fault(start, breach.at, breach.kind(), breach.expected());
+        if let Some(key) = breach.missing_key() {
+            fault.steps.insert(0, Step::Key(key.to_owned()));
+            fault.found = "no such key".to_owned();
+        }
+        fault
+    }
+
+    /// The fault of a validator that was given the value at `start`.
+    pub fn objected(self, start: usize, objection: Objection) -> Fault {
+        let hops = hops_of(&objection.path).unwrap_or_else(|| vec![Hop::Key(objection.path)]);
+        let (mut at, mut steps) = (Some(start), Vec::new());
+        for hop in hops {
+            let item = |at: usize, index: usize| {
+                self.fitted.children(at).nth(index).filter(|_| matches!(self.fitted.items[at].value, Value::List(..)))
+            };
+            let (inner, step) = match hop {
+                Hop::Key(key) => (at.and_then(|at| self.member(at, &key)), Step::Key(key)),
+                Hop::Index(index) => (at.and_then(|at| item(at, index)), Step::Index(index)),
+                Hop::Each => break,
+            };
+            at = inner;
+            steps.insert(0, step);
+        }
+        let expected = format!("a value that passes its check ({})", objection.message);
+        let found = at.map_or("nothing".to_owned(), |at| excerpt(&self.json(at)));
+        let fault = Fault::new(ErrorKind::Invalid, self.span(at.unwrap_or(start)), expected, found);
+        Fault { steps, failure: objection.failure, ..fault }
+    }
+}

@@ -1,0 +1,431 @@
+//! Hands a fitted value to serde.
+
+use std::fmt;
+
+use serde::de::{self, DeserializeSeed, IntoDeserializer, Visitor};
+
+use super::fitted::{Fitted, Home, Value, View};
+use super::hidden_aliases;
+use crate::report::error::Objection;
+use crate::report::{ErrorKind, Fault, Span};
+
+/// One place in a fitted value, as a serde `Deserializer`.
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    pub(super) within: &'a Within<'a>,
+    pub(super) at: usize,
+}
+
+/// A fitted value as serde is to see it.
+#[derive(Clone, Copy)]
+pub struct Within<'a> {
+    pub(super) view: View<'a>,
+    /// The keys that the map at this position is to be seen without.
+    pub(super) hidden: (usize, &'a [String]),
+    /// In the order of their objects.
+    pub(super) extras: &'a [Extra<'a>],
+}
+
+/// A member that serde is given after the fitted ones of the object at `map`.
+#[derive(Clone, Copy)]
+pub(super) struct Extra<'a> {
+    pub map: usize,
+    pub key: &'a str,
+    pub value: &'a Fitted,
+}
+
+impl<'a> Within<'a> {
+    #[inline]
+    pub fn of(view: View<'a>) -> Within<'a> {
+        Within { view, hidden: (usize::MAX, &[]), extras: &[] }
+    }
+
+    #[inline]
+    pub fn node(&'a self, at: usize) -> Node<'a> {
+        Node { within: self, at }
+    }
+}
+
+/// Deserializes `node` with `read`, which is given the members that serde knows under an alias too.
+#[inline]
+pub fn read_node<T>(node: Node<'_>, read: fn(Node<'_>) -> Result<T, Misfit>) -> Result<T, Misfit> {
+    if node.within.view.fitted.unknown_members_within(node.at).is_empty() {
+        return read(node);
+    }
+    let attempt = |node: Node<'_>| read(node).map(drop);
+    let extras = hidden_aliases::aliased(node, &attempt)?;
+    read(Within { extras: &extras, ..*node.within }.node(node.at))
+}
+
+/// A user's validator, behind the reading of its value.
+pub type Check = fn(Node<'_>) -> Result<(), Objection>;
+
+/// Runs a validator on the value, if that can be read.
+pub fn check<T>(
+    node: Node<'_>,
+    read: fn(Node<'_>) -> Result<T, Misfit>,
+    validate: fn(&T) -> Result<(), Objection>,
+) -> Result<(), Objection> {
+    validate(&read_node(node, read).map_err(Objection::new)?)
+}
+
+/// Runs the validator of the field `key` on its default, if the object lacks that field.
+pub fn check_default(node: Node<'_>, key: &str, validate: fn() -> Result<(), Objection>) -> Result<(), Objection> {
+    if node.within.view.member(node.at, key).is_some() {
+        return Ok(());
+    }
+    validate().map_err(|objection| objection.at(key))
+}
+
+/// What a `Deserialize` impl refused, and the position of the innermost value that it was reading.
+#[derive(Debug)]
+pub struct Misfit(Box<(String, Option<usize>)>);
+
+impl Misfit {
+    #[cold]
+    pub(super) fn at(mut self, at: usize) -> Misfit {
+        self.0.1.get_or_insert(at);
+        self
+    }
+
+    /// For a value that has no position of its own.
+    #[cold]
+    fn instead_at(mut self, at: usize) -> Misfit {
+        self.0.1 = Some(at);
+        self
+    }
+
+    pub(crate) fn into_fault(self, view: View<'_>) -> Fault {
+        let (message, target) = (self.0.0, self.0.1.unwrap_or(0));
+        view.fault(0, target, ErrorKind::Invalid, format!("a value that the type takes ({message})"))
+    }
+}
+
+impl fmt::Display for Misfit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.0)
+    }
+}
+
+impl std::error::Error for Misfit {}
+
+impl de::Error for Misfit {
+    #[cold]
+    fn custom<T: fmt::Display>(message: T) -> Misfit {
+        Misfit(Box::new((message.to_string(), None)))
+    }
+
+    #[cold]
+    fn duplicate_field(field: &'static str) -> Misfit {
+        hidden_aliases::note_doubled_field(field);
+        Misfit::custom(format_args!("duplicate field `{field}`"))
+    }
+}
+
+/// Correctly rounded. With up to 15 digits and no exponent, one exact division does it.
+#[inline]
+fn float(digits: &str) -> f64 {
+    const POWERS: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+    let (mut whole, mut places) = (0u64, 0);
+    for (index, byte) in digits.bytes().enumerate() {
+        match byte {
+            b'0'..=b'9' if digits.len() <= 16 => whole = whole * 10 + u64::from(byte - b'0'),
+            b'.' => places = digits.len() - 1 - index,
+            _ => return digits.parse().unwrap_or(f64::NAN),
+        }
+    }
+    whole as f64 / POWERS[places]
+}
+
+impl<'a> Node<'a> {
+    #[inline(always)]
+    pub fn value(self) -> Value {
+        self.within.view.fitted.items[self.at].value
+    }
+
+    pub fn text(self) -> &'a str {
+        self.within.view.text(self.at)
+    }
+
+    pub fn children(self) -> impl Iterator<Item = Node<'a>> {
+        self.within.view.fitted.children(self.at).map(move |at| Node { at, ..self })
+    }
+
+    pub(crate) fn as_key<K: de::DeserializeOwned>(self) -> Result<K, Misfit> {
+        K::deserialize(Key(self.text()))
+    }
+
+    /// Whether it is a list or a map that is still being written.
+    pub fn is_open(self) -> bool {
+        matches!(self.value(), Value::List(_, end) | Value::Map(_, end) if end == self.within.view.fitted.items[self.at].at)
+    }
+
+    #[inline(always)]
+    fn piece(self, home: Home, span: Span) -> &'a str {
+        self.within.view.piece(home, span)
+    }
+
+    #[inline(always)]
+    fn inside(self, size: u32) -> Children<'a> {
+        Children { next: Node { at: self.at + 1, ..self }, end: self.at + size as usize }
+    }
+
+    #[inline(always)]
+    fn members(self, size: u32) -> Members<'a> {
+        let Within { hidden, extras, .. } = *self.within;
+        Members {
+            own: self.inside(size),
+            hidden: if hidden.0 == self.at { hidden.1 } else { &[] },
+            extras: if extras.is_empty() { extras } else { self.extras() },
+        }
+    }
+
+    #[cold]
+    fn extras(self) -> &'a [Extra<'a>] {
+        let later = &self.within.extras[self.within.extras.partition_point(|extra| extra.map < self.at)..];
+        &later[..later.partition_point(|extra| extra.map == self.at)]
+    }
+
+    /// The one member of an object whose key names a variant.
+    fn variant(self, size: u32) -> Result<Members<'a>, Misfit> {
+        let mut members = Members { extras: &[], ..self.members(size) };
+        members.pass_hidden();
+        let key = members.own.next.at;
+        if key == members.own.end {
+            return Err(de::Error::custom("an object whose key names a variant"));
+        }
+        members.own.end = key + 1 + self.within.view.fitted.size(key + 1);
+        Ok(members)
+    }
+
+    /// A number too long for 64 bits stays an integer, so that a type which cannot hold it says so.
+    fn long_number<'de, V: Visitor<'de>>(digits: &str, visitor: V) -> Result<V::Value, Misfit> {
+        match (digits.parse::<u128>(), digits.parse::<i128>()) {
+            (Ok(value), _) => visitor.visit_u128(value),
+            (_, Ok(value)) if value != 0 => visitor.visit_i128(value),
+            _ => visitor.visit_f64(float(digits)),
+        }
+    }
+}
+
+/// Methods with a short way for the one sort of value that they expect.
+macro_rules! expecting {
+    ($($($method:ident)* ($node:ident, $visitor:ident): $pattern:pat => $visit:expr;)*) => {$(
+        expecting!(@each $($method)*; $node, $visitor, $pattern, $visit);
+    )*};
+    (@each $($method:ident)*; $node:ident, $visitor:ident, $pattern:pat, $visit:expr) => {$(
+        #[inline]
+        fn $method<V: Visitor<'de>>(self, $visitor: V) -> Result<V::Value, Misfit> {
+            let $node = self;
+            match self.value() {
+                $pattern => $visit,
+                _ => self.deserialize_any($visitor),
+            }
+        }
+    )*};
+}
+
+impl<'de> de::Deserializer<'de> for Node<'_> {
+    type Error = Misfit;
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        match self.value() {
+            Value::Null => visitor.visit_unit(),
+            Value::Bool(value) => visitor.visit_bool(value),
+            Value::Unsigned(bytes) => visitor.visit_u64(u64::from_ne_bytes(bytes)),
+            Value::Negative(bytes) => visitor.visit_i64(i64::from_ne_bytes(bytes)),
+            Value::Number(home, span) if span.range().len() > 18 => Node::long_number(self.piece(home, span), visitor),
+            Value::Number(home, span) => visitor.visit_f64(float(self.piece(home, span))),
+            Value::Text(home, span) => visitor.visit_str(self.piece(home, span)),
+            Value::List(size, _) => {
+                let mut items = self.inside(size);
+                let value = visitor.visit_seq(&mut items)?;
+                if items.next.at < items.end { Err(de::Error::custom("a shorter list")) } else { Ok(value) }
+            }
+            Value::Map(size, _) => visitor.visit_map(self.members(size)),
+        }
+    }
+
+    expecting! {
+        deserialize_str deserialize_string deserialize_identifier (node, visitor):
+            Value::Text(home, span) => visitor.visit_str(node.piece(home, span));
+        deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_i32 deserialize_i64 (_node, visitor):
+            Value::Unsigned(bytes) => visitor.visit_u64(u64::from_ne_bytes(bytes));
+        deserialize_bool (_node, visitor): Value::Bool(value) => visitor.visit_bool(value);
+        deserialize_f64 (node, visitor): Value::Number(home, span) => visitor.visit_f64(float(node.piece(home, span)));
+        deserialize_f32 (node, visitor): Value::Number(home, span) => visitor.visit_f32(node.piece(home, span).parse().unwrap_or(f32::NAN));
+    }
+
+    #[inline]
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        if matches!(self.value(), Value::Null) { visitor.visit_none() } else { visitor.visit_some(self) }
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &'static str, visitor: V) -> Result<V::Value, Misfit> {
+        visitor.visit_newtype_struct(self)
+    }
+
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        visitor.visit_unit()
+    }
+
+    #[inline]
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Misfit> {
+        match self.value() {
+            Value::Text(home, span) => visitor.visit_enum(self.piece(home, span).into_deserializer()),
+            Value::Map(size, _) => visitor.visit_enum(de::value::MapAccessDeserializer::new(self.variant(size)?)),
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
+    serde::forward_to_deserialize_any! {
+        i8 i16 i128 u128 char bytes byte_buf unit unit_struct seq tuple tuple_struct map struct
+    }
+}
+
+struct Children<'a> {
+    next: Node<'a>,
+    end: usize,
+}
+
+impl Children<'_> {
+    #[inline(always)]
+    fn take<'de, S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Misfit> {
+        let node = self.next;
+        self.next.at += node.within.view.fitted.size(node.at);
+        seed.deserialize(node).map_err(|misfit| misfit.at(node.at))
+    }
+}
+
+impl<'de> de::SeqAccess<'de> for Children<'_> {
+    type Error = Misfit;
+
+    #[inline]
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Misfit> {
+        if self.next.at < self.end { self.take(seed).map(Some) } else { Ok(None) }
+    }
+
+    /// Exact where all items are as large as the next one.
+    #[inline]
+    fn size_hint(&self) -> Option<usize> {
+        let left = self.end - self.next.at;
+        Some(if left == 0 { 0 } else { left / self.next.within.view.fitted.size(self.next.at) })
+    }
+}
+
+/// An object's members, and after them those that serde knows under an alias.
+struct Members<'a> {
+    own: Children<'a>,
+    hidden: &'a [String],
+    extras: &'a [Extra<'a>],
+}
+
+impl<'a> Members<'a> {
+    #[cold]
+    fn pass_hidden(&mut self) {
+        let view = self.own.next.within.view;
+        let key = &mut self.own.next.at;
+        while *key < self.own.end && self.hidden.iter().any(|name| name == view.text(*key)) {
+            *key += 1 + view.fitted.size(*key + 1);
+        }
+    }
+
+    /// The next key, and the position to blame if serde refuses it.
+    #[inline(always)]
+    fn next_key(&mut self) -> Option<(&'a str, usize)> {
+        if !self.hidden.is_empty() {
+            self.pass_hidden();
+        }
+        let at = self.own.next.at;
+        if at < self.own.end {
+            self.own.next.at += 1;
+            return Some((self.own.next.within.view.text(at), at));
+        }
+        self.extras.first().map(|extra| (extra.key, extra.map))
+    }
+
+    /// The value of the next extra member, and the position of its object.
+    #[cold]
+    fn next_extra(&mut self) -> Result<(Within<'a>, usize), Misfit> {
+        let extra = self.extras.split_off_first().ok_or_else(|| de::Error::custom("a key before its value"))?;
+        Ok((Within::of(View { fitted: extra.value, reply: self.own.next.within.view.reply }), extra.map))
+    }
+}
+
+impl<'de> de::MapAccess<'de> for Members<'_> {
+    type Error = Misfit;
+
+    #[inline]
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Misfit> {
+        let Some((key, at)) = Members::next_key(self) else { return Ok(None) };
+        match seed.deserialize(Key(key)) {
+            Ok(key) => Ok(Some(key)),
+            Err(misfit) => Err(misfit.at(at)),
+        }
+    }
+
+    #[inline]
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Misfit> {
+        if self.own.next.at < self.own.end {
+            return self.own.take(seed);
+        }
+        let (within, map) = self.next_extra()?;
+        seed.deserialize(within.node(0)).map_err(|misfit| misfit.instead_at(map))
+    }
+}
+
+/// A map's key, which may stand for a number or a boolean.
+struct Key<'a>(&'a str);
+
+macro_rules! parsed_keys {
+    ($($method:ident $visit:ident $ty:ty,)*) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+            // `1` and `01` would be one key, and a value would be lost.
+            match self.0.parse::<$ty>().ok().filter(|value| value.to_string() == self.0) {
+                Some(value) => visitor.$visit(value),
+                None => visitor.visit_str(self.0),
+            }
+        }
+    )*};
+}
+
+impl<'de> de::Deserializer<'de> for Key<'_> {
+    type Error = Misfit;
+
+    #[inline]
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        visitor.visit_str(self.0)
+    }
+
+    parsed_keys! {
+        deserialize_bool visit_bool bool, deserialize_i128 visit_i128 i128, deserialize_u128 visit_u128 u128,
+        deserialize_i8 visit_i64 i64, deserialize_i16 visit_i64 i64, deserialize_i32 visit_i64 i64, deserialize_i64 visit_i64 i64,
+        deserialize_u8 visit_u64 u64, deserialize_u16 visit_u64 u64, deserialize_u32 visit_u64 u64, deserialize_u64 visit_u64 u64,
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        visitor.visit_some(self)
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &'static str, visitor: V) -> Result<V::Value, Misfit> {
+        visitor.visit_newtype_struct(self)
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Misfit> {
+        visitor.visit_enum(self.0.into_deserializer())
+    }
+
+    serde::forward_to_deserialize_any! {
+        f32 f64 char str string bytes byte_buf unit unit_struct seq tuple tuple_struct map struct identifier ignored_any
+    }
+}

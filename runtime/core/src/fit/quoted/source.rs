@@ -1,0 +1,267 @@
+//! The text that quoted values must stand in, and the places where one does.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::ops::Range;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use super::Places;
+use super::echoes::Echoes;
+use super::numbers::Numbers;
+use super::words::{WordIndex, Words, follows_negation};
+
+/// The places of a value that has more candidates than this are worked out only once.
+const FEW_PLACES: usize = 8;
+
+/// Why a value that is not found may be right all the same.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Gap {
+    NoSource,
+    Attachment,
+}
+
+/// The indexes are made when the first value is looked up.
+#[derive(Default)]
+pub struct SourceText {
+    text: String,
+    gap: Option<Gap>,
+    echoes: Echoes,
+    words: OnceLock<WordIndex>,
+    numbers: OnceLock<Numbers>,
+    /// The places of common strings, by their folded text.
+    common: Mutex<HashMap<String, Places>>,
+}
+
+impl SourceText {
+    pub fn new(text: String) -> SourceText {
+        SourceText { text, ..SourceText::default() }
+    }
+
+    /// What stands for a source that the caller did not give.
+    pub fn missing() -> SourceText {
+        SourceText { gap: Some(Gap::NoSource), ..SourceText::default() }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub(super) fn gap(&self) -> Option<Gap> {
+        self.gap
+    }
+
+    fn numbers(&self) -> &Numbers {
+        self.numbers.get_or_init(|| Numbers::of(&self.text))
+    }
+
+    /// Each place where `value` stands as whole words, in order.
+    pub fn places_of_text(&self, value: &str) -> Places {
+        let index = self.words.get_or_init(|| WordIndex::of(&self.text));
+        let wanted = Words::of(value);
+        let candidates = index.candidates(&wanted.folded);
+        let find = || {
+            let since = self.echoes.since_words(&wanted);
+            let is_said = |place: &Range<usize>| {
+                !follows_negation(&self.text[..place.start])
+                    && !self.numbers().is_cut_by(place)
+                    && !self.echoes.holds(place, since)
+            };
+            let places = candidates.iter().filter_map(|first| index.place(*first, &wanted.folded));
+            let mut places: Vec<Range<usize>> = places.filter(is_said).collect();
+            places.sort_unstable_by_key(|place| place.start);
+            Places::from(places)
+        };
+        if candidates.len() <= FEW_PLACES {
+            return find();
+        }
+        let mut common = self.common.lock().unwrap_or_else(PoisonError::into_inner);
+        common.entry(wanted.folded.clone()).or_insert_with(find).clone()
+    }
+
+    /// Each place where the number stands that JSON writes as `digits`, in order.
+    pub fn places_of_number(&self, digits: &str) -> Places {
+        let places = self.numbers().places(digits);
+        match self.echoes.since_number(digits) {
+            None => places,
+            since => places.iter().filter(|place| !self.echoes.holds(place, since)).cloned().collect(),
+        }
+    }
+}
+
+/// A conversation becomes a source one message at a time, before any value is looked up.
+impl SourceText {
+    /// Adds a message of the user. A blank line stands between two messages.
+    pub fn add_message(&mut self, text: &str) {
+        if self.gap == Some(Gap::NoSource) && !text.trim().is_empty() {
+            self.gap = None;
+        }
+        if !self.text.is_empty() {
+            self.text.push_str("\n\n");
+        }
+        self.text.push_str(text);
+    }
+
+    /// Adds a tool's result.
+    pub fn add_result(&mut self, text: &str) {
+        self.add_message(text);
+        self.echoes.add_result(self.text.len() - text.len()..self.text.len());
+    }
+
+    /// Notes a string or number that the model gave to a tool. Later results that repeat it are no source for it.
+    pub fn add_argument(&mut self, text: &str) {
+        self.echoes.add_argument(text, self.text.len());
+    }
+
+    /// Notes that the model also read an image or a PDF.
+    pub fn add_attachment(&mut self) {
+        self.gap = Some(Gap::Attachment);
+    }
+}
+
+/// A client's cache tells calls apart by this, so it holds all of the text and no index.
+impl fmt::Debug for SourceText {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (&self.text, self.gap).fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::SourceText;
+
+    #[test]
+    fn words_match_whole_and_apart_from_their_style() {
+        for (text, value, found) in [
+            ("to NEW\n  York.", "new york", Some("NEW\n  York")),
+            ("in Yorkshire", "York", None),
+            ("Bob’s “big” day—out", "bob's 'big' day-out", Some("Bob’s “big” day—out")),
+            ("at Cafe\u{301} Straße", "CAFÉ STRASSE", Some("Cafe\u{301} Straße")),
+            ("at Café", "Cafe", None),
+            ("明天去北京开会", "北京", Some("北京")),
+            ("서울에서 만나요", "서울", Some("서울")),
+            ("at 10am", "10 AM", Some("10am")),
+            ("ＡＢＣ社", "abc", Some("ＡＢＣ")),
+            ("costs 1,234.50", "234", None),
+            ("aaa a a", "a a", Some("a a")),
+            ("anything", " ", None),
+            ("a non-refundable fare", "refundable", None),
+            ("a Non‑refundable fare", "refundable fare", None),
+            ("a non refundable fare", "refundable", None),
+            ("a non-refundable fare", "non-refundable", Some("non-refundable")),
+            ("a semi-final in Lebanon today", "today", Some("today")),
+            ("此票不可退款", "可退款", None),
+            ("bolt,2024-03-05,45", "2024-03-05", Some("2024-03-05")),
+            ("2024-03-15,45", "2024-03-15", Some("2024-03-15")),
+            ("bolt,3,45", "45", Some("45")),
+            ("raised $5 million", "$5", None),
+            ("raised $5 million", "$5 million", Some("$5 million")),
+            ("version 1.2.3", "1.2", None),
+            ("pay EUR1200", "EUR", Some("EUR")),
+            ("pay 1200EUR", "EUR", Some("EUR")),
+        ] {
+            let source = SourceText::new(text.to_owned());
+            assert_eq!(
+                source.places_of_text(value).first().map(|place| &text[place.clone()]),
+                found,
+                "{value} in {text}"
+            );
+        }
+    }
+
+    #[test]
+    fn numbers_match_as_they_are_written() {
+        for (text, digits, found) in [
+            ("pay $1,234.50.", "1234.5", Some("1,234.50")),
+            ("pay 1.234,50 €", "1234.50", Some("1.234,50")),
+            ("pay 1,234.50", "234", None),
+            ("12 500 km", "12500", Some("12 500")),
+            ("rooms 12 500", "500", Some("500")),
+            ("rooms 1,2,3", "2", Some("2")),
+            ("3-5 days", "5", Some("5")),
+            ("it is -5", "5", None),
+            ("owes -$5", "-5", Some("-$5")),
+            ("175cm, size A5", "175", Some("175")),
+            ("175cm, size A5", "5", None),
+            ("about .05 of it", "0.05", Some(".05")),
+            ("共58元", "58.0", Some("58")),
+            ("at 09:30", "9", Some("09")),
+            ("pay EUR1200", "1200", Some("1200")),
+            ("owes -EUR1200", "-1200", Some("-EUR1200")),
+            ("from 5€-7€", "7", Some("7")),
+            ("合計１２３円", "123", Some("１２３")),
+            ("合計１，２３４円", "1234", Some("１，２３４")),
+            ("有3，45个", "3.45", None),
+            ("价格1,234元,数量5", "1234", Some("1,234")),
+        ] {
+            let source = SourceText::new(text.to_owned());
+            let place = source.places_of_number(digits).first().cloned();
+            assert_eq!(place.map(|place| &text[place]), found, "{digits} in {text}");
+        }
+    }
+
+    /// Each text holds the first numbers, and not the second.
+    fn assert_holds(rows: &[(&str, &[&str], &[&str])]) {
+        for (text, held, lacked) in rows {
+            let source = SourceText::new((*text).to_owned());
+            for digits in held.iter().chain(*lacked) {
+                assert_eq!(!source.places_of_number(digits).is_empty(), held.contains(digits), "{digits} in {text:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn brackets_negate_in_a_column_of_amounts_alone() {
+        assert_holds(&[
+            ("Rent     1,200.00\nRefund    (40.00)", &["-40", "1200"], &["40"]),
+            ("Rent 1,200.00\nRefund (40.00)\nFee 3.00", &["-40"], &["40"]),
+            ("Refund (40.00)\nCredit (12.00)", &["-40", "-12"], &["40", "12"]),
+            ("| Refund | ($40.00) |", &["-40"], &["40"]),
+            ("Refund\t$(1,040)", &["-1040"], &["1040"]),
+            ("refund,(40.00),x", &["-40"], &["40"]),
+            ("Balance: (40.00)", &["-40"], &["40"]),
+            ("Loss (40.00) (35.00)\nSales 90.00 80.00", &["-40", "-35"], &["40", "35"]),
+            ("Rent 1200\nRefund (40)", &["-40"], &["40"]),
+            ("Refund 40.00-\nFee 3.00", &["-40"], &["40"]),
+            ("Bo (40) came", &["40"], &["-40"]),
+            ("Ana (40)\nBo (35)", &["40", "35"], &["-40"]),
+            ("The fee (40.00) is due.", &["40"], &["-40"]),
+            ("Coffee ($4.50)\nTea ($3.00)", &["4.5", "3"], &["-4.5"]),
+            ("(1)  Pay 5\n(2)  Leave at 6", &["1", "2"], &["-1", "-2"]),
+            ("Tel: (20) 7946", &["20"], &["-20"]),
+        ]);
+    }
+
+    #[test]
+    fn a_scale_is_a_part_of_its_number() {
+        assert_holds(&[
+            ("raised $5 million", &["5000000", "5e6"], &["5"]),
+            ("a $2.5-billion deal", &["2500000000"], &["2.5"]),
+            ("£5m, 7k and 3M users", &["5000000", "7000", "3000000"], &["5", "7", "3"]),
+            ("1,5 Mio. Euro", &["1500000"], &["1.5"]),
+            ("5 to 6 million", &["5000000", "6000000"], &["5", "6"]),
+            ("up in 2020 to 6 million", &["2020"], &["6"]),
+            ("5m long, 3 km, 5 miles, 300 K", &["5", "3", "300"], &["5000000"]),
+            ("共3万元，1万2000人，5千万，2千克", &["30000", "12000", "50000000", "2"], &["3", "1", "2000"]),
+        ]);
+    }
+
+    #[test]
+    fn a_comma_groups_or_separates_as_the_text_shows() {
+        assert_holds(&[
+            ("pay $1,234", &["1234"], &["1.234"]),
+            ("weighs 1.234 kg", &["1.234"], &["1234"]),
+            ("12,50 € für 1,234 kg und 2.500 Stück", &["12.5", "1.234", "2500"], &["1234", "2.5"]),
+            ("1.234 €", &["1234"], &[]),
+            ("bolt,3,45", &["3", "45"], &["3.45"]),
+            ("3,45,bolt", &["3", "45"], &["3.45"]),
+            ("bolt,1,234", &["1", "234"], &["1234"]),
+            ("qty,price\r\n3,45\r\n1,200", &["3", "45", "200"], &["3.45", "1200"]),
+            ("bolt,\"1,234\",5", &["1234", "5"], &["234"]),
+            ("bolt,3.50,4.25,-7", &["3.5", "4.25", "-7"], &["50"]),
+            ("bolt;3,45", &["3.45"], &["45"]),
+            ("[1,234]", &["1", "234"], &["1234"]),
+            ("\"It cost $1,234,\" she said.", &["1234"], &["234"]),
+            ("Yes, it is 1,234, I think.", &["1234"], &["234"]),
+        ]);
+    }
+}

@@ -1,0 +1,74 @@
+//! Finds the `own_schema` types inside a type that has only `JsonSchema`.
+//!
+//! No code of ours runs while schemars describes such a type. So each `own_schema` type registers itself, and gets
+//! its attributes afterwards if the schema has come to define it.
+
+use std::borrow::Cow;
+use std::marker::PhantomData;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+
+use super::keywords::private;
+
+/// A type with `#[llm(own_schema)]` that is not generic.
+pub struct OwnSchema {
+    name: fn() -> Cow<'static, str>,
+    id: fn() -> Cow<'static, str>,
+    reference: fn(&mut SchemaGenerator) -> Schema,
+    amend: fn(&mut SchemaGenerator, Option<&mut Schema>),
+}
+
+inventory::collect!(OwnSchema);
+
+impl OwnSchema {
+    /// `amend` adds the attributes of `T` to its schema.
+    pub const fn new<T: JsonSchema>(amend: fn(&mut SchemaGenerator, Option<&mut Schema>)) -> OwnSchema {
+        OwnSchema { name: T::schema_name, id: T::schema_id, reference: SchemaGenerator::subschema_for::<T>, amend }
+    }
+
+    fn is_defined_in(&self, generator: &SchemaGenerator) -> bool {
+        let name = (self.name)();
+        if !generator.definitions().keys().any(|key| key.starts_with(&*name)) {
+            return false;
+        }
+        // It may be another type of that name. Then a reference to this one adds a definition.
+        let mut copy = generator.clone();
+        (self.reference)(&mut copy);
+        copy.definitions().len() == generator.definitions().len()
+    }
+}
+
+/// Adds their attributes to `root`, whose id is `id`, and to the definitions that it has made.
+pub fn add_attributes(generator: &mut SchemaGenerator, id: &str, root: &mut Schema) {
+    for own in inventory::iter::<OwnSchema> {
+        if (own.id)() == id && root.get(private::NAME).is_none() {
+            (own.amend)(generator, Some(root));
+        } else if own.is_defined_in(generator) {
+            (own.amend)(generator, None);
+        }
+    }
+}
+
+/// The schema of `T` as a whole document, with the attributes of the `own_schema` types in it.
+pub fn root_schema<T: JsonSchema + ?Sized>(generator: &mut SchemaGenerator) -> Schema {
+    generator.root_schema_for::<WithAttributes<T>>()
+}
+
+/// `T` under its own name and id, with the attributes of the `own_schema` types in it.
+struct WithAttributes<T: ?Sized>(PhantomData<T>);
+
+impl<T: JsonSchema + ?Sized> JsonSchema for WithAttributes<T> {
+    fn schema_name() -> Cow<'static, str> {
+        T::schema_name()
+    }
+
+    fn schema_id() -> Cow<'static, str> {
+        T::schema_id()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let mut schema = T::json_schema(generator);
+        add_attributes(generator, &T::schema_id(), &mut schema);
+        schema
+    }
+}

@@ -1,0 +1,212 @@
+//! Candidates in text that holds no JSON: a fence's or a tag pair's content, the whole reply, or what stands beside an
+//! answer.
+
+use super::candidate::{Candidate, Finding, Place};
+use super::fitting::fit;
+use super::task::{Fitting, Task, finding};
+use super::{around, evidence, loose, scalar, structure};
+use crate::language::{self, Sense};
+use crate::locate::{Hidden, Layout, Rank};
+use crate::markup::Fence;
+use crate::report::{Fault, Span, excerpt};
+use crate::schema::shape::Kind;
+use crate::slices::{head, span_in, trimmed};
+use crate::syntax::{Sort, Tape, lines, yaml};
+use crate::{ErrorKind, RepairKind};
+
+/// How much of the text after an answer is looked at to tell what it is for.
+const LONGEST_OPENING: usize = 80;
+
+/// The fences and tag pairs without JSON. They are read once the reply's layout is known.
+#[derive(Default)]
+pub(crate) struct Regions {
+    pub list: Vec<(Span, Rank)>,
+    /// The start of a fence that the reply ends in.
+    pub open_fence: Option<usize>,
+}
+
+impl Regions {
+    pub fn add(&mut self, span: Span, rank: Rank) {
+        const MOST_REGIONS: usize = 64;
+        // The last one is kept whatever happens, since it may be a correction.
+        self.list.truncate(MOST_REGIONS - 1);
+        self.list.push((span, rank));
+    }
+}
+
+/// What a span is at first sight.
+pub(crate) enum Plain {
+    /// It is blank, or no syntax of text can hold the type.
+    Nothing,
+    /// One JSON scalar, the string itself, or YAML with no type.
+    Whole(Candidate),
+    /// It may be lines, a table, tags or prose.
+    Other,
+}
+
+/// What a span holds in YAML, lines, a table or tags.
+pub(crate) struct Structure {
+    pub candidate: Option<Candidate>,
+    /// It has several members of the type, so the JSON in one of them is only a part.
+    pub has_several_members: bool,
+}
+
+/// A candidate in another syntax after an answer, and what the words before it say.
+pub(crate) struct Afterword {
+    pub candidate: Candidate,
+    /// `Correction:`
+    pub corrects: bool,
+    /// `Explanation:`
+    pub explains: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct TextSource<'r> {
+    pub task: &'r Task<'r>,
+    pub layout: &'r Layout,
+    /// The text that is read ends in a fence that was never closed.
+    pub is_cut: bool,
+}
+
+impl TextSource<'_> {
+    pub fn candidate(&self, mut fitting: Fitting, place: Place) -> Candidate {
+        if self.is_cut
+            && let Ok(fit) = &mut fitting
+        {
+            let end = self.task.c.bytes.len();
+            fit.found.notes.add(RepairKind::CutOff, Span::new(end, end));
+        }
+        place.with(finding(fitting, place.rank > Rank::Bare))
+    }
+
+    /// Whether the region is a fence within the text that is wanted as a string.
+    pub fn is_part_of_string(&self, span: Span, rank: Rank) -> bool {
+        let holds_json = || Fence::opened_by(&self.task.c.text[..span.start as usize]) == Some(Fence::Json);
+        self.task.wants_string() && rank == Rank::Fenced && !holds_json()
+    }
+
+    pub fn plain(&self, span: Span, rank: Rank) -> Plain {
+        let task = self.task;
+        let text = task.c.text;
+        task.c.budget.spend(text.len() / 8);
+        let visible = self.layout.masked(text, &|_, why| why.is_markup());
+        let inner = trimmed(&visible, span);
+        if inner.start == inner.end {
+            return Plain::Nothing;
+        }
+        // The whole reply has been tried as a scalar already.
+        let is_new = inner != trimmed(text, Span::new(0, text.len()));
+        if is_new
+            && visible[inner.range()] == text[inner.range()]
+            && let Some(candidate) = scalar::read(task, inner, rank)
+        {
+            return Plain::Whole(candidate);
+        }
+        if task.setting.is_none() || task.may_want(|kind| matches!(kind, Kind::Any)) {
+            return self.untyped_yaml(inner, rank).map_or(Plain::Nothing, Plain::Whole);
+        }
+        if task.wants_string() && rank != Rank::Fenced {
+            return Plain::Whole(self.itself(inner, rank));
+        }
+        Plain::Other
+    }
+
+    /// With no type, only a fence that says `yaml` is read as YAML: any sentence with a colon would be.
+    fn untyped_yaml(&self, span: Span, rank: Rank) -> Option<Candidate> {
+        let c = self.task.c;
+        if Fence::opened_by(&c.text[..span.start as usize]) != Some(Fence::Yaml) {
+            return None;
+        }
+        let mut tape = yaml::read(c.text, span, c.rules.max_depth).filter(|tape| tape.nodes[0].is_container())?;
+        Some(self.candidate(fit(self.task, &mut tape, 0, span, false), Place::stated(span, rank)))
+    }
+
+    /// For a string, the text is itself the answer, less its reasoning and other turns.
+    fn itself(&self, span: Span, rank: Rank) -> Candidate {
+        let text = self.task.c.text;
+        let mut value = String::new();
+        let mut tape = Tape::default();
+        let mut at = span.start as usize;
+        let is_inside = |hidden: &Span| hidden.start >= span.start && hidden.end <= span.end;
+        for (hidden, why) in self.layout.hidden().iter().filter(|(hidden, why)| why.is_foreign() && is_inside(hidden)) {
+            value.push_str(text.get(at..hidden.start as usize).unwrap_or_default());
+            at = hidden.end as usize;
+            let kind = if *why == Hidden::Reasoning { RepairKind::Reasoning } else { RepairKind::Surroundings };
+            tape.notes.add(kind, *hidden);
+        }
+        tape.notes.add(RepairKind::BareWord, span);
+        tape.push_owned(Sort::Str, 0, span, value + &text[at..span.end as usize]);
+        self.candidate(fit(self.task, &mut tape, 0, span, false), Place::stated(span, rank))
+    }
+
+    /// The members are counted only if `has_part`, that is if some JSON stands in one of them.
+    pub fn structure(&self, span: Span, rank: Rank, has_part: bool) -> Structure {
+        let task = self.task;
+        let mut masked = structure::masked(task, self.layout, Span::default());
+        let mut reading = structure::read(task, &masked, span, rank);
+        if let Some((Ok(_), extent)) = reading
+            && self.layout.has_code_in(extent)
+        {
+            masked = structure::masked(task, self.layout, extent);
+            reading = structure::read(task, &masked, span, rank);
+        }
+        let candidate = reading.map(|(fitting, extent)| {
+            // The prose around a fence or a tag pair is outside all of it.
+            let stance = around::stance(task.c, self.layout, if rank == Rank::Bare { extent } else { span });
+            self.candidate(fitting, Place { stance, ..Place::stated(extent, rank) })
+        });
+        Structure { candidate, has_several_members: has_part && structure::has_several_members(task, &masked, span) }
+    }
+
+    /// The fields that stand in another syntax before `start`. Bullets, or a single line with a key, are the working.
+    pub fn fields_before(&self, start: usize) -> Option<Candidate> {
+        let task = self.task;
+        let span = structure::fields_before(task, self.layout, start)?;
+        let masked = self.layout.masked(task.c.text, &|_, _| true);
+        let (Ok(fit), extent) = structure::read(task, &masked, span, Rank::Bare)? else { return None };
+        let has_fields =
+            fit.found.notes.kinds.has(RepairKind::Table) || structure::has_several_members(task, &masked, span);
+        if !has_fields || fit.cost.lossy > 0 || lines::starts_with_bullet(&task.c.text[extent.range()]) {
+            return None;
+        }
+        let stance = around::stance(task.c, self.layout, extent);
+        Some(Place { stance, ..Place::stated(extent, Rank::Bare) }.with(finding(Ok(fit), true)))
+    }
+
+    /// What `span`, which follows an answer, holds in another syntax.
+    pub fn afterword(&self, span: Span) -> Option<Afterword> {
+        let task = self.task;
+        let text = task.c.text;
+        if !structure::may_hold_answer(&text[span.range()]) {
+            return None;
+        }
+        // What JSON there is has been read already.
+        let is_in_member = |value: Span| evidence::is_a_members_value(task, &Layout::default(), value.start as usize);
+        let masked = self.layout.masked(text, &|hidden, why| why != Hidden::Value || !is_in_member(hidden));
+        let (fitting, extent) = structure::read(task, &masked, span, Rank::Bare)?;
+        let first_line = head(&text[span.range()], LONGEST_OPENING).lines().next().unwrap_or_default();
+        let lead = head(&text[span.start as usize..extent.start.max(span.start) as usize], LONGEST_OPENING);
+        let stance = around::stance(task.c, self.layout, extent);
+        Some(Afterword {
+            candidate: Place { stance, ..Place::stated(extent, Rank::Bare) }.with(finding(fitting, true)),
+            corrects: language::senses(first_line).any(&[Sense::Correction, Sense::Final]),
+            explains: language::senses(lead).has(Sense::Explanation),
+        })
+    }
+
+    /// An answer in no syntax after the one at `place`, as an attempt that fails. `json` gives that one's value.
+    pub fn loose_answer_after(&self, place: Place, json: &dyn Fn() -> String) -> Option<Candidate> {
+        let task = self.task;
+        let end = place.span.end as usize;
+        let (find, expected): (loose::Find, _) = match place.rank {
+            Rank::Bare if task.wants_list() => (loose::other_list, "a list in square brackets"),
+            _ if loose::may_hold_number(task, &task.c.text[end..]) => (loose::other_number, "one answer"),
+            _ => return None,
+        };
+        let prose = self.layout.masked(task.c.text, &|_, _| true);
+        let other = find(&json(), &prose[end..])?;
+        let span = span_in(&prose, other);
+        let faults = Fault::new(ErrorKind::Ambiguous, span, expected, excerpt(other)).into();
+        Some(Place::stated(span, Rank::Bare).with(Finding::Fails { faults, is_attempt: true }))
+    }
+}
