@@ -12,8 +12,10 @@ static HEAP: PeakAlloc = PeakAlloc;
 
 fn main() {
     let filter = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
-    hostile::read_deep_replies(256 << 10);
-    println!("Replies of the default depth were read on a stack of 256 KB.\n");
+    if filter.is_empty() {
+        hostile::read_deep_replies(256 << 10);
+        println!("Replies of the default depth were read on a stack of 256 KB.\n");
+    }
     println!("| reply | 1 MB, ms | against 100 KB | peak memory against the reply | outcomes |\n|---|--:|--:|--:|---|");
     for (small, large) in hostile::replies(100_000).iter().zip(hostile::replies(1_000_000)) {
         if !large.name.contains(&filter) {
