@@ -35,6 +35,7 @@ fn key_of(path: &[Segment], others: &[Fault]) -> String {
     let word = |segment: &Segment| match segment {
         Segment::Key(key) => key.replace(|c: char| !c.is_ascii_alphanumeric(), "_"),
         Segment::Index(index) => index.to_string(),
+        _ => String::new(),
     };
     let mut key = path.iter().map(word).collect::<Vec<_>>().join("_");
     key.drain(..key.len().saturating_sub(LONGEST_KEY));

@@ -111,7 +111,7 @@ impl Mending {
         }
         let before = path.iter().enumerate().rev().find_map(|(at, segment)| match segment {
             Segment::Index(index) => self.draft.get(&[&path[..at], &[Segment::Index(index.checked_sub(1)?)]].concat()),
-            Segment::Key(_) => None,
+            _ => None,
         });
         before.map_or(String::new(), |item| format!(", after {}", item.excerpt()))
     }

@@ -45,6 +45,7 @@ fn step<'d>(doc: &'d Doc, segment: &Segment) -> Option<&'d Doc> {
             let listed = doc.get("prefixItems").or(doc.get("items")).and_then(|all| all.items().get(*index));
             listed.or(doc.get("items").filter(is_schema))
         }
+        _ => None,
     }
 }
 
@@ -84,7 +85,7 @@ impl Walker {
         is_quoted |= self.parts(found.clone()).iter().any(|doc| doc.is_true("x-quoted"));
         let is_required = match path.last()? {
             Segment::Key(key) => parents.iter().any(|doc| doc.texts("required").any(|name| name == key)),
-            Segment::Index(_) => true,
+            _ => true,
         };
         let is_unique = parents.iter().any(|doc| doc.is_true("uniqueItems"));
         found.dedup();
