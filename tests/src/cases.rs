@@ -21,6 +21,8 @@ pub struct Case {
     pub reject: Option<String>,
     #[serde(default)]
     pub may_refuse: bool,
+    #[serde(default)]
+    pub is_recovered: bool,
     pub if_lossy: Option<Value>,
     pub fails_with: Option<String>,
 }
@@ -74,7 +76,11 @@ impl Case {
         match self.read() {
             Ok(json) if self.is_right(&json) => None,
             Ok(json) => Some(json),
-            Err(error) if self.may_refuse || self.reject.as_deref() == Some(error.kind().name()) => None,
+            Err(error)
+                if (self.may_refuse && !self.is_recovered) || self.reject.as_deref() == Some(error.kind().name()) =>
+            {
+                None
+            }
             Err(error) => Some(format!("!{}", error.kind())),
         }
     }

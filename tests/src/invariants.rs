@@ -113,7 +113,7 @@ pub fn chunks(mut text: &str, seed: u64) -> impl Iterator<Item = &str> {
     })
 }
 
-/// Every view is JSON and is what the changes give, the items since the last withdrawal are those of the answer, and `finish` is `parse`.
+/// Every view is JSON and is what the changes give, the items since the last withdrawal are those of the answer, and valid JSON is followed to its end.
 pub fn of_stream(parser: &Parser, schema: &Schema, reply: &str, seed: u64) {
     let (mut stream, mut items, mut copy) = (parser.stream_with::<Value>(schema), Vec::new(), None);
     let mut look = |stream: &mut Stream<Value>| {
@@ -136,13 +136,18 @@ pub fn of_stream(parser: &Parser, schema: &Schema, reply: &str, seed: u64) {
         limit = limit.or(stream.push(chunk).err());
         look(&mut stream);
     }
+    let followed = stream.json();
     stream.close(Ending::Unknown);
     look(&mut stream);
     let is_list = stream.items::<Value>().is_empty();
-    let outcome =
-        |read: Result<Parsed<Value>, Error>| read.map(|parsed| (parsed.repairs().to_vec(), parsed.into_value()));
-    let (finished, parsed) = (outcome(stream.finish()), outcome(parser.parse_with(schema, reply)));
-    assert_eq!(finished, parsed, "{reply:?}");
+    let parsed = stream.finish().map(|parsed| (parsed.repairs().to_vec(), parsed.into_value()));
+    // Before the close, the view comes from the resumed reader alone, and not from a parse of the whole reply.
+    if let Ok((repairs, value @ (Value::Object(_) | Value::Array(_)))) = &parsed
+        && repairs.is_empty()
+    {
+        let view = followed.as_deref().and_then(|view| serde_json::from_str(view).ok()).unwrap_or_default();
+        assert!(cases::same(&view, value, true), "{reply:?} was followed to {followed:?}");
+    }
     assert!(limit.is_none() || parsed.is_err(), "{reply:?} was past a limit only in a stream");
     if let (Ok((_, Value::Array(wanted))), true) = (parsed, is_list) {
         assert!(cases::same(&items.clone().into(), &wanted.into(), true), "{reply:?} handed out {items:?}");

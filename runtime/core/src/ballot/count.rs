@@ -151,7 +151,8 @@ impl<'a> Ballot<'a> {
             return None;
         }
         budget.spend(found.fitted.items.len());
-        let (mut hasher, untyped) = (DefaultHasher::new(), || found.untyped(reply));
+        let mut hasher = DefaultHasher::new();
+        let untyped = || found.untyped(reply);
         match is_typed {
             true => found.view(reply).canonical(0).hash(&mut hasher),
             false => serde_json::from_str::<serde_json::Value>(untyped())

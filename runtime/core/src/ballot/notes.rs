@@ -45,7 +45,8 @@ fn comments_on(answer: View<'_>, later: View<'_>) -> bool {
         let items = view.fitted.items.iter().enumerate().filter(|(_, item)| matches!(item.value, Value::Text(..)));
         items.take(MOST_COMPARED).map(|(at, _)| view.text(at).to_lowercase()).collect()
     };
-    let (own, others) = (texts(answer), texts(later));
+    let own = texts(answer);
+    let others = texts(later);
     let words = |text: &String| text.split_whitespace().count();
     let is_sentence = |text: &String| text.ends_with('.') && words(text) > REMARK_WORDS;
     let is_remark = |other: &String| {

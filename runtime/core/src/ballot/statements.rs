@@ -82,7 +82,8 @@ impl Tally {
                 let force = old.force.max(new.force);
                 let is_stronger = old.force > new.force && matches!(old.said, Said::Value(_));
                 self.strongest = Some(old.span).filter(|_| is_stronger && self.conflict.is_none());
-                (self.conflict, self.best) = (Some(new.span), Some(Statement { force, ..new }));
+                self.conflict = Some(new.span);
+                self.best = Some(Statement { force, ..new });
             }
         }
     }

@@ -50,19 +50,19 @@ impl<T: Declared, const N: usize> Sized<T, N> {
         }
         text
     };
-    const FOUND: &'static Keys<N> = &keys(Consts::<T>::ROOT);
+    const FOUND: &'static KeyList<N> = &keys(Consts::<T>::ROOT);
     const KEYS: &'static [&'static str] =
         Self::FOUND.list.split_at(if Self::FOUND.count < N { Self::FOUND.count } else { N }).0;
 }
 
-struct Keys<const N: usize> {
+struct KeyList<const N: usize> {
     list: [&'static str; N],
     /// Past the end of the list, repeats are counted too.
     count: usize,
 }
 
-const fn keys<const N: usize>(root: At<'static>) -> Keys<N> {
-    let (mut found, mut at) = (Keys { list: [""; N], count: 0 }, root);
+const fn keys<const N: usize>(root: At<'static>) -> KeyList<N> {
+    let (mut found, mut at) = (KeyList { list: [""; N], count: 0 }, root);
     loop {
         at = match (*at.form, at.inner()) {
             (Form::Named(named), _) if !named.variants.is_empty() => {
@@ -78,7 +78,7 @@ const fn keys<const N: usize>(root: At<'static>) -> Keys<N> {
     found
 }
 
-impl<const N: usize> Keys<N> {
+impl<const N: usize> KeyList<N> {
     const fn push(&mut self, key: &'static str) {
         if self.count < N {
             self.list[self.count] = key;

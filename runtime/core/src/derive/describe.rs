@@ -88,7 +88,8 @@ fn is_option(schema: &Keywords) -> bool {
 }
 
 fn tags(tags: &[Form<'_>]) -> Option<Keywords> {
-    let (mut names, mut aliases) = (Vec::new(), Map::new());
+    let mut names = Vec::new();
+    let mut aliases = Map::new();
     for tag in tags {
         let Form::Tag(name, own) = *tag else { return None };
         names.push(name);
@@ -124,7 +125,8 @@ impl Describer<'_> {
             }
             Form::Tuple([]) => keywords(json!({"type": "array", "maxItems": 0})),
             Form::Tuple(items) => {
-                let (count, items) = (items.len(), self.schemas(items));
+                let count = items.len();
+                let items = self.schemas(items);
                 keywords(json!({"type": "array", "prefixItems": items, "minItems": count, "maxItems": count}))
             }
             Form::Nullable(inner) => keywords(json!({"anyOf": [self.schema(inner), {"type": "null"}]})),

@@ -81,7 +81,8 @@ fn make_optional(schema: &mut Keywords) {
 }
 
 fn merge(mut object: Keywords, mut part: Keywords, may_close: bool) -> Keywords {
-    let (own, required) = (property_names(&part), take_list(&mut part, "required"));
+    let own = property_names(&part);
+    let required = take_list(&mut part, "required");
     if !own.is_empty() && !part.contains_key(private::DERIVED) {
         object.remove(private::DERIVED);
     }

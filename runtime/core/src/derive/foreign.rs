@@ -20,7 +20,7 @@ leaves! {
 #[cfg(feature = "decimal")]
 leaves! {
     rust_decimal::Decimal =>
-        Form::Named(&Named { name: "", id: super::suits::DECIMAL, body: &Form::Word("number"), slots: &[], variants: &[] }),
+        Form::Named(&Named { name: "", id: super::attribute_checks::DECIMAL, body: &Form::Word("number"), slots: &[], variants: &[] }),
 }
 
 #[cfg(feature = "jiff")]

@@ -1,6 +1,7 @@
 //! All that the derive's output calls. Nothing here is part of the compatibility promise.
 
 mod amend;
+mod attribute_checks;
 mod cache;
 pub(crate) mod consts;
 mod declared;
@@ -10,9 +11,9 @@ mod foreign;
 mod keywords;
 mod notes;
 mod std_types;
-mod suits;
 
 pub use amend::amend_own;
+pub use attribute_checks::{Constraint, applies, holds_number, takes_example};
 pub(crate) use cache::schema_of;
 pub use consts::mix;
 pub use declared::{Amend, Declaration, Declared, Depth, Fallback, Probe, SchemaCell, Shallow};
@@ -22,9 +23,8 @@ pub use schemars;
 pub use serde;
 pub use serde_json::Value as Opaque;
 pub use std_types::Length;
-pub use suits::{Constraint, applies, holds_number, takes_example};
 
-pub use crate::fit::{Check, Node, check, check_default};
+pub use crate::fit::{Check, FittedNode, check, check_default};
 pub use crate::prompt::form::{Form, Member, Named, Note, Role, id_of};
 pub use crate::report::error::Objects;
 pub use crate::schema::own::OwnSchema;

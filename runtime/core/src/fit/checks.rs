@@ -41,7 +41,8 @@ impl View<'_> {
     /// The fault of a validator that was given the value at `start`.
     pub fn objected(self, start: usize, objection: Objection) -> Fault {
         let hops = hops_of(&objection.path).unwrap_or_else(|| vec![Hop::Key(objection.path)]);
-        let (mut at, mut steps) = (Some(start), Vec::new());
+        let mut at = Some(start);
+        let mut steps = Vec::new();
         for hop in hops {
             let item = |at: usize, index: usize| {
                 self.fitted.children(at).nth(index).filter(|_| matches!(self.fitted.items[at].value, Value::List(..)))

@@ -11,7 +11,7 @@ use crate::report::{ErrorKind, Fault, Span};
 
 /// One place in a fitted value, as a serde `Deserializer`.
 #[derive(Clone, Copy)]
-pub struct Node<'a> {
+pub struct FittedNode<'a> {
     pub(super) within: &'a Within<'a>,
     pub(super) at: usize,
 }
@@ -41,36 +41,40 @@ impl<'a> Within<'a> {
     }
 
     #[inline]
-    pub fn node(&'a self, at: usize) -> Node<'a> {
-        Node { within: self, at }
+    pub fn node(&'a self, at: usize) -> FittedNode<'a> {
+        FittedNode { within: self, at }
     }
 }
 
 /// Deserializes `node` with `read`, which is given the members that serde knows under an alias too.
 #[inline]
-pub fn read_node<T>(node: Node<'_>, read: fn(Node<'_>) -> Result<T, Misfit>) -> Result<T, Misfit> {
+pub fn read_node<T>(node: FittedNode<'_>, read: fn(FittedNode<'_>) -> Result<T, Misfit>) -> Result<T, Misfit> {
     if node.within.view.fitted.unknown_members_within(node.at).is_empty() {
         return read(node);
     }
-    let attempt = |node: Node<'_>| read(node).map(drop);
+    let attempt = |node: FittedNode<'_>| read(node).map(drop);
     let extras = hidden_aliases::aliased(node, &attempt)?;
     read(Within { extras: &extras, ..*node.within }.node(node.at))
 }
 
 /// A user's validator, behind the reading of its value.
-pub type Check = fn(Node<'_>) -> Result<(), Objection>;
+pub type Check = fn(FittedNode<'_>) -> Result<(), Objection>;
 
 /// Runs a validator on the value, if that can be read.
 pub fn check<T>(
-    node: Node<'_>,
-    read: fn(Node<'_>) -> Result<T, Misfit>,
+    node: FittedNode<'_>,
+    read: fn(FittedNode<'_>) -> Result<T, Misfit>,
     validate: fn(&T) -> Result<(), Objection>,
 ) -> Result<(), Objection> {
     validate(&read_node(node, read).map_err(Objection::new)?)
 }
 
 /// Runs the validator of the field `key` on its default, if the object lacks that field.
-pub fn check_default(node: Node<'_>, key: &str, validate: fn() -> Result<(), Objection>) -> Result<(), Objection> {
+pub fn check_default(
+    node: FittedNode<'_>,
+    key: &str,
+    validate: fn() -> Result<(), Objection>,
+) -> Result<(), Objection> {
     if node.within.view.member(node.at, key).is_some() {
         return Ok(());
     }
@@ -96,7 +100,8 @@ impl Misfit {
     }
 
     pub(crate) fn into_fault(self, view: View<'_>) -> Fault {
-        let (message, target) = (self.0.0, self.0.1.unwrap_or(0));
+        let message = self.0.0;
+        let target = self.0.1.unwrap_or(0);
         view.fault(0, target, ErrorKind::Invalid, format!("a value that the type takes ({message})"))
     }
 }
@@ -126,7 +131,8 @@ impl de::Error for Misfit {
 #[inline]
 fn float(digits: &str) -> f64 {
     const POWERS: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
-    let (mut whole, mut places) = (0u64, 0);
+    let mut whole = 0u64;
+    let mut places = 0;
     for (index, byte) in digits.bytes().enumerate() {
         match byte {
             b'0'..=b'9' if digits.len() <= 16 => whole = whole * 10 + u64::from(byte - b'0'),
@@ -137,7 +143,7 @@ fn float(digits: &str) -> f64 {
     whole as f64 / POWERS[places]
 }
 
-impl<'a> Node<'a> {
+impl<'a> FittedNode<'a> {
     #[inline(always)]
     pub fn value(self) -> Value {
         self.within.view.fitted.items[self.at].value
@@ -147,8 +153,8 @@ impl<'a> Node<'a> {
         self.within.view.text(self.at)
     }
 
-    pub fn children(self) -> impl Iterator<Item = Node<'a>> {
-        self.within.view.fitted.children(self.at).map(move |at| Node { at, ..self })
+    pub fn children(self) -> impl Iterator<Item = FittedNode<'a>> {
+        self.within.view.fitted.children(self.at).map(move |at| FittedNode { at, ..self })
     }
 
     pub(crate) fn as_key<K: de::DeserializeOwned>(self) -> Result<K, Misfit> {
@@ -167,7 +173,7 @@ impl<'a> Node<'a> {
 
     #[inline(always)]
     fn inside(self, size: u32) -> Children<'a> {
-        Children { next: Node { at: self.at + 1, ..self }, end: self.at + size as usize }
+        Children { next: FittedNode { at: self.at + 1, ..self }, end: self.at + size as usize }
     }
 
     #[inline(always)]
@@ -225,7 +231,7 @@ macro_rules! expecting {
     )*};
 }
 
-impl<'de> de::Deserializer<'de> for Node<'_> {
+impl<'de> de::Deserializer<'de> for FittedNode<'_> {
     type Error = Misfit;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
@@ -234,7 +240,9 @@ impl<'de> de::Deserializer<'de> for Node<'_> {
             Value::Bool(value) => visitor.visit_bool(value),
             Value::Unsigned(bytes) => visitor.visit_u64(u64::from_ne_bytes(bytes)),
             Value::Negative(bytes) => visitor.visit_i64(i64::from_ne_bytes(bytes)),
-            Value::Number(home, span) if span.range().len() > 18 => Node::long_number(self.piece(home, span), visitor),
+            Value::Number(home, span) if span.range().len() > 18 => {
+                FittedNode::long_number(self.piece(home, span), visitor)
+            }
             Value::Number(home, span) => visitor.visit_f64(float(self.piece(home, span))),
             Value::Text(home, span) => visitor.visit_str(self.piece(home, span)),
             Value::List(size, _) => {
@@ -289,7 +297,7 @@ impl<'de> de::Deserializer<'de> for Node<'_> {
 }
 
 struct Children<'a> {
-    next: Node<'a>,
+    next: FittedNode<'a>,
     end: usize,
 }
 

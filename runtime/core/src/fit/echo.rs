@@ -36,7 +36,9 @@ const SURE_KEYWORDS: &[&str] = &["$schema", "$defs", "$ref", "oneOf", "anyOf", "
 
 /// Whether the object at `at` has the outline of a JSON Schema. Its `properties` may still be filled with values.
 pub(super) fn is_schema(s: &Source<'_>, at: usize) -> bool {
-    let (mut typed, mut properties, mut others) = (false, false, false);
+    let mut typed = false;
+    let mut properties = false;
+    let mut others = false;
     for (key, value) in s.members(at) {
         match &*key {
             "type" => {
@@ -101,18 +103,15 @@ impl View<'_> {
     }
 }
 
-impl Fitter<'_> {
-    #[cold]
-    pub(super) fn echo(&mut self, s: &Source<'_>, at: usize) -> bool {
-        let found = || {
-            if s.node(at).is_container() {
-                "a copy of the type".to_owned()
-            } else {
-                format!("the type's name, {}", excerpt(&s.text(at)))
-            }
-        };
-        self.fault_at(ErrorKind::NoAnswer, || {
-            Fault::new(ErrorKind::NoAnswer, s.span(s.node(at)), "a real value", found())
-        })
-    }
+#[cold]
+pub(super) fn refuse_echo(fitter: &mut Fitter<'_>, s: &Source<'_>, at: usize) -> bool {
+    let found = || {
+        if s.node(at).is_container() {
+            "a copy of the type".to_owned()
+        } else {
+            format!("the type's name, {}", excerpt(&s.text(at)))
+        }
+    };
+    fitter
+        .fault_at(ErrorKind::NoAnswer, || Fault::new(ErrorKind::NoAnswer, s.span(s.node(at)), "a real value", found()))
 }

@@ -1,12 +1,12 @@
 //! An object or a list inside a string, or inside untyped text: JSON, a call, YAML, lines, bullets, a table or tags.
 
-use super::{Fitter, Source};
+use super::{Fitter, Source, objects, root};
 use crate::markup::{Fence, without_closing_fence};
 use crate::report::{ErrorKind, RepairKind, Span};
 use crate::schema::shape::{Kind, Object, ShapeId, Shapes};
 use crate::slices::span_in;
 use crate::syntax::words::Keys;
-use crate::syntax::{Cursor, Flags, Halt, Reader, Rules, Sort, Tape, bullets, lines, table, tags, yaml};
+use crate::syntax::{Cursor, Flags, Halt, Reader, Rules, Sort, Tape, bullets, members, table, tags, yaml};
 
 /// The one JSON value that is all of `span`, or how it falls short. `unopened` is its sort if it lacks its bracket.
 pub(super) fn json(c: &Cursor<'_>, span: Span, unopened: Option<Sort>) -> Result<Tape, Halt> {
@@ -147,19 +147,21 @@ impl<'t> Inside<'t> {
 
     #[inline(never)]
     fn read(&self, syntax: Syntax) -> Option<Tape> {
-        let (c, span, wants_list) = (&self.c, self.span, self.wants_list());
+        let c = &self.c;
+        let span = self.span;
+        let wants_list = self.wants_list();
         let keys = Keys { knows: &|key| self.knows(key), is_list: &|key| self.is_list(key) };
         let (for_lines, for_table) = match wants_list {
-            true => (lines::Wanted::Records, table::Wanted::List),
-            false if self.wants_map() => (lines::Wanted::Entries, table::Wanted::Map),
-            false => (lines::Wanted::Fields, table::Wanted::Object),
+            true => (members::WantedLines::Records, table::WantedTable::List),
+            false if self.wants_map() => (members::WantedLines::Entries, table::WantedTable::Map),
+            false => (members::WantedLines::Fields, table::WantedTable::Object),
         };
         match syntax {
             Syntax::DeclaredYaml if self.is_declared_yaml() => self.yaml(),
             Syntax::Tags if !wants_list || self.content().starts_with('<') || self.content().ends_with('>') => {
                 tags::read(c, span, wants_list, keys)
             }
-            Syntax::Lines => lines::members(c, span, for_lines, keys.knows),
+            Syntax::Lines => members::read(c, span, for_lines, keys.knows),
             Syntax::Table => table::read(c, span, for_table, keys),
             Syntax::Bullets if wants_list => bullets::read(c, span),
             Syntax::Yaml if !self.is_declared_yaml() && self.content().contains('\n') => self.yaml(),
@@ -178,98 +180,98 @@ impl<'t> Inside<'t> {
     }
 }
 
-impl Fitter<'_> {
-    pub(super) fn rules_within(&self) -> Rules<'static> {
-        let max_depth = self.setting.rules.max_depth.min(super::DEEPEST_TYPED).saturating_sub(self.depth);
-        Rules { tag: None, max_depth, finished: false, best_effort: false }
-    }
+pub(super) fn rules_within(fitter: &Fitter<'_>) -> Rules<'static> {
+    let max_depth = fitter.setting.rules.max_depth.min(super::DEEPEST_TYPED).saturating_sub(fitter.depth);
+    Rules { tag: None, max_depth, finished: false, best_effort: false }
+}
 
-    /// Fits the text of a whole reply or fence to the root. `None` if it holds no object or list.
-    pub(crate) fn text_answer(&mut self, s: &Source<'_>) -> Option<bool> {
-        self.embedded(s, 0, Shapes::ROOT)
-    }
+/// Fits the text of a whole reply or fence to the root. `None` if it holds no object or list.
+pub(crate) fn fit_text(fitter: &mut Fitter<'_>, s: &Source<'_>) -> Option<bool> {
+    fit_embedded(fitter, s, 0, Shapes::ROOT)
+}
 
-    /// Fits the object or list that the string or text at `at` holds. `None` if it holds none.
-    pub(super) fn embedded(&mut self, s: &Source<'_>, at: usize, id: ShapeId) -> Option<bool> {
-        let (node, decoded) = (s.node(at), s.text(at));
-        let is_string = node.sort() == Sort::Str;
-        if (is_string && !self.allows(RepairKind::JsonInString)) || !self.setting.budget.spend(decoded.len()) {
-            return None;
+/// Fits the object or list that the string or text at `at` holds. `None` if it holds none.
+pub(super) fn fit_embedded(fitter: &mut Fitter<'_>, s: &Source<'_>, at: usize, id: ShapeId) -> Option<bool> {
+    let node = s.node(at);
+    let decoded = s.text(at);
+    let is_string = node.sort() == Sort::Str;
+    if (is_string && !fitter.allows(RepairKind::JsonInString)) || !fitter.setting.budget.spend(decoded.len()) {
+        return None;
+    }
+    let (text, span, origin) = match node.has(Flags::DECODED) {
+        true => (&*decoded, Span::new(0, decoded.len()), Some(s.span(node))),
+        false => (s.text, node.span(), s.origin),
+    };
+    let rules = Rules { finished: fitter.depth == 0 && fitter.setting.rules.finished, ..rules_within(fitter) };
+    let c = Cursor::new(text, rules, fitter.setting.budget);
+    let is_reply = fitter.depth == 0 && !is_string;
+    let inside = Inside { c, span, origin, shapes: fitter.shapes, id, is_string, is_reply };
+    // A bare word in JSON is a word.
+    let is_written_out = !is_string && node.has(Flags::LOOSE | Flags::VERBATIM);
+    embedded_json(fitter, s, at, &inside).or_else(|| is_written_out.then(|| written_out(fitter, &inside))?)
+}
+
+#[inline(never)]
+fn embedded_json(fitter: &mut Fitter<'_>, s: &Source<'_>, at: usize, inside: &Inside<'_>) -> Option<bool> {
+    let content = Some(unfenced(inside.content())).filter(|content| inside.may_be_json(content))?;
+    let tape = match json(&inside.c, span_in(inside.c.text, content), None) {
+        Ok(tape) if tape.nodes[0].is_container() => tape,
+        Err(Halt::Cut { .. }) if content.contains('"') => {
+            // A string that was closed shows no cut in the reply, only a flaw in its content.
+            let kind = if fitter.depth > 0 && inside.is_string { ErrorKind::Invalid } else { ErrorKind::Truncated };
+            return Some(fitter.fault(kind, s, at, || "whole JSON".to_owned()));
         }
-        let (text, span, origin) = match node.has(Flags::DECODED) {
-            true => (&*decoded, Span::new(0, decoded.len()), Some(s.span(node))),
-            false => (s.text, node.span(), s.origin),
-        };
-        let rules = Rules { finished: self.depth == 0 && self.setting.rules.finished, ..self.rules_within() };
-        let (c, is_reply) = (Cursor::new(text, rules, self.setting.budget), self.depth == 0 && !is_string);
-        let inside = Inside { c, span, origin, shapes: self.shapes, id, is_string, is_reply };
-        // A bare word in JSON is a word.
-        let is_written_out = !is_string && node.has(Flags::LOOSE | Flags::VERBATIM);
-        self.embedded_json(s, at, &inside).or_else(|| is_written_out.then(|| self.written_out(&inside))?)
+        Err(Halt::TooDeep) => return Some(fitter.too_deep(s, at)),
+        _ => return None,
+    };
+    // `"[a-z]"` may as well be one item with its brackets.
+    let is_bracketed_word = matches!(tape.nodes[..], [_, item] if item.sort() == Sort::Text && item.has(Flags::JUDGED));
+    let reading = |fitter: &mut Fitter<'_>| {
+        let is_allowed = !inside.is_string
+            || (fitter.repair(RepairKind::JsonInString, s, at)
+                && (!is_bracketed_word || fitter.repair(RepairKind::Guess, s, at)));
+        is_allowed && fit_inner_tape(fitter, &inside.source(&tape), inside.id)
+    };
+    // For a list of strings, `"{\"a\": 1}"` is one string.
+    match inside.wants_list() && content.starts_with('{') {
+        true => fitter.trial(reading).ok().map(|()| true),
+        false => Some(reading(fitter)),
     }
+}
 
-    #[inline(never)]
-    fn embedded_json(&mut self, s: &Source<'_>, at: usize, inside: &Inside<'_>) -> Option<bool> {
-        let content = Some(unfenced(inside.content())).filter(|content| inside.may_be_json(content))?;
-        let tape = match json(&inside.c, span_in(inside.c.text, content), None) {
-            Ok(tape) if tape.nodes[0].is_container() => tape,
-            Err(Halt::Cut { .. }) if content.contains('"') => {
-                // A string that was closed shows no cut in the reply, only a flaw in its content.
-                let kind = if self.depth > 0 && inside.is_string { ErrorKind::Invalid } else { ErrorKind::Truncated };
-                return Some(self.fault(kind, s, at, || "whole JSON".to_owned()));
+/// The first syntax in which the text fits or, if there is none, the faults of the first that it is written in.
+fn written_out(fitter: &mut Fitter<'_>, inside: &Inside<'_>) -> Option<bool> {
+    let mut first = None;
+    for tape in SYNTAXES.into_iter().filter_map(|syntax| inside.read(syntax)).filter(|tape| !inside.is_sentence(tape)) {
+        fitter.setting.budget.spend(inside.span.range().len());
+        // What one syntax shows to be cut, doubtful or no answer is not made good by reading it as another.
+        let is_final = tape.notes.kinds.has(RepairKind::Mention);
+        match fitter.trial(|fitter| fit_inner_tape(fitter, &inside.source(&tape), inside.id)) {
+            Ok(()) => return Some(true),
+            Err(kind) if is_final || (kind.precedes(ErrorKind::Invalid) && !inside.is_one_line_of_members()) => {
+                first = Some(tape);
+                break;
             }
-            Err(Halt::TooDeep) => return Some(self.too_deep(s, at)),
-            _ => return None,
-        };
-        // `"[a-z]"` may as well be one item with its brackets.
-        let is_bracketed_word =
-            matches!(tape.nodes[..], [_, item] if item.sort() == Sort::Text && item.has(Flags::JUDGED));
-        let reading = |fitter: &mut Self| {
-            let is_allowed = !inside.is_string
-                || (fitter.repair(RepairKind::JsonInString, s, at)
-                    && (!is_bracketed_word || fitter.repair(RepairKind::Guess, s, at)));
-            is_allowed && fitter.inner(&inside.source(&tape), inside.id)
-        };
-        // For a list of strings, `"{\"a\": 1}"` is one string.
-        match inside.wants_list() && content.starts_with('{') {
-            true => self.trial(reading).ok().map(|()| true),
-            false => Some(reading(self)),
+            Err(_) => first = first.or(Some(tape)),
         }
     }
+    Some(fit_inner_tape(fitter, &inside.source(&first?), inside.id))
+}
 
-    /// The first syntax in which the text fits or, if there is none, the faults of the first that it is written in.
-    fn written_out(&mut self, inside: &Inside<'_>) -> Option<bool> {
-        let mut first = None;
-        for tape in
-            SYNTAXES.into_iter().filter_map(|syntax| inside.read(syntax)).filter(|tape| !inside.is_sentence(tape))
-        {
-            self.setting.budget.spend(inside.span.range().len());
-            // What one syntax shows to be cut, doubtful or no answer is not made good by reading it as another.
-            let is_final = tape.notes.kinds.has(RepairKind::Mention);
-            match self.trial(|fitter| fitter.inner(&inside.source(&tape), inside.id)) {
-                Ok(()) => return Some(true),
-                Err(kind) if is_final || (kind.precedes(ErrorKind::Invalid) && !inside.is_one_line_of_members()) => {
-                    first = Some(tape);
-                    break;
-                }
-                Err(_) => first = first.or(Some(tape)),
-            }
-        }
-        Some(self.inner(&inside.source(&first?), inside.id))
+/// Fits a tape that was read while fitting, and takes over its notes.
+fn fit_inner_tape(fitter: &mut Fitter<'_>, s: &Source<'_>, id: ShapeId) -> bool {
+    if let Some(note) = s.tape.notes.outside(fitter.setting.allowed).next() {
+        return fitter.repair_at(note.kind, s.origin.unwrap_or(note.span));
     }
-
-    /// Fits a tape that was read while fitting, and takes over its notes.
-    fn inner(&mut self, s: &Source<'_>, id: ShapeId) -> bool {
-        if let Some(note) = s.tape.notes.outside(self.setting.allowed).next() {
-            return self.repair_at(note.kind, s.origin.unwrap_or(note.span));
-        }
-        self.notes.absorb(&s.tape.notes, s.origin);
-        self.out.items.reserve(s.tape.nodes.len());
-        let (arms, commas) = (std::mem::take(&mut self.arms), self.has_decimal_commas.take());
-        let fits = if self.depth == 0 { self.deeper_root(s, 0, id) } else { self.unchecked(s, 0, id) };
-        (self.arms, self.has_decimal_commas) = (arms, commas);
-        fits
-    }
+    fitter.repairs.notes.absorb(&s.tape.notes, s.origin);
+    fitter.out.items.reserve(s.tape.nodes.len());
+    let arms = std::mem::take(&mut fitter.arms.chosen);
+    let commas = fitter.has_decimal_commas.take();
+    let fits =
+        if fitter.depth == 0 { root::deeper_root(fitter, s, 0, id) } else { objects::fit_unchecked(fitter, s, 0, id) };
+    fitter.arms.chosen = arms;
+    fitter.has_decimal_commas = commas;
+    fits
 }
 
 #[cfg(test)]

@@ -49,13 +49,13 @@ pub struct Fitted {
 #[derive(Clone, Debug, Default)]
 struct Aside {
     source: Option<Arc<SourceText>>,
-    quoted: Vec<Mark>,
+    quoted: Vec<QuotedValue>,
     unknown_members: Vec<UnknownMember>,
 }
 
 /// A fitted value that was found in the source.
 #[derive(Clone, Copy, Debug)]
-pub struct Mark {
+pub struct QuotedValue {
     pub at: usize,
     /// A decimal is a number, though it is kept as a string.
     pub is_number: bool,
@@ -85,14 +85,14 @@ impl Fitted {
         }
     }
 
-    pub(super) fn mark_quoted(&mut self, source: &Arc<SourceText>, mark: Mark) {
+    pub(super) fn mark_quoted(&mut self, source: &Arc<SourceText>, mark: QuotedValue) {
         let aside = self.aside.get_or_insert_default();
         aside.source.get_or_insert_with(|| source.clone());
         aside.quoted.push(mark);
     }
 
     #[inline]
-    pub fn quoted(&self) -> Option<(&SourceText, &[Mark])> {
+    pub fn quoted(&self) -> Option<(&SourceText, &[QuotedValue])> {
         let aside = self.aside.as_ref()?;
         Some((aside.source.as_deref()?, &aside.quoted))
     }
@@ -191,7 +191,8 @@ impl<'a> View<'a> {
 
     /// A fault of the value at `target`, with its path from the one at `from`.
     pub fn fault(self, from: usize, target: usize, kind: ErrorKind, expected: String) -> Fault {
-        let (mut at, mut steps) = (from, Vec::new());
+        let mut at = from;
+        let mut steps = Vec::new();
         while let Some((index, child)) =
             self.fitted.children(at).enumerate().take_while(|(_, child)| *child <= target).last()
         {

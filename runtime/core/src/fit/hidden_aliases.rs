@@ -8,8 +8,8 @@ use std::collections::HashMap;
 
 use serde::de::Error as _;
 
-use super::deserialize::{Extra, Misfit, Node, Within};
-use super::{Fitted, Fitter, Mode, Source, View};
+use super::deserialize::{Extra, FittedNode, Misfit, Within};
+use super::{Fitted, Fitter, Mode, Source, View, any, misplaced_keys};
 use crate::RepairKind;
 use crate::schema::shape::{Field, Object};
 use crate::sorting::sort_by_key;
@@ -32,50 +32,54 @@ pub(super) struct UnknownMember {
     is_kept: bool,
 }
 
-impl<'a> Fitter<'a> {
-    /// Keeps the unknown members of the object at `at`, which stands at `map` in `out`.
-    #[inline(never)]
-    pub(super) fn keep_unknown_members(&mut self, s: &Source<'_>, at: usize, object: &'a Object, map: usize) {
-        if self.mode != Mode::Whole {
-            return;
-        }
-        let is_absent = |field: &&Field| self.view().member(map, &field.name).is_none();
-        let absent: Vec<&Field> = object.fields.iter().filter(is_absent).collect();
-        let is_emptied = absent.len() == object.fields.len();
-        let may_be_misplaced = !object.is_map() && !self.allows(RepairKind::StrayKey);
-        let mut members = Vec::new();
-        for (key, at) in s.members(at).filter(|(key, _)| !object.knows(key)) {
-            let Some(value) = self.as_written(s, at) else { continue };
-            let names_absent = absent.iter().any(|field| self.meant_for_absent(s, at, field).is_some());
-            members.push(UnknownMember {
-                map,
-                shape: std::ptr::from_ref(object).addr(),
-                key: key.into_owned(),
-                value,
-                absent: absent.iter().map(|field| (field.name.clone(), self.takes_as_written(s, at, field))).collect(),
-                is_misplaced: may_be_misplaced && (is_emptied || names_absent),
-                is_kept: object.is_map(),
-            });
-        }
-        self.out.keep_unknown_members(members);
+/// Keeps the unknown members of the object at `at`, which stands at `map` in `out`.
+#[inline(never)]
+pub(super) fn keep_unknown_members<'a>(
+    fitter: &mut Fitter<'a>,
+    s: &Source<'_>,
+    at: usize,
+    object: &'a Object,
+    map: usize,
+) {
+    if fitter.mode != Mode::Whole {
+        return;
     }
+    let is_absent = |field: &&Field| fitter.view().member(map, &field.name).is_none();
+    let absent: Vec<&Field> = object.fields.iter().filter(is_absent).collect();
+    let is_emptied = absent.len() == object.fields.len();
+    let may_be_misplaced = !object.is_map() && !fitter.allows(RepairKind::StrayKey);
+    let mut members = Vec::new();
+    for (key, at) in s.members(at).filter(|(key, _)| !object.knows(key)) {
+        let Some(value) = as_written(fitter, s, at) else { continue };
+        let names_absent = absent.iter().any(|field| misplaced_keys::meant_for_absent(fitter, s, at, field).is_some());
+        members.push(UnknownMember {
+            map,
+            shape: std::ptr::from_ref(object).addr(),
+            key: key.into_owned(),
+            value,
+            absent: absent.iter().map(|field| (field.name.clone(), takes_as_written(fitter, s, at, field))).collect(),
+            is_misplaced: may_be_misplaced && (is_emptied || names_absent),
+            is_kept: object.is_map(),
+        });
+    }
+    fitter.out.keep_unknown_members(members);
+}
 
-    fn as_written(&mut self, s: &Source<'_>, at: usize) -> Option<Fitted> {
-        let before = self.before();
-        let outer = std::mem::take(&mut self.out);
-        let is_read = self.trial(|fitter| fitter.any(s, at)).is_ok();
-        let value = std::mem::replace(&mut self.out, outer);
-        self.rewind(before);
-        is_read.then_some(value)
-    }
+fn as_written(fitter: &mut Fitter<'_>, s: &Source<'_>, at: usize) -> Option<Fitted> {
+    let before = fitter.before();
+    let outer = std::mem::take(&mut fitter.out);
+    let is_read = fitter.trial(|fitter| any::fit_any(fitter, s, at)).is_ok();
+    let value = std::mem::replace(&mut fitter.out, outer);
+    fitter.rewind(before);
+    is_read.then_some(value)
+}
 
-    fn takes_as_written(&mut self, s: &Source<'_>, at: usize, field: &Field) -> bool {
-        let before = self.before();
-        let fits = self.trial(|fitter| fitter.value(s, at, field.shape)).is_ok();
-        let is_as_written = self.cost == before.cost;
-        self.rewind(before);
-        fits && is_as_written
-    }
+fn takes_as_written(fitter: &mut Fitter<'_>, s: &Source<'_>, at: usize, field: &Field) -> bool {
+    let before = fitter.before();
+    let fits = fitter.trial(|fitter| fitter.value(s, at, field.shape)).is_ok();
+    let is_as_written = fitter.repairs.cost == before.cost;
+    fitter.rewind(before);
+    fits && is_as_written
 }
 
 thread_local! {
@@ -88,11 +92,11 @@ pub(super) fn note_doubled_field(field: &'static str) {
 }
 
 /// Deserializes a value and throws it away.
-pub(super) type Attempt<'r> = &'r dyn Fn(Node<'_>) -> Result<(), Misfit>;
+pub(super) type Attempt<'r> = &'r dyn Fn(FittedNode<'_>) -> Result<(), Misfit>;
 
 /// Asks serde which unknown members it knows.
 struct Inquiry<'a> {
-    node: Node<'a>,
+    node: FittedNode<'a>,
     attempt: Attempt<'a>,
     /// What serde says with no unknown member given.
     usual_error: Option<String>,
@@ -147,7 +151,7 @@ impl<'a> Inquiry<'a> {
 
 /// The unknown members within `node` that are aliases of absent fields, in the order of their objects.
 #[cold]
-pub(super) fn aliased<'a>(node: Node<'a>, attempt: Attempt<'a>) -> Result<Vec<Extra<'a>>, Misfit> {
+pub(super) fn aliased<'a>(node: FittedNode<'a>, attempt: Attempt<'a>) -> Result<Vec<Extra<'a>>, Misfit> {
     let view = node.within.view;
     let members = view.fitted.unknown_members_within(node.at);
     let mut seen = HashMap::new();

@@ -50,150 +50,149 @@ fn without_exponent(number: &str) -> Option<String> {
     Some(format!("{sign}{integer}{}{fraction}", if fraction.is_empty() { "" } else { "." }))
 }
 
-impl Fitter<'_> {
-    /// A decimal type gets its digits in a string, which is the only way through serde that loses none.
-    fn decimal(&mut self, s: &Source<'_>, at: usize, id: ShapeId, numeric: &Numeric) -> bool {
-        let is_string = s.node(at).sort() == Sort::Str && words::is_json_number(&s.text(at));
-        let Some(digits) = (if is_string { Some(s.text(at).into_owned()) } else { self.digits(s, at, id) }) else {
-            return false;
-        };
-        if without_exponent(&digits).is_some_and(|plain| !numeric.holds_every_digit(&plain)) {
-            return self.fault(ErrorKind::Invalid, s, at, || "a number of at most 28 digits".to_owned());
-        }
-        let allowed =
-            without_exponent(&digits).filter(|plain| !self.checks_constraints() || numeric.allows_digits(plain));
-        match allowed {
-            Some(plain) if is_string || self.shapes.of_rust_type => {
-                self.out.push_text(s.span(s.node(at)).start, &plain)
-            }
-            Some(_) => self.push_number(s.span(s.node(at)).start, &digits),
-            None => return self.mismatch(s, at, id),
-        }
-        true
+/// A decimal type gets its digits in a string, which is the only way through serde that loses none.
+fn fit_decimal(fitter: &mut Fitter<'_>, s: &Source<'_>, at: usize, id: ShapeId, numeric: &Numeric) -> bool {
+    let is_string = s.node(at).sort() == Sort::Str && words::is_json_number(&s.text(at));
+    let Some(digits) = (if is_string { Some(s.text(at).into_owned()) } else { digits_of(fitter, s, at, id) }) else {
+        return false;
+    };
+    if without_exponent(&digits).is_some_and(|plain| !numeric.holds_every_digit(&plain)) {
+        return fitter.fault(ErrorKind::Invalid, s, at, || "a number of at most 28 digits".to_owned());
     }
-
-    pub(super) fn push_number(&mut self, at: u32, digits: &str) {
-        let value = match (digits.parse::<u64>(), digits.parse::<i64>()) {
-            (Ok(value), _) => Value::Unsigned(value.to_ne_bytes()),
-            (_, Ok(value)) if value != 0 => Value::Negative(value.to_ne_bytes()),
-            _ => Value::Number(Home::Rewritten, self.out.keep(digits)),
-        };
-        self.out.push(at, value);
+    let allowed =
+        without_exponent(&digits).filter(|plain| !fitter.checks_constraints() || numeric.allows_digits(plain));
+    match allowed {
+        Some(plain) if is_string || fitter.shapes.of_rust_type => {
+            fitter.out.push_text(s.span(s.node(at)).start, &plain)
+        }
+        Some(_) => push_number(fitter, s.span(s.node(at)).start, &digits),
+        None => return fitter.mismatch(s, at, id),
     }
+    true
+}
 
-    pub(super) fn number(
-        &mut self,
-        s: &Source<'_>,
-        at: usize,
-        id: ShapeId,
-        numeric: &Numeric,
-        is_integer: bool,
-    ) -> bool {
-        if numeric.decimal {
-            return self.decimal(s, at, id, numeric);
-        }
-        let Some(mut digits) = self.digits(s, at, id) else { return false };
-        if is_integer && (digits.contains(['.', 'e', 'E']) || digits == "-0") {
-            let read = whole(&digits)
-                .map(|(digits, rounded)| (digits, if rounded { RepairKind::Rounded } else { RepairKind::WholeNumber }));
-            match read.filter(|(_, kind)| self.allows(*kind) && self.repair(*kind, s, at)) {
-                Some((whole, _)) => digits = whole,
-                None => return self.mismatch(s, at, id),
-            }
-        }
-        let value = Num::of_digits(&digits);
-        let is_held = value.as_f64().is_finite()
-            && (!is_integer || digits.parse::<i128>().is_ok() || digits.parse::<u128>().is_ok());
-        let in_width = || Numeric { width: numeric.width, ..Numeric::default() }.allows(value);
-        if !is_held || !if self.checks_constraints() { numeric.allows_digits(&digits) } else { in_width() } {
-            let noun = if is_integer { "an integer" } else { "a number" };
-            let bounds = wording::bounds(
-                numeric,
-                !in_width() && numeric.max.is_none() && digits.len() > 2 || numeric.min.is_none(),
-            );
-            return self.fault(ErrorKind::Invalid, s, at, || {
-                format!("{noun}{}", if bounds.is_empty() { " that is not so large" } else { &bounds })
-            });
-        }
-        // A long integer is a float where a float is wanted.
-        if !is_integer
-            && digits.len() > 18
-            && digits.parse::<u64>().is_err()
-            && digits.parse::<i64>().is_err()
-            && !digits.contains(['.', 'e', 'E'])
-        {
-            digits.push_str(".0");
-        }
-        self.push_number(s.span(s.node(at)).start, &digits);
-        true
+pub(super) fn push_number(fitter: &mut Fitter<'_>, at: u32, digits: &str) {
+    let value = match (digits.parse::<u64>(), digits.parse::<i64>()) {
+        (Ok(value), _) => Value::Unsigned(value.to_ne_bytes()),
+        (_, Ok(value)) if value != 0 => Value::Negative(value.to_ne_bytes()),
+        _ => Value::Number(Home::Rewritten, fitter.out.keep(digits)),
+    };
+    fitter.out.push(at, value);
+}
+
+pub(super) fn fit_number(
+    fitter: &mut Fitter<'_>,
+    s: &Source<'_>,
+    at: usize,
+    id: ShapeId,
+    numeric: &Numeric,
+    is_integer: bool,
+) -> bool {
+    if numeric.decimal {
+        return fit_decimal(fitter, s, at, id, numeric);
     }
-
-    /// The JSON spelling of the number that the scalar at `at` holds. `None` once a fault is recorded.
-    fn digits(&mut self, s: &Source<'_>, at: usize, id: ShapeId) -> Option<String> {
-        let (node, written) = (s.node(at), s.text(at));
-        let text = if node.sort() == Sort::Text && node.has(Flags::LOOSE | Flags::VERBATIM) {
-            undecorated(&written)
-        } else {
-            written.trim()
-        };
-        let is_plain = matches!(node.sort(), Sort::Int | Sort::Float)
-            || (node.sort() == Sort::Text && !numerals::is_doubtful(text));
-        if let Some(digits) = words::number(text).filter(|_| is_plain) {
-            return Some(digits);
+    let Some(mut digits) = digits_of(fitter, s, at, id) else { return false };
+    if is_integer && (digits.contains(['.', 'e', 'E']) || digits == "-0") {
+        let read = whole(&digits)
+            .map(|(digits, rounded)| (digits, if rounded { RepairKind::Rounded } else { RepairKind::WholeNumber }));
+        match read.filter(|(_, kind)| fitter.allows(*kind) && fitter.repair(*kind, s, at)) {
+            Some((whole, _)) => digits = whole,
+            None => return fitter.mismatch(s, at, id),
         }
-        let text = self.without_scale(text, id);
-        let numeral = numerals::read(text).filter(|_| node.is_textual() && self.allows(RepairKind::NumberFromText));
-        let Some(numeral) = numeral else { return self.mismatch(s, at, id).then(String::new) };
-        let is_doubtful =
-            numeral.doubt == Doubt::Always || (numeral.doubt == Doubt::WithDecimalCommas && self.has_decimal_commas(s));
-        if is_doubtful && !(self.allows(RepairKind::Guess) && self.repair(RepairKind::Guess, s, at)) {
-            return self.fault(ErrorKind::Ambiguous, s, at, || numerals::PLAIN.to_owned()).then(String::new);
-        }
-        let description = self
-            .field
-            .into_iter()
-            .map(|field| field.shape)
-            .chain([id])
-            .filter_map(|id| self.shapes.list[id].description.as_deref());
-        let field =
-            units::Field { name: self.field.map_or("", |field| &field.name), descriptions: description.collect() };
-        let repair = match numeral.unit {
-            Some(unit) if field.has_unit(unit) => RepairKind::Unit,
-            Some(unit) if units::scales(unit) => return self.mismatch(s, at, id).then(String::new),
-            Some(_) => RepairKind::DroppedUnit,
-            None if numeral.currency.is_some_and(|currency| field.contradicts(currency)) => RepairKind::DroppedUnit,
-            None => RepairKind::NumberFromText,
-        };
-        if !self.allows(repair) {
-            let shapes = self.shapes;
-            return self
-                .fault(ErrorKind::Invalid, s, at, || format!("{} with no unit", wording::expected(shapes, id)))
-                .then(String::new);
-        }
-        self.repair(repair, s, at).then_some(numeral.digits)
     }
-
-    /// `4` of `4/5` or `4 out of 5`, where 5 is the maximum of `id`.
-    fn without_scale<'t>(&self, text: &'t str, id: ShapeId) -> &'t str {
-        let (Kind::Integer(numeric) | Kind::Number(numeric)) = self.shapes.core(id) else { return text };
-        let parts = || {
-            let joint = language::words(text).find(|word| word.senses.has(Sense::OutOf))?;
-            Some((&text[..joint.start], &text[joint.end..]))
-        };
-        let is_maximum = |scale: &str| numeric.max.is_some_and(|max| scale.trim().parse() == Ok(max.value.as_f64()));
-        let on_scale = text.split_once('/').or_else(parts).filter(|(_, scale)| is_maximum(scale));
-        on_scale.map_or(text, |(own, _)| own.trim_end())
+    let value = Num::of_digits(&digits);
+    let is_held =
+        value.as_f64().is_finite() && (!is_integer || digits.parse::<i128>().is_ok() || digits.parse::<u128>().is_ok());
+    let in_width = || Numeric { width: numeric.width, ..Numeric::default() }.allows(value);
+    if !is_held || !if fitter.checks_constraints() { numeric.allows_digits(&digits) } else { in_width() } {
+        let noun = if is_integer { "an integer" } else { "a number" };
+        let bounds =
+            wording::bounds(numeric, !in_width() && numeric.max.is_none() && digits.len() > 2 || numeric.min.is_none());
+        return fitter.fault(ErrorKind::Invalid, s, at, || {
+            format!("{noun}{}", if bounds.is_empty() { " that is not so large" } else { &bounds })
+        });
     }
+    // A long integer is a float where a float is wanted.
+    if !is_integer
+        && digits.len() > 18
+        && digits.parse::<u64>().is_err()
+        && digits.parse::<i64>().is_err()
+        && !digits.contains(['.', 'e', 'E'])
+    {
+        digits.push_str(".0");
+    }
+    push_number(fitter, s.span(s.node(at)).start, &digits);
+    true
+}
 
-    /// Whether any number in the answer is written with a decimal comma.
-    fn has_decimal_commas(&mut self, s: &Source<'_>) -> bool {
-        *self.has_decimal_commas.get_or_insert_with(|| {
-            let mut texts = s.tape.nodes.iter().filter(|node| node.is_textual() && node.span().range().len() < 48);
-            texts.any(|node| {
-                numerals::read(undecorated(&s.text[node.span().range()])).is_some_and(|numeral| numeral.decimal_comma)
-            })
+/// The JSON spelling of the number that the scalar at `at` holds. `None` once a fault is recorded.
+fn digits_of(fitter: &mut Fitter<'_>, s: &Source<'_>, at: usize, id: ShapeId) -> Option<String> {
+    let node = s.node(at);
+    let written = s.text(at);
+    let text = if node.sort() == Sort::Text && node.has(Flags::LOOSE | Flags::VERBATIM) {
+        undecorated(&written)
+    } else {
+        written.trim()
+    };
+    let is_plain =
+        matches!(node.sort(), Sort::Int | Sort::Float) || (node.sort() == Sort::Text && !numerals::is_doubtful(text));
+    if let Some(digits) = words::number(text)
+        && is_plain
+    {
+        return Some(digits);
+    }
+    let text = without_scale(fitter, text, id);
+    let numeral = numerals::read(text).filter(|_| node.is_textual() && fitter.allows(RepairKind::NumberFromText));
+    let Some(numeral) = numeral else { return fitter.mismatch(s, at, id).then(String::new) };
+    let is_doubtful =
+        numeral.doubt == Doubt::Always || (numeral.doubt == Doubt::WithDecimalCommas && has_decimal_commas(fitter, s));
+    if is_doubtful && !(fitter.allows(RepairKind::Guess) && fitter.repair(RepairKind::Guess, s, at)) {
+        return fitter.fault(ErrorKind::Ambiguous, s, at, || numerals::PLAIN.to_owned()).then(String::new);
+    }
+    let description = fitter
+        .field
+        .into_iter()
+        .map(|field| field.shape)
+        .chain([id])
+        .filter_map(|id| fitter.shapes.list[id].description.as_deref());
+    let field =
+        units::FieldWords { name: fitter.field.map_or("", |field| &field.name), descriptions: description.collect() };
+    let repair = match numeral.unit {
+        Some(unit) if field.has_unit(unit) => RepairKind::Unit,
+        Some(unit) if units::scales(unit) => return fitter.mismatch(s, at, id).then(String::new),
+        Some(_) => RepairKind::DroppedUnit,
+        None if numeral.currency.is_some_and(|currency| field.contradicts(currency)) => RepairKind::DroppedUnit,
+        None => RepairKind::NumberFromText,
+    };
+    if !fitter.allows(repair) {
+        let shapes = fitter.shapes;
+        return fitter
+            .fault(ErrorKind::Invalid, s, at, || format!("{} with no unit", wording::expected(shapes, id)))
+            .then(String::new);
+    }
+    fitter.repair(repair, s, at).then_some(numeral.digits)
+}
+
+/// `4` of `4/5` or `4 out of 5`, where 5 is the maximum of `id`.
+fn without_scale<'t>(fitter: &Fitter<'_>, text: &'t str, id: ShapeId) -> &'t str {
+    let (Kind::Integer(numeric) | Kind::Number(numeric)) = fitter.shapes.core(id) else { return text };
+    let parts = || {
+        let joint = language::words(text).find(|word| word.senses.has(Sense::OutOf))?;
+        Some((&text[..joint.start], &text[joint.end..]))
+    };
+    let is_maximum = |scale: &str| numeric.max.is_some_and(|max| scale.trim().parse() == Ok(max.value.as_f64()));
+    let on_scale = text.split_once('/').or_else(parts).filter(|(_, scale)| is_maximum(scale));
+    on_scale.map_or(text, |(own, _)| own.trim_end())
+}
+
+/// Whether any number in the answer is written with a decimal comma.
+fn has_decimal_commas(fitter: &mut Fitter<'_>, s: &Source<'_>) -> bool {
+    *fitter.has_decimal_commas.get_or_insert_with(|| {
+        let mut texts = s.tape.nodes.iter().filter(|node| node.is_textual() && node.span().range().len() < 48);
+        texts.any(|node| {
+            numerals::read(undecorated(&s.text[node.span().range()])).is_some_and(|numeral| numeral.decimal_comma)
         })
-    }
+    })
 }
 
 #[cfg(test)]

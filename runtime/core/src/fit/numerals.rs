@@ -77,7 +77,8 @@ pub fn read(text: &str) -> Option<Numeral<'_>> {
 
     let separators: Vec<char> = body.matches(is_separator).filter_map(|sign| sign.chars().next()).collect();
     let mut groups: Vec<&str> = body.split(is_separator).collect();
-    let (last, mut doubt) = (separators.last().copied(), Doubt::None);
+    let last = separators.last().copied();
+    let mut doubt = Doubt::None;
     let is_decimal = match last {
         Some(',') if separators.len() == 1 && is_grouped(&groups) => {
             doubt = Doubt::WithDecimalCommas;

@@ -7,7 +7,8 @@ use crate::sorting::sort_by_key;
 impl View<'_> {
     /// The notes in the order of the reply, each with the path of the value that it stands in.
     pub fn repairs(self, notes: &Notes) -> Vec<Repair> {
-        let (mut notes, mut repairs) = (notes.list.clone(), Vec::new());
+        let mut notes = notes.list.clone();
+        let mut repairs = Vec::new();
         sort_by_key(&mut notes, |note| (note.span.start, std::cmp::Reverse(note.span.end)));
         let mut found =
             |note: Note, path: String| repairs.push(Repair::new(note.kind, path, note.span.range_in(self.reply)));
@@ -22,7 +23,8 @@ impl View<'_> {
         let items = &self.fitted.items;
         let is_map = matches!(items[at].value, Value::Map(..));
         let mut members = self.fitted.children(at).step_by(1 + usize::from(is_map)).enumerate().peekable();
-        let (mut current, mut rest) = (None, notes);
+        let mut current = None;
+        let mut rest = notes;
         while let Some(note) = rest.first() {
             // A string starts after its quote, and a note on it before.
             let reach = note.span.start

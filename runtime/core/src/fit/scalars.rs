@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Fitter, Home, Mode, Source, Value, dates};
+use super::{Fitter, Home, Mode, Source, Value, dates, numbers};
 use crate::language::{self, Sense};
 use crate::report::{ErrorKind, RepairKind, Span};
 use crate::schema::Doc;
@@ -65,7 +65,8 @@ pub(super) fn find_literal<'v>(
     mut values: impl Iterator<Item = &'v Doc>,
     spellings: &Spellings,
 ) -> Result<(usize, Option<RepairKind>), ErrorKind> {
-    let (sort, text) = (s.node(at).sort(), s.text(at));
+    let sort = s.node(at).sort();
+    let text = s.text(at);
     let is_unfinished = s.node(at).is_container() || s.node(at).has(Flags::GROWING);
     let by_name = if is_unfinished { return Err(ErrorKind::Invalid) } else { spellings.find(&text) };
     if let (Match::Exact(index), true) = (by_name, s.node(at).is_textual()) {
@@ -91,150 +92,156 @@ pub(super) fn find_literal<'v>(
     }
 }
 
-impl Fitter<'_> {
-    /// Whether the node at `at` says "nothing" in words that `id` does not take for a value.
-    #[inline]
-    pub(super) fn is_nothing(&self, s: &Source<'_>, at: usize, id: ShapeId) -> bool {
-        let node = s.node(at);
-        if !node.is_textual() || node.span().range().len() > 16 || node.has(Flags::GROWING) {
-            return node.sort() == Sort::Null;
+/// Whether the node at `at` says "nothing" in words that `id` does not take for a value.
+#[inline]
+pub(super) fn is_nothing(fitter: &Fitter<'_>, s: &Source<'_>, at: usize, id: ShapeId) -> bool {
+    let node = s.node(at);
+    if !node.is_textual() || node.span().range().len() > 16 || node.has(Flags::GROWING) {
+        return node.sort() == Sort::Null;
+    }
+    let text = s.text(at);
+    if !is_null_word(&text) || names_variant(fitter, s, at, id) {
+        return false;
+    }
+    let is_literal = words::literal(text.trim()).is_some() || (text.is_empty() && !node.has(Flags::VERBATIM));
+    let mut takes_text =
+        |kind: &Kind| matches!(kind, Kind::Any) || matches!(kind, Kind::Text(textual) if textual.format.is_none());
+    (node.sort() == Sort::Text && is_literal) || !fitter.shapes.any_choice(id, &mut takes_text)
+}
+
+pub(super) fn names_variant(fitter: &Fitter<'_>, s: &Source<'_>, at: usize, id: ShapeId) -> bool {
+    let text = s.text(at);
+    fitter.shapes.any_choice(
+        id,
+        &mut |kind| matches!(kind, Kind::Literals(literals) if literals.spellings.find(&text) != Match::None),
+    )
+}
+
+/// Pushes `text`, which is the value of the node at `at` or is made from it.
+pub(super) fn push_string(fitter: &mut Fitter<'_>, s: &Source<'_>, at: usize, text: &str) {
+    let node = s.node(at);
+    if s.origin.is_none() && std::ptr::eq(text, &s.text[node.span().range()]) {
+        fitter.out.push(node.start, Value::Text(Home::Reply, node.span()));
+    } else {
+        fitter.out.push_text(s.span(node).start, text);
+    }
+}
+
+pub(super) fn push_literal(fitter: &mut Fitter<'_>, at: u32, value: &Doc) {
+    match value {
+        Doc::Text(text) => fitter.out.push_text(at, text),
+        Doc::Bool(value) => fitter.out.push(at, Value::Bool(*value)),
+        Doc::Number(number) => numbers::push_number(fitter, at, &number.to_string()),
+        _ => fitter.out.push(at, Value::Null),
+    }
+}
+
+pub(super) fn fit_string(fitter: &mut Fitter<'_>, s: &Source<'_>, at: usize, id: ShapeId, textual: &Textual) -> bool {
+    let node = s.node(at);
+    if textual.free && node.sort() == Sort::Str && node.has(Flags::ESCAPES) && !textual.fallback {
+        let start = fitter.out.rewritten.len();
+        fitter.out.rewritten.reserve(if start == 0 { s.text.len().min(1 << 16) } else { 0 });
+        escapes::decode(&s.text[node.span().range()], node, &mut fitter.out.rewritten);
+        fitter.out.push(s.span(node).start, Value::Text(Home::Rewritten, Span::new(start, fitter.out.rewritten.len())));
+        return true;
+    }
+    if textual.fallback && node.has(Flags::GROWING) {
+        return fitter.mismatch(s, at, id);
+    }
+    let written = s.text(at);
+    let mut text = Cow::Borrowed(&*written);
+    match node.sort() {
+        Sort::Str => {}
+        Sort::Text if node.has(Flags::VERBATIM) => {
+            fitter.repairs.cost.coerced += u32::from(words::is_scalar(text.trim()) || text.starts_with(['[', '{']))
         }
-        let text = s.text(at);
-        if !is_null_word(&text) || self.names_variant(s, at, id) {
+        Sort::Text if node.has(Flags::NESTED) && !fitter.repair(RepairKind::Flattened, s, at) => return false,
+        Sort::Text if matches!(&*text, "" | "null" | "~") => return fitter.mismatch(s, at, id),
+        Sort::Text
+            if node.has(Flags::OPEN_ENDED) && textual.format.is_none() && !fitter.repair(RepairKind::Guess, s, at) =>
+        {
             return false;
         }
-        let is_literal = words::literal(text.trim()).is_some() || (text.is_empty() && !node.has(Flags::VERBATIM));
-        let mut takes_text =
-            |kind: &Kind| matches!(kind, Kind::Any) || matches!(kind, Kind::Text(textual) if textual.format.is_none());
-        (node.sort() == Sort::Text && is_literal) || !self.shapes.any_choice(id, &mut takes_text)
-    }
-
-    pub(super) fn names_variant(&self, s: &Source<'_>, at: usize, id: ShapeId) -> bool {
-        let text = s.text(at);
-        self.shapes.any_choice(
-            id,
-            &mut |kind| matches!(kind, Kind::Literals(literals) if literals.spellings.find(&text) != Match::None),
-        )
-    }
-
-    /// Pushes `text`, which is the value of the node at `at` or is made from it.
-    pub(super) fn push_string(&mut self, s: &Source<'_>, at: usize, text: &str) {
-        let node = s.node(at);
-        if s.origin.is_none() && std::ptr::eq(text, &s.text[node.span().range()]) {
-            self.out.push(node.start, Value::Text(Home::Reply, node.span()));
-        } else {
-            self.out.push_text(s.span(node).start, text);
-        }
-    }
-
-    pub(super) fn push_literal(&mut self, at: u32, value: &Doc) {
-        match value {
-            Doc::Text(text) => self.out.push_text(at, text),
-            Doc::Bool(value) => self.out.push(at, Value::Bool(*value)),
-            Doc::Number(number) => self.push_number(at, &number.to_string()),
-            _ => self.out.push(at, Value::Null),
-        }
-    }
-
-    pub(super) fn string(&mut self, s: &Source<'_>, at: usize, id: ShapeId, textual: &Textual) -> bool {
-        let node = s.node(at);
-        if textual.free && node.sort() == Sort::Str && node.has(Flags::ESCAPES) && !textual.fallback {
-            let start = self.out.rewritten.len();
-            self.out.rewritten.reserve(if start == 0 { s.text.len().min(1 << 16) } else { 0 });
-            escapes::decode(&s.text[node.span().range()], node, &mut self.out.rewritten);
-            self.out.push(s.span(node).start, Value::Text(Home::Rewritten, Span::new(start, self.out.rewritten.len())));
-            return true;
-        }
-        if textual.fallback && node.has(Flags::GROWING) {
-            return self.mismatch(s, at, id);
-        }
-        let written = s.text(at);
-        let mut text = Cow::Borrowed(&*written);
-        match node.sort() {
-            Sort::Str => {}
-            Sort::Text if node.has(Flags::VERBATIM) => {
-                self.cost.coerced += u32::from(words::is_scalar(text.trim()) || text.starts_with(['[', '{']))
-            }
-            Sort::Text if node.has(Flags::NESTED) && !self.repair(RepairKind::Flattened, s, at) => return false,
-            Sort::Text if matches!(&*text, "" | "null" | "~") => return self.mismatch(s, at, id),
-            Sort::Text
-                if node.has(Flags::OPEN_ENDED)
-                    && textual.format.is_none()
-                    && !self.repair(RepairKind::Guess, s, at) =>
-            {
-                return false;
-            }
-            Sort::Text => {
-                // In a union, a number or a list is the better reading of text that looks like one.
-                self.cost.coerced += u32::from(words::is_scalar(&text) || text.starts_with(['[', '{']));
-                if node.has(Flags::LOOSE) {
-                    let bold = written
-                        .strip_prefix("**")
-                        .and_then(|rest| rest.strip_suffix("**"))
-                        .filter(|inner| !inner.contains("**"));
-                    let follows_key = s.text[..node.start as usize].trim_end_matches(' ').ends_with(':');
-                    text = folded(&written)
-                        .filter(|_| follows_key)
-                        .map_or_else(|| dedented(bold.unwrap_or(&written)), Cow::Owned);
-                }
-            }
-            _ if !self.allows(RepairKind::TextFromScalar) => return self.mismatch(s, at, id),
-            _ => drop(self.repair(RepairKind::TextFromScalar, s, at)),
-        }
-        self.cost.coerced += 2 * u32::from(textual.fallback);
-        if let Some(format) = textual.format.filter(|_| self.mode != Mode::Serde && !textual.has_format(&text)) {
-            match dates::rewrite(undecorated(&text), format).filter(|_| !node.has(Flags::GROWING)) {
-                Some(Ok((rewritten, kind))) if self.allows(kind) && textual.has_format(&rewritten) => {
-                    self.repair(kind, s, at);
-                    text = Cow::Owned(rewritten);
-                }
-                Some(Err(kind)) => return self.fault(kind, s, at, || format.wording().to_owned()),
-                _ => return self.mismatch(s, at, id),
+        Sort::Text => {
+            // In a union, a number or a list is the better reading of text that looks like one.
+            fitter.repairs.cost.coerced += u32::from(words::is_scalar(&text) || text.starts_with(['[', '{']));
+            if node.has(Flags::LOOSE) {
+                let bold = written
+                    .strip_prefix("**")
+                    .and_then(|rest| rest.strip_suffix("**"))
+                    .filter(|inner| !inner.contains("**"));
+                let follows_key = s.text[..node.start as usize].trim_end_matches(' ').ends_with(':');
+                text = folded(&written)
+                    .filter(|_| follows_key)
+                    .map_or_else(|| dedented(bold.unwrap_or(&written)), Cow::Owned);
             }
         }
-        if self.checks_constraints() && !textual.bounds(&text) {
-            return self.mismatch(s, at, id);
-        }
-        self.push_string(s, at, &text);
-        true
+        _ if !fitter.allows(RepairKind::TextFromScalar) => return fitter.mismatch(s, at, id),
+        _ => drop(fitter.repair(RepairKind::TextFromScalar, s, at)),
     }
-
-    pub(super) fn boolean(&mut self, s: &Source<'_>, at: usize, id: ShapeId) -> bool {
-        let (node, text) = (s.node(at), s.text(at));
-        let folded = if text.len() < 16 { fold(&text) } else { String::new() };
-        let is_exact = node.sort() != Sort::Str && words::literal(text.trim()).is_some();
-        match truth(&folded) {
-            Some(value)
-                if is_exact || (self.allows(RepairKind::Boolean) && self.repair(RepairKind::Boolean, s, at)) =>
-            {
-                // `"1"` is sooner a number than a boolean.
-                self.cost.coerced += u32::from(folded.len() == 1);
-                self.out.push(s.span(node).start, Value::Bool(value));
-                true
+    fitter.repairs.cost.coerced += 2 * u32::from(textual.fallback);
+    if let Some(format) = textual.format
+        && fitter.mode != Mode::Serde
+        && !textual.has_format(&text)
+    {
+        match dates::rewrite(undecorated(&text), format).filter(|_| !node.has(Flags::GROWING)) {
+            Some(Ok((rewritten, kind))) if fitter.allows(kind) && textual.has_format(&rewritten) => {
+                fitter.repair(kind, s, at);
+                text = Cow::Owned(rewritten);
             }
-            _ => self.mismatch(s, at, id),
+            Some(Err(kind)) => return fitter.fault(kind, s, at, || format.wording().to_owned()),
+            _ => return fitter.mismatch(s, at, id),
         }
     }
+    if fitter.checks_constraints() && !textual.bounds(&text) {
+        return fitter.mismatch(s, at, id);
+    }
+    push_string(fitter, s, at, &text);
+    true
+}
 
-    pub(super) fn literal(&mut self, s: &Source<'_>, at: usize, id: ShapeId, literals: &Literals) -> bool {
-        let node = s.node(at);
-        let written = &s.text[node.span().range()];
-        if node.sort() == Sort::Str && !node.has(Flags::DECODED) && literals.has(written) {
-            self.push_string(s, at, written);
-            return true;
+pub(super) fn fit_boolean(fitter: &mut Fitter<'_>, s: &Source<'_>, at: usize, id: ShapeId) -> bool {
+    let node = s.node(at);
+    let text = s.text(at);
+    let folded = if text.len() < 16 { fold(&text) } else { String::new() };
+    let is_exact = node.sort() != Sort::Str && words::literal(text.trim()).is_some();
+    match truth(&folded) {
+        Some(value)
+            if is_exact || (fitter.allows(RepairKind::Boolean) && fitter.repair(RepairKind::Boolean, s, at)) =>
+        {
+            // `"1"` is sooner a number than a boolean.
+            fitter.repairs.cost.coerced += u32::from(folded.len() == 1);
+            fitter.out.push(s.span(node).start, Value::Bool(value));
+            true
         }
-        match find_literal(s, at, literals.values.iter(), &literals.spellings) {
-            Ok((index, repair)) if repair.is_none_or(|kind| self.allows(kind) && self.repair(kind, s, at)) => {
-                self.push_literal(s.span(node).start, &literals.values[index]);
-                true
-            }
-            Err(ErrorKind::Ambiguous) => {
-                let shapes = self.shapes;
-                self.fault(ErrorKind::Ambiguous, s, at, || {
-                    format!("exactly {}", crate::schema::wording::expected(shapes, id))
-                })
-            }
-            _ => self.mismatch(s, at, id),
+        _ => fitter.mismatch(s, at, id),
+    }
+}
+
+pub(super) fn fit_literal(
+    fitter: &mut Fitter<'_>,
+    s: &Source<'_>,
+    at: usize,
+    id: ShapeId,
+    literals: &Literals,
+) -> bool {
+    let node = s.node(at);
+    let written = &s.text[node.span().range()];
+    if node.sort() == Sort::Str && !node.has(Flags::DECODED) && literals.has(written) {
+        push_string(fitter, s, at, written);
+        return true;
+    }
+    match find_literal(s, at, literals.values.iter(), &literals.spellings) {
+        Ok((index, repair)) if repair.is_none_or(|kind| fitter.allows(kind) && fitter.repair(kind, s, at)) => {
+            push_literal(fitter, s.span(node).start, &literals.values[index]);
+            true
         }
+        Err(ErrorKind::Ambiguous) => {
+            let shapes = fitter.shapes;
+            fitter.fault(ErrorKind::Ambiguous, s, at, || {
+                format!("exactly {}", crate::schema::wording::expected(shapes, id))
+            })
+        }
+        _ => fitter.mismatch(s, at, id),
     }
 }

@@ -45,8 +45,11 @@ struct Straight<'a, const MENDS: bool> {
 /// Reads the value of `schema` at `at` into `out` and `notes`, and gives where it ends.
 #[inline]
 pub fn straight(setting: &Setting<'_>, at: usize, out: &mut Fitted, notes: &mut Notes) -> Option<usize> {
-    let (schema, text, levels_left) = (setting.schema, setting.reply, setting.rules.max_depth);
-    let (shapes, bytes) = (schema.shapes(), text.as_bytes());
+    let schema = setting.schema;
+    let text = setting.reply;
+    let levels_left = setting.rules.max_depth;
+    let shapes = schema.shapes();
+    let bytes = text.as_bytes();
     out.items.reserve_exact(((bytes.len() - at) / 10 + 16).min(1 << 10));
     // Most damage shows at the first key.
     if bytes[at] != b'{' || next_token(bytes, at + 1).0 == b'"' {
@@ -92,7 +95,8 @@ impl<'a, const MENDS: bool> Straight<'a, MENDS> {
     }
 
     fn any_value(&mut self, at: usize, id: ShapeId) -> Option<usize> {
-        let (shape, start) = (&self.shapes.list[id], self.out.items.len());
+        let shape = &self.shapes.list[id];
+        let start = self.out.items.len();
         let end = match (&shape.kind, *self.bytes.get(at)?) {
             (Kind::Object(object), b'{') => self.object(at, object),
             (Kind::List(list), b'[') => self.list(at, list),
@@ -200,7 +204,8 @@ impl<'a, const MENDS: bool> Straight<'a, MENDS> {
         if may_be_path(self.bytes, start) {
             return None;
         }
-        let (out, mut from) = (&mut self.out.rewritten, start);
+        let out = &mut self.out.rewritten;
+        let mut from = start;
         let kept = out.len();
         out.reserve(if kept == 0 { (self.bytes.len() - start).min(1 << 16) } else { 0 });
         loop {
@@ -285,10 +290,13 @@ impl<'a, const MENDS: bool> Straight<'a, MENDS> {
 
     fn list(&mut self, at: usize, list: &List) -> Option<usize> {
         self.levels_left = self.levels_left.checked_sub(1).filter(|_| !list.unique)?;
-        let (open, mut token, mut count) = (self.out.open(at as u32), self.next_member(at + 1, None)?, 0);
+        let open = self.out.open(at as u32);
+        let mut token = self.next_member(at + 1, None)?;
+        let mut count = 0;
         while token.0 != b']' {
             let end = self.value(token, list.prefix.get(count).copied().unwrap_or(list.item))?;
-            (token, count) = (self.after_value(end, b']')?, count + 1);
+            token = self.after_value(end, b']')?;
+            count = count + 1;
         }
         self.out.close(open, Value::List, token.1 as u32 + 1);
         self.levels_left += 1;
@@ -296,10 +304,14 @@ impl<'a, const MENDS: bool> Straight<'a, MENDS> {
     }
 
     fn object(&mut self, at: usize, object: &Object) -> Option<usize> {
-        let required = object.required?;
+        if !object.is_plain {
+            return None;
+        }
         self.levels_left = self.levels_left.checked_sub(1)?;
-        let (open, mut token) = (self.out.open(at as u32), self.next_member(at + 1, None)?);
-        let (mut seen, mut index) = (0u64, 0);
+        let open = self.out.open(at as u32);
+        let mut token = self.next_member(at + 1, None)?;
+        let mut seen = 0u64;
+        let mut index = 0;
         while token.0 != b'}' {
             let colon;
             (index, colon) = if MENDS {
@@ -313,11 +325,12 @@ impl<'a, const MENDS: bool> Straight<'a, MENDS> {
                 _ => next_token(self.bytes, colon),
             };
             let end = self.value(first, object.fields[index].shape)?;
-            (token, index) = (self.after_value(end, b'}')?, index + 1);
+            token = self.after_value(end, b'}')?;
+            index = index + 1;
         }
         self.out.close(open, Value::Map, token.1 as u32 + 1);
         self.levels_left += 1;
-        (seen & required == required).then_some(token.1 + 1)
+        object.presence.is_met_by(seen).then_some(token.1 + 1)
     }
 
     /// Takes the key at `at`, and gives its field and where its colon ends. `next` is the likeliest field.
@@ -396,7 +409,8 @@ impl<'a, const MENDS: bool> Straight<'a, MENDS> {
                 Some(index)
             }
             Match::Respelled(index) if !object.is_map() => {
-                let (field, name) = (&object.fields[index], self.out.keep(&object.fields[index].name));
+                let field = &object.fields[index];
+                let name = self.out.keep(&object.fields[index].name);
                 self.respellings[Respelling::slot(field)] =
                     Respelling { field: std::ptr::from_ref(field).addr(), written, name };
                 self.notes.add(RepairKind::KeySpelling, written);

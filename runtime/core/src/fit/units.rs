@@ -26,7 +26,7 @@ pub fn scales(unit: &str) -> bool {
 }
 
 /// What a type says about one number.
-pub(super) struct Field<'a> {
+pub(super) struct FieldWords<'a> {
     pub name: &'a str,
     pub descriptions: Vec<&'a str>,
 }
@@ -47,19 +47,20 @@ fn words(text: &str) -> Vec<String> {
         .collect()
 }
 
-impl Field<'_> {
+impl FieldWords<'_> {
     pub fn has_unit(&self, written: &str) -> bool {
         if written.len() == 1 && scales(written) {
             return false;
         }
-        let (unit, name) = (written.trim_end_matches('.').to_lowercase(), words(self.name));
+        let unit = written.trim_end_matches('.').to_lowercase();
+        let name = words(self.name);
         let described: Vec<String> = self.descriptions.iter().flat_map(|text| words(text)).collect();
         let is_unit_here = |word: &&String| !is_also_a_word(word) || name.last() == Some(*word);
         let measures = |words: &[String]| -> Vec<usize> {
             words.iter().filter(is_unit_here).filter_map(|word| unit_row(word)).collect()
         };
-        let (by_name, by_description) =
-            (if self.name.len() > 1 { measures(&name) } else { Vec::new() }, measures(&described));
+        let by_name = if self.name.len() > 1 { measures(&name) } else { Vec::new() };
+        let by_description = measures(&described);
         let named = if by_name.is_empty() { by_description } else { by_name };
         match unit_row(&unit) {
             Some(row) => !named.is_empty() && named.iter().all(|other| *other == row),

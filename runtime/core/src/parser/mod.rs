@@ -16,6 +16,7 @@ use crate::sources::{Found, Task};
 pub use checked::Checked;
 pub use parsed::Parsed;
 use search::Choices;
+use short_way::LoneObject;
 
 use crate::fit::{Asked, Fitted, Misfit, Quoting, Setting, SourceText, View, Within};
 use crate::markup::Added;
@@ -362,8 +363,9 @@ impl Parser {
         // The short way undoes no dialect, and knows no envelope of the caller's.
         let is_usual = !self.asked.wrapped && !self.asked.pairs && self.added.envelopes.is_empty() && !self.long_way;
         // Most replies.
-        let lone = short_way::lone_object(reply).filter(|_| is_usual && self.ending != Ending::Cut);
-        if !setting.as_ref().zip(lone).is_some_and(|(setting, at)| short_way::read_lone(setting, at, found)) {
+        let may_be_lone = setting.as_ref().filter(|_| is_usual && self.ending != Ending::Cut);
+        let lone = may_be_lone.and_then(|setting| Some(LoneObject::of(setting)?.read(setting, found)));
+        if lone != Some(true) {
             let c = Cursor::new(reply, self.rules(schema.is_some()), &budget);
             let task = Task { c: &c, added: &self.added, allowed: self.allowed(), setting };
             let takes_short_way = is_usual && lone.is_none();
@@ -382,7 +384,8 @@ impl Parser {
 
 #[cold]
 fn unenforceable(flaw: impl std::fmt::Display, reply: &str) -> Error {
-    let (expected, found) = ("a type whose schema can be enforced", format!("that {flaw}"));
+    let expected = "a type whose schema can be enforced";
+    let found = format!("that {flaw}");
     Error::new(Fault::new(ErrorKind::Invalid, Span::default(), expected, found).into(), reply)
 }
 

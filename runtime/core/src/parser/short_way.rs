@@ -1,8 +1,9 @@
 //! The short way: a reply whose only candidate is JSON of the type, with the commonest damage at most, needs no tape and no ballot.
 
+use crate::RepairKind;
 use crate::fit::{Setting, straight};
 use crate::language::stance::Stance;
-use crate::locate::{Hidden, Locator, Rank, Start, plainly_opens_object};
+use crate::locate::{Hidden, Locator, Rank, Start, plain_reasoning_end, plainly_opens_object};
 use crate::report::Span;
 use crate::sources::around;
 use crate::sources::evidence::is_a_members_value;
@@ -11,19 +12,41 @@ use crate::sources::structure::{fields_before, may_hold_answer};
 use crate::sources::{Found, Task};
 use crate::syntax::scan::next_token;
 
-/// Where the object starts that `reply` seems to be, with nothing around it.
-#[inline]
-pub fn lone_object(reply: &str) -> Option<usize> {
-    let (first, at) = next_token(reply.as_bytes(), 0);
-    (first == b'{' && reply.trim_ascii_end().ends_with('}') && plainly_opens_object(reply.as_bytes(), at)).then_some(at)
+/// An object that seems to be all of a reply, but for reasoning before it.
+#[derive(Clone, Copy)]
+pub(super) struct LoneObject {
+    at: usize,
+    /// 0 where there is none.
+    reasoning_end: usize,
 }
 
-/// Reads the [`lone_object`] at `at` into `found`. False unless it is such JSON, and all of the reply.
-#[inline]
-pub fn read_lone(setting: &Setting<'_>, at: usize, found: &mut Found) -> bool {
-    let Some(end) = straight(setting, at, &mut found.fitted, &mut found.notes) else { return false };
-    found.span = Span::new(at, end);
-    next_token(setting.reply.as_bytes(), end).1 == setting.reply.len()
+impl LoneObject {
+    #[inline]
+    pub fn of(setting: &Setting<'_>) -> Option<LoneObject> {
+        let reply = setting.reply;
+        if !reply.trim_ascii_end().ends_with('}') {
+            return None;
+        }
+        let may_reason =
+            reply.starts_with('<') && setting.rules.tag.is_none() && setting.allowed.has(RepairKind::Reasoning);
+        let reasoning_end = if may_reason { plain_reasoning_end(reply)? } else { 0 };
+        let (first, at) = next_token(reply.as_bytes(), reasoning_end);
+        (first == b'{' && plainly_opens_object(reply.as_bytes(), at)).then_some(LoneObject { at, reasoning_end })
+    }
+
+    /// Reads it into `found`. False unless it is such JSON, and nothing follows it.
+    #[inline]
+    pub fn read(self, setting: &Setting<'_>, found: &mut Found) -> bool {
+        let Some(end) = straight(setting, self.at, &mut found.fitted, &mut found.notes) else { return false };
+        found.span = Span::new(self.at, end);
+        if self.reasoning_end > 0 {
+            found.notes.add(RepairKind::Reasoning, Span::new(0, self.reasoning_end));
+            if found.view(setting.reply).is_placeholder() {
+                return false;
+            }
+        }
+        next_token(setting.reply.as_bytes(), end).1 == setting.reply.len()
+    }
 }
 
 /// The candidate at `start`, which is the reply's first, if it is such JSON, stated and alone.
@@ -52,7 +75,8 @@ fn is_all_but_reasoning(task: &Task<'_>, locator: &Locator, span: Span) -> bool 
 }
 
 fn is_alone(task: &Task<'_>, locator: &Locator, start: Start, found: &Found) -> bool {
-    let (c, span) = (task.c, found.span);
+    let c = task.c;
+    let span = found.span;
     let has_plain_rest = locator
         .plain_rest(c, span.end as usize)
         .is_some_and(|rest| !may_hold_answer(rest) && !may_hold_number(task, rest));

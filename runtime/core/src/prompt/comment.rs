@@ -24,16 +24,18 @@ impl<'a> Layout<'a, '_> {
         if let Some(choice) = comment.alternative {
             return self.flattened_descriptions(comment.on, choice, false);
         }
-        let (mut at, mut level) = (self.write_notes(comment.on, ""), 0);
+        let mut at = self.write_notes(comment.on, "");
+        let mut level = 0;
         while let (Form::List(item), true) = (*at.form, level < 8) {
-            (at, level) = (self.write_notes(at.with(item), "each: "), level + 1);
+            at = self.write_notes(at.with(item), "each: ");
+            level = level + 1;
         }
     }
 
     pub(super) const fn says_anything(&mut self, comment: Comment<'a>) -> bool {
-        let length = self.pen.length;
+        let length = self.writer.length;
         self.write_comment(comment);
-        self.pen.length = length;
+        self.writer.length = length;
         self.said
     }
 
@@ -69,14 +71,14 @@ impl<'a> Layout<'a, '_> {
     }
 
     const fn say(&mut self, text: &str) {
-        self.pen.text(if !self.said {
+        self.writer.text(if !self.said {
             " // "
-        } else if self.pen.after_sentence {
+        } else if self.writer.after_sentence {
             " "
         } else {
             "; "
         });
-        self.pen.text(text);
+        self.writer.text(text);
         self.said = true;
     }
 
@@ -86,7 +88,9 @@ impl<'a> Layout<'a, '_> {
 
     /// Writes all that is said of one value, and gives the form behind the notes.
     const fn write_notes(&mut self, start: At<'a>, lead: &str) -> At<'a> {
-        let (mut at, mut range, mut length) = (start, ("", ""), ("", ""));
+        let mut at = start;
+        let mut range = ("", "");
+        let mut length = ("", "");
         while let Some(next) = self.next_link(at) {
             if let Form::Noted(notes, _) = *at.form {
                 each!(note in notes => match *note {
@@ -134,8 +138,8 @@ impl<'a> Layout<'a, '_> {
                         _ => continue,
                     };
                     self.say(lead);
-                    self.pen.text(words);
-                    if matches!(part, Part::Description) { self.pen.description(text) } else { self.pen.one_line(text) }
+                    self.writer.text(words);
+                    if matches!(part, Part::Description) { self.writer.description(text) } else { self.writer.one_line(text) }
                 });
             }
             at = next;
@@ -151,21 +155,22 @@ impl<'a> Layout<'a, '_> {
             _ => [min, " to ", max],
         };
         self.say(lead);
-        each!(word in &words as &[&str] => self.pen.text(word));
-        self.pen.text(unit);
+        each!(word in &words as &[&str] => self.writer.text(word));
+        self.writer.text(unit);
         if !unit.is_empty() && !same(words[2], "1") {
-            self.pen.text("s");
+            self.writer.text("s");
         }
     }
 
     /// The descriptions of the structs and variants that are flattened into one alternative of an object.
     const fn flattened_descriptions(&mut self, start: At<'a>, mut choice: usize, own: bool) {
-        let (mut at, bare) = (start, start.bare());
+        let mut at = start;
+        let bare = start.bare();
         while let (Some(next), true) = (at.inner(), own && alternatives(bare) == 1) {
             if let Form::Noted(notes, _) = *at.form {
                 each!(note in notes => if let Note::Description(text) = note {
                     self.say("");
-                    self.pen.description(text);
+                    self.writer.description(text);
                 });
             }
             at = next;

@@ -136,7 +136,9 @@ pub(crate) const fn same(a: &str, b: &str) -> bool {
 }
 
 pub(crate) const fn before(a: &str, b: &str) -> bool {
-    let (a, b, mut index) = (a.as_bytes(), b.as_bytes(), 0);
+    let a = a.as_bytes();
+    let b = b.as_bytes();
+    let mut index = 0;
     while index < a.len() && index < b.len() && a[index] == b[index] {
         index += 1;
     }

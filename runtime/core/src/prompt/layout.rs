@@ -3,8 +3,8 @@
 //! Small models do best with one template, so a type is written in place. Only one that is used twice, inside
 //! itself or very deep gets a name and a declaration below.
 
+use super::const_writer::ConstWriter;
 use super::form::{At, Form, Member, Role, before, each, id_of, same};
-use super::pen::Pen;
 
 /// Below this many levels a named type is declared apart, which also bounds the recursion here.
 const DEEPEST: usize = 20;
@@ -54,7 +54,7 @@ pub(super) struct Comment<'a> {
 }
 
 pub(super) struct Layout<'a, 'b> {
-    pub pen: Pen<'b>,
+    pub writer: ConstWriter<'b>,
     entries: &'b mut [Entry<'a>],
     met: usize,
     /// The first pass only counts uses, breadth first, so that each type is met where it has most depth left.
@@ -73,7 +73,7 @@ pub(super) struct Layout<'a, 'b> {
 /// Writes the prompt for `root` into `buffer` if it fits, and gives its length.
 pub(crate) const fn lay_out<'a>(root: At<'a>, entries: &mut [Entry<'a>], buffer: &mut [u8]) -> usize {
     let mut layout = Layout {
-        pen: Pen::new(buffer),
+        writer: ConstWriter::new(buffer),
         entries,
         met: 0,
         counting: true,
@@ -96,7 +96,9 @@ pub(crate) const fn lay_out<'a>(root: At<'a>, entries: &mut [Entry<'a>], buffer:
         layout.entries[index].apart =
             uses > 1 && (!layout.is_short(body) || layout.weight(body) * (uses - 1) > MOST_REPEATED);
     }
-    (layout.counting, layout.pen.length, layout.comment) = (false, 0, None);
+    layout.counting = false;
+    layout.writer.length = 0;
+    layout.comment = None;
     if layout.opening(root) {
         layout.write_comment(Comment { on: root, optional: false, alternative: None });
     } else if layout.is_apart(root) {
@@ -114,7 +116,7 @@ pub(crate) const fn lay_out<'a>(root: At<'a>, entries: &mut [Entry<'a>], buffer:
     }
     layout.end_comment();
     layout.closing(root);
-    layout.pen.length
+    layout.writer.length
 }
 
 /// How many objects a form stands for once the enums flattened into it are multiplied out.
@@ -233,16 +235,16 @@ impl<'a> Layout<'a, '_> {
                 (self.entries[earlier].apart && same(self.entries[earlier].name, self.entries[index].name)) as usize;
             earlier = self.entries[earlier].by_name.earlier;
         }
-        self.pen.one_line(self.entries[index].name);
+        self.writer.one_line(self.entries[index].name);
         if namesakes > 0 {
-            self.pen.text("_");
-            self.pen.number(namesakes + 1);
+            self.writer.text("_");
+            self.writer.number(namesakes + 1);
         }
     }
 
     const fn declare(&mut self, index: usize) {
         self.name(index);
-        self.pen.text(" = ");
+        self.writer.text(" = ");
         self.noted(self.entries[index].body, false);
     }
 
@@ -254,10 +256,10 @@ impl<'a> Layout<'a, '_> {
 
     const fn line(&mut self) {
         self.end_comment();
-        self.pen.text("\n");
+        self.writer.text("\n");
         let mut level = 0;
         while level < self.indent {
-            self.pen.text("  ");
+            self.writer.text("  ");
             level += 1;
         }
     }
@@ -279,17 +281,17 @@ impl<'a> Layout<'a, '_> {
         let commented = !self.counting && self.says_anything(comment);
         let comma = sign.len() == 1;
         if comma && !first {
-            self.pen.text(sign);
+            self.writer.text(sign);
         }
         if self.comment.is_some() && (commented || follows_comment) {
             self.indent += 1;
             self.line();
             self.indent -= 1;
         } else if !first {
-            self.pen.text(" ");
+            self.writer.text(" ");
         }
         if !comma && !first {
-            self.pen.text(sign);
+            self.writer.text(sign);
         }
         if commented {
             self.comment = Some(comment);
@@ -319,30 +321,31 @@ impl<'a> Layout<'a, '_> {
         }
         self.depth += 1;
         match *at.form {
-            Form::Word(word) | Form::Foreign(word) => self.pen.text(word),
-            Form::Integer(..) => self.pen.text("integer"),
-            Form::Tag(text, _) => self.pen.quoted(text),
-            Form::Other => self.pen.text("string"),
+            Form::Word(word) | Form::Foreign(word) => self.writer.text(word),
+            Form::Integer(..) => self.writer.text("integer"),
+            Form::Tag(text, _) => self.writer.quoted(text),
+            Form::Other => self.writer.text("string"),
             Form::List(item) => {
-                self.pen.text("[");
+                self.writer.text("[");
                 self.value(at.with(item));
-                self.pen.text("]");
+                self.writer.text("]");
             }
             Form::Tuple(items) => {
-                self.pen.text("[");
-                let (mut first, mut commented) = (true, false);
+                self.writer.text("[");
+                let mut first = true;
+                let mut commented = false;
                 each!(item in items => {
                     let comment = Comment { on: at.with(item), optional: false, alternative: None };
                     commented = self.separate(first, ",", comment, commented);
                     self.value(at.with(item));
                     first = false;
                 });
-                self.pen.text("]");
+                self.writer.text("]");
             }
             Form::Nullable(form) => {
                 self.value(at.with(form));
                 if !is_open(self.bare(at.with(form))) {
-                    self.pen.text(" | null");
+                    self.writer.text(" | null");
                 }
             }
             Form::Map(..) => self.object(at, 0),
@@ -371,7 +374,8 @@ impl<'a> Layout<'a, '_> {
                     let comment = Comment { on: unnamed, optional: false, alternative: Some(choice) };
                     commented = self.separate(!self.has_arm, "| ", comment, commented);
                     self.object(unnamed, choice);
-                    (self.has_arm, choice) = (true, choice + 1);
+                    self.has_arm = true;
+                    choice = choice + 1;
                 }
             }
             _ => {
@@ -390,21 +394,22 @@ impl<'a> Layout<'a, '_> {
 
     const fn object(&mut self, at: At<'a>, choice: usize) {
         let outer = self.has_member;
-        self.pen.text("{");
-        (self.has_member, self.indent) = (false, self.indent + 1);
+        self.writer.text("{");
+        self.has_member = false;
+        self.indent = self.indent + 1;
         self.members(at, choice, false, false);
         self.members(at, choice, false, true);
         self.indent -= 1;
         if self.has_member {
             self.line();
         }
-        self.pen.text("}");
+        self.writer.text("}");
         self.has_member = outer;
     }
 
     const fn start_member(&mut self) {
         if self.has_member {
-            self.pen.text(",");
+            self.writer.text(",");
         }
         self.has_member = true;
         self.line();
@@ -412,8 +417,8 @@ impl<'a> Layout<'a, '_> {
 
     const fn member(&mut self, key: &str, value: At<'a>, optional: bool) {
         self.start_member();
-        self.pen.quoted(key);
-        self.pen.text(": ");
+        self.writer.quoted(key);
+        self.writer.text(": ");
         self.noted(value, optional);
     }
 
@@ -441,8 +446,8 @@ impl<'a> Layout<'a, '_> {
             Form::Map(key, value) => self.entries_of(at.with(key), at.with(value), free_keys),
             Form::Foreign(name) if free_keys => {
                 self.start_member();
-                self.pen.text("the members of ");
-                self.pen.text(name);
+                self.writer.text("the members of ");
+                self.writer.text(name);
             }
             _ => {}
         }
@@ -450,7 +455,8 @@ impl<'a> Layout<'a, '_> {
 
     /// A map whose keys are a plain enum is an object of optional members, sorted as schemars sorts them.
     const fn entries_of(&mut self, key: At<'a>, value: At<'a>, free_keys: bool) {
-        let (key, mut last) = (key.core(), None);
+        let key = key.core();
+        let mut last = None;
         let arms = match key.form {
             Form::Union(arms, _) => *arms,
             other => std::slice::from_ref(other),

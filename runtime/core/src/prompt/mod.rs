@@ -1,11 +1,11 @@
 //! A type as prompt text, at compile time and at run time.
 
 mod comment;
+mod const_writer;
 pub mod form;
 pub(crate) mod layout;
 mod of_shapes;
 mod opening;
-mod pen;
 
 use crate::schema::Schema;
 

@@ -162,7 +162,8 @@ fn names(shapes: &Shapes) -> Vec<Option<&str>> {
 
 /// `None` if the prompt would be longer than `longest`.
 pub(super) fn of_shapes(shapes: &Shapes, longest: usize) -> Option<String> {
-    let (list, ids) = (&shapes.list, || 0..shapes.list.len());
+    let list = &shapes.list;
+    let ids = || 0..shapes.list.len();
     let words: Vec<Words> = list.iter().map(|shape| words(shape, shapes.of_rust_type)).collect();
     let notes: Vec<Vec<Note>> =
         words.iter().map(|words| words.notes.iter().map(|(note, text)| note(text)).collect()).collect();

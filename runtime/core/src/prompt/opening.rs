@@ -8,8 +8,8 @@ impl<'a> Layout<'a, '_> {
     /// Writes the opening. True if that tells the whole type, so that no template need follow.
     pub const fn opening(&mut self, root: At<'a>) -> bool {
         let root = self.bare(root);
-        let (word, item) =
-            (self.word(root), if let Form::List(item) = root.form { self.word(root.with(item)) } else { "" });
+        let word = self.word(root);
+        let item = if let Form::List(item) = root.form { self.word(root.with(item)) } else { "" };
         let parts = match root.form {
             _ if same(word, "boolean") => ["only true or false", "", ""],
             _ if same(word, "string") => ["only the text", "", ""],
@@ -17,19 +17,19 @@ impl<'a> Layout<'a, '_> {
             _ if !item.is_empty() => ["only a JSON list of ", item, "s"],
             Form::Union(arms, _) if self.are_names(root, arms) => ["only one of ", "", ""],
             _ => {
-                self.pen.text("Answer in JSON of this form, with real values in place of the types:\n");
+                self.writer.text("Answer in JSON of this form, with real values in place of the types:\n");
                 return false;
             }
         };
-        self.pen.text("Answer with ");
-        each!(part in parts.as_slice() => self.pen.text(part));
+        self.writer.text("Answer with ");
+        each!(part in parts.as_slice() => self.writer.text(part));
         !word.is_empty() || !item.is_empty()
     }
 
     /// A model that is not told how to say "there is none" makes a value up.
     pub const fn closing(&mut self, root: At<'a>) {
         if matches!(root.bare().form, Form::Nullable(_)) {
-            self.pen.text("\nIf the text does not give it, answer only null.");
+            self.writer.text("\nIf the text does not give it, answer only null.");
         }
     }
 

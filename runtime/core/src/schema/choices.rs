@@ -119,7 +119,8 @@ impl Narrower<'_> {
             }
             Some(Hop::Index(index)) => {
                 let listed = doc.get("prefixItems")?.items();
-                let (narrowed, mut items) = (self.at(listed.get(*index)?, rest, turns)?, listed.to_vec());
+                let narrowed = self.at(listed.get(*index)?, rest, turns)?;
+                let mut items = listed.to_vec();
                 items[*index] = narrowed;
                 ("prefixItems", Doc::List(items))
             }
@@ -133,7 +134,8 @@ impl Narrower<'_> {
     }
 
     fn here(&self, doc: &Doc, copy: &mut Doc) -> Option<()> {
-        let (types, old) = (Types::of(doc), doc.get("enum").map(Doc::items));
+        let types = Types::of(doc);
+        let old = doc.get("enum").map(Doc::items);
         let fits = |value: &&Doc| {
             types.and(Types::of_values(std::slice::from_ref(*value))) != Types::NONE
                 && old.is_none_or(|old| old.contains(value))

@@ -11,11 +11,11 @@ use super::keywords::{holds_names, holds_schemas, private};
 use crate::sorting::sort_by_key;
 
 /// A validator. Its type is known to the module that runs it.
-pub type Check = Box<dyn Any + Send + Sync>;
+pub type KeptCheck = Box<dyn Any + Send + Sync>;
 
 thread_local! {
     /// The validators met so far, while a schema is being made for us and not for someone else's use of schemars.
-    static CHECKS: RefCell<Option<Vec<Check>>> = const { RefCell::new(None) };
+    static CHECKS: RefCell<Option<Vec<KeptCheck>>> = const { RefCell::new(None) };
 }
 
 /// Whether private keys are wanted in the schema that is being made.
@@ -24,7 +24,7 @@ pub fn is_ours() -> bool {
 }
 
 /// Keeps a validator for the schema that is being made, and gives the number by which to name it.
-pub fn keep_check(check: Check) -> Option<usize> {
+pub fn keep_check(check: KeptCheck) -> Option<usize> {
     CHECKS.with_borrow_mut(|checks| {
         checks.as_mut().map(|checks| {
             checks.push(check);
@@ -33,7 +33,7 @@ pub fn keep_check(check: Check) -> Option<usize> {
     })
 }
 
-pub(super) fn generate(make: &dyn Fn(&mut SchemaGenerator) -> schemars::Schema) -> (Doc, Vec<Check>) {
+pub(super) fn generate(make: &dyn Fn(&mut SchemaGenerator) -> schemars::Schema) -> (Doc, Vec<KeptCheck>) {
     let outer = CHECKS.replace(Some(Vec::new()));
     let schema = make(&mut schemars::generate::SchemaSettings::draft2020_12().into_generator());
     let checks = CHECKS.replace(outer).unwrap_or_default();

@@ -3,7 +3,7 @@
 use super::doc::Doc;
 use super::error::SchemaError;
 use super::keywords::{self, QUOTED, TYPES, Types, private};
-use super::parts::{Force, Loader, Outer, Part, Task, binding};
+use super::parts::{Force, Loader, Outer, Part, PendingShape, binding};
 use super::shape::{CheckUse, Kind, Shape, ShapeId, Shapes, Union, ValidatorUse};
 use super::unions::Overlap;
 use super::{conditions, plain, scalars, unions, wording};
@@ -85,7 +85,7 @@ impl<'d> Loader<'d> {
         self.shapes[id].checks.push(CheckUse::Rule { rule, unless_key: None });
     }
 
-    fn build(&mut self, Task { mut parts, mut outer, id }: Task<'d>) -> Result<Kind, SchemaError> {
+    fn build(&mut self, PendingShape { mut parts, mut outer, id }: PendingShape<'d>) -> Result<Kind, SchemaError> {
         if let Some(kind) = self.link_or_nullable(&mut parts, outer, id)? {
             return Ok(kind);
         }
@@ -115,7 +115,8 @@ impl<'d> Loader<'d> {
 
     /// The shape of parts with no union left in them.
     fn of_types(&mut self, parts: Vec<Part<'d>>, outer: Outer) -> Result<Kind, SchemaError> {
-        let (docs, mut types) = (binding(&parts), outer.types);
+        let docs = binding(&parts);
+        let mut types = outer.types;
         match self.literal_values(&docs, types)? {
             // A rule checks which it is.
             Some(values) if values.iter().any(Doc::is_container) => types = Types::of_values(&values),
@@ -208,7 +209,8 @@ impl<'d> Loader<'d> {
                 continue;
             }
             keywords::check(doc, self.root)?;
-            let (listed, referred) = (|key| doc.get(key).into_iter().flat_map(Doc::items), self.refs.follow(doc)?);
+            let listed = |key| doc.get(key).into_iter().flat_map(Doc::items);
+            let referred = self.refs.follow(doc)?;
             let mut conditional: Vec<&Doc> = keywords::conditional(doc).collect();
             if force == Force::Binding {
                 self.annotate(id, doc);
@@ -237,7 +239,8 @@ impl<'d> Loader<'d> {
     /// Leaves to a rule the unions that would multiply the shape and not help to read it.
     fn set_unions_aside(&mut self, parts: &mut Vec<Part<'d>>, id: ShapeId) -> Result<(), SchemaError> {
         let has_fields = parts.iter().any(|part| part.binds() && part.doc.get("properties").is_some());
-        let (mut width, mut aside) = (1usize, Vec::new());
+        let mut width = 1usize;
+        let mut aside = Vec::new();
         for part in parts.iter_mut().filter(|part| part.binds()) {
             for (keyword, bit) in UNIONS {
                 let Some(arms) = part.doc.get(keyword).map(Doc::items).filter(|_| part.done & bit == 0) else {

@@ -12,6 +12,7 @@ pub mod own;
 mod parts;
 mod pattern;
 mod plain;
+pub mod presence;
 mod refs;
 mod rules;
 mod scalars;
@@ -54,7 +55,7 @@ struct Compiled {
     /// For a Rust type: the document with the keys that only the loader reads.
     private: Option<Doc>,
     shapes: Shapes,
-    checks: Arc<[generate::Check]>,
+    checks: Arc<[generate::KeptCheck]>,
     /// Why a Rust type's schema could not be compiled.
     flaw: Option<SchemaError>,
     has_quotes: bool,
@@ -151,9 +152,10 @@ impl Schema {
         Schema::compile(doc, false, Arc::default()).sound()
     }
 
-    fn compile(mut doc: Doc, of_rust_type: bool, checks: Arc<[generate::Check]>) -> Schema {
+    fn compile(mut doc: Doc, of_rust_type: bool, checks: Arc<[generate::KeptCheck]>) -> Schema {
         let loaded = load::load(&doc, of_rust_type);
-        let (flaw, private) = (loaded.as_ref().err().cloned(), of_rust_type.then(|| doc.clone()));
+        let flaw = loaded.as_ref().err().cloned();
+        let private = of_rust_type.then(|| doc.clone());
         if of_rust_type {
             generate::remove_private(&mut doc);
         }
@@ -193,7 +195,7 @@ impl Schema {
     }
 
     #[doc(hidden)]
-    pub fn checks(&self) -> &[generate::Check] {
+    pub fn checks(&self) -> &[generate::KeptCheck] {
         &self.0.checks
     }
 

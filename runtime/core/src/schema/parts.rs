@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use super::doc::Doc;
 use super::keywords::Types;
 use super::refs::Refs;
-use super::rules::Rules;
+use super::rules::RuleQueue;
 use super::scalars::Strings;
 use super::shape::{Shape, ShapeId};
 
@@ -57,7 +57,7 @@ impl Outer {
     pub const FREE: Outer = Outer { types: Types::ALL, quoted: false };
 }
 
-pub(super) struct Task<'d> {
+pub(super) struct PendingShape<'d> {
     pub parts: Vec<Part<'d>>,
     pub outer: Outer,
     pub id: ShapeId,
@@ -70,7 +70,7 @@ pub(super) struct Loader<'d> {
     pub root: &'d Doc,
     pub of_rust_type: bool,
     pub refs: Refs<'d>,
-    pub rules: Rules<'d>,
+    pub rules: RuleQueue<'d>,
     pub strings: Strings<'d>,
     pub shapes: Vec<Shape>,
     /// Each shape that stands for a `oneOf`, with the schema that has it.
@@ -79,7 +79,7 @@ pub(super) struct Loader<'d> {
     pub widest: usize,
     pub parts_seen: usize,
     known: HashMap<Identity, ShapeId>,
-    queue: Vec<Task<'d>>,
+    queue: Vec<PendingShape<'d>>,
 }
 
 impl<'d> Loader<'d> {
@@ -88,7 +88,7 @@ impl<'d> Loader<'d> {
             root,
             of_rust_type,
             refs: Refs::new(root),
-            rules: Rules::default(),
+            rules: RuleQueue::default(),
             strings: Strings::new(root, of_rust_type),
             shapes: Vec::new(),
             exclusive: Vec::new(),
@@ -108,13 +108,13 @@ impl<'d> Loader<'d> {
         self.parts_seen += 1 + parts.len();
         let key = parts.iter().map(|part| (std::ptr::from_ref(part.doc), part.force, part.done)).collect();
         *self.known.entry((key, outer)).or_insert_with(|| {
-            self.queue.push(Task { parts, outer, id: self.shapes.len() });
+            self.queue.push(PendingShape { parts, outer, id: self.shapes.len() });
             self.shapes.push(Shape::default());
             self.shapes.len() - 1
         })
     }
 
-    pub fn next_task(&mut self) -> Option<Task<'d>> {
+    pub fn next_task(&mut self) -> Option<PendingShape<'d>> {
         self.queue.pop()
     }
 }

@@ -5,8 +5,9 @@ use super::error::SchemaError;
 use super::format::Format;
 use super::keywords::{self, ALIASES, Types, private};
 use super::parts::{Force, Loader, Outer, Part, binding};
+use super::presence::Presence;
 use super::scalars::{all, count, numeric};
-use super::shape::{Count, Field, Index, Kind, List, Literals, Num, Numeric, Object, Rest, ShapeId};
+use super::shape::{Field, Index, Kind, List, Literals, Num, Numeric, Object, Rest, ShapeId};
 use super::spelling::{ShortKey, Spellings};
 
 /// The types that a schema without `type` means by its other keywords.
@@ -118,7 +119,8 @@ impl<'d> Loader<'d> {
             let others: std::collections::HashSet<String> = list.iter().map(Doc::identity).collect();
             values.retain(|value| others.contains(&value.identity()));
         }
-        let (numeric, textual) = (numeric(docs), self.strings.textual(docs)?);
+        let numeric = numeric(docs);
+        let textual = self.strings.textual(docs)?;
         values.retain(|value| {
             types.and(Types::of_values(std::slice::from_ref(value))) != Types::NONE
                 && match value {
@@ -141,7 +143,8 @@ impl<'d> Loader<'d> {
         let docs = &binding(parts);
         let layouts: Vec<(&[Doc], Option<&Doc>)> = docs.iter().copied().map(keywords::items).collect();
         let of_items = |part: &Part<'d>| {
-            let (force, item) = (part.force.max(Force::Conditional), keywords::items(part.doc).1);
+            let force = part.force.max(Force::Conditional);
+            let item = keywords::items(part.doc).1;
             let schemas = item.filter(|_| !part.binds()).into_iter().chain(part.doc.get("contains"));
             schemas.filter(|schema| reaches_inside(schema)).map(move |schema| Part::new(schema, force))
         };
@@ -160,7 +163,9 @@ impl<'d> Loader<'d> {
     }
 
     fn object(&mut self, parts: &[Part<'d>]) -> Result<Object, SchemaError> {
-        let (docs, mut patterns, mut names) = (&binding(parts), Vec::new(), Names::default());
+        let docs = &binding(parts);
+        let mut patterns = Vec::new();
+        let mut names = Names::default();
         for (owner, doc) in docs.iter().enumerate() {
             for (source, schema) in doc.get("patternProperties").into_iter().flat_map(Doc::members) {
                 patterns.push((owner, self.strings.pattern(doc, source)?, schema));
@@ -198,29 +203,24 @@ impl<'d> Loader<'d> {
                 shape,
                 required: false,
                 denied,
-                needs: Vec::new(),
             });
         }
-        required.into_iter().for_each(|at| fields[at].required = true);
-        needs.into_iter().for_each(|(at, other)| fields[at].needs.push(other));
+        required.iter().for_each(|at| fields[*at].required = true);
 
         let aliases = names.list.iter().enumerate().flat_map(|(at, name)| {
             name.own.iter().flat_map(move |(_, schema)| schema.texts(ALIASES).map(move |alias| (alias, at)))
         });
         let count = count(docs, "minProperties", "maxProperties");
-        let is_simple =
-            |field: &Field| field.needs.is_empty() && !field.name.contains(|c: char| c < ' ' || c == '"' || c == '\\');
-        let required = (count == Count::ANY && fields.len() <= 64 && fields.iter().all(is_simple)).then(|| {
-            fields.iter().enumerate().fold(0, |bits, (index, field)| bits | u64::from(field.required) << index)
-        });
+        let presence = Presence::new(fields.len(), &required, &needs, count);
+        let needs_escape = |field: &Field| field.name.contains(|c: char| c < ' ' || c == '"' || c == '\\');
         let has_names = all(docs, "propertyNames").next().is_some();
         let says_of = |keyword: &str| all(docs, keyword).next().is_some();
         let allows_others = ["additionalProperties", "unevaluatedProperties", "propertyNames"].into_iter().any(says_of);
         Ok(Object {
             lists_no_key: says_of("properties") && fields.is_empty() && !allows_others,
-            required,
+            is_plain: presence.is_simple() && !fields.iter().any(needs_escape),
+            presence,
             spellings: Spellings::new(names.list.iter().enumerate().map(|(at, name)| (name.key, at)).chain(aliases)),
-            has_needs: fields.iter().any(|field| !field.needs.is_empty()),
             may_hide_aliases: self.of_rust_type && all(docs, private::DERIVED).next().is_none(),
             fields,
             patterns: patterns.into_iter().map(|row| (row.1, self.shape_for([row.2], Outer::FREE))).collect(),

@@ -6,21 +6,22 @@ use super::conditions::in_words;
 use super::doc::Doc;
 use super::error::SchemaError;
 use super::keywords::{self, Types};
+use super::presence::Presence;
 use super::refs::Refs;
 use super::scalars::{Strings, count, numeric};
-use super::shape::{Count, Demand, Keys, Numeric, RuleId};
+use super::shape::{Count, Demand, KeyRules, Numeric, RuleId};
 
 /// A schema, or only one keyword of it.
-type Wanted<'d> = (&'d Doc, Option<&'static str>);
+type WantedRule<'d> = (&'d Doc, Option<&'static str>);
 
 /// Schemas wait in a queue, so a long chain of references costs no stack.
 #[derive(Default)]
-pub(super) struct Rules<'d> {
-    wanted: Vec<Wanted<'d>>,
+pub(super) struct RuleQueue<'d> {
+    wanted: Vec<WantedRule<'d>>,
     known: HashMap<(*const Doc, Option<&'static str>), RuleId>,
 }
 
-impl<'d> Rules<'d> {
+impl<'d> RuleQueue<'d> {
     pub fn of(&mut self, doc: &'d Doc) -> RuleId {
         self.of_part(doc, None)
     }
@@ -56,7 +57,8 @@ impl<'d> Rules<'d> {
 
     fn union(&mut self, doc: &'d Doc, keyword: &str) -> Option<Demand> {
         let arms = doc.get(keyword)?;
-        let (words, arms) = (in_words(arms), arms.items().iter().map(|arm| self.of(arm)).collect());
+        let words = in_words(arms);
+        let arms = arms.items().iter().map(|arm| self.of(arm)).collect();
         Some(Demand::Union { arms, exclusive: keyword == "oneOf", words })
     }
 
@@ -72,7 +74,8 @@ impl<'d> Rules<'d> {
         demands.extend(Some(Types::of(doc)).filter(|types| *types != Types::ALL).map(Demand::Types));
         demands.extend(doc.get("const").map(|value| Demand::Values(vec![value.clone()])));
         demands.extend(doc.get("enum").map(|values| Demand::Values(values.items().to_vec())));
-        let (numeric, textual) = (numeric(&[doc]), strings.textual(&[doc])?);
+        let numeric = numeric(&[doc]);
+        let textual = strings.textual(&[doc])?;
         if numeric.min.is_some() || numeric.max.is_some() || !numeric.multiple_of.is_empty() {
             demands.push(Demand::Number(Box::new(Numeric { width: None, ..numeric })));
         }
@@ -100,10 +103,13 @@ impl<'d> Rules<'d> {
         demands: &mut Vec<Demand>,
     ) -> Result<(), SchemaError> {
         let members = |keyword: &str| doc.get(keyword).into_iter().flat_map(Doc::members);
-        demands.extend(keywords::required(doc).map(|key| Demand::Key { key: key.to_owned(), beside: None }));
+        let required: Vec<String> = keywords::required(doc).map(str::to_owned).collect();
         let size = count(&[doc], "minProperties", "maxProperties");
-        demands.extend((size != Count::ANY).then_some(Demand::KeyCount(size)));
-        let mut keys = Keys {
+        if !required.is_empty() || size != Count::ANY {
+            let presence = Presence::new(required.len(), &Vec::from_iter(0..required.len()), &[], size);
+            demands.push(Demand::Presence(required, presence));
+        }
+        let mut keys = KeyRules {
             named: members("properties").map(|(key, schema)| (key.clone(), self.of(schema))).collect(),
             patterns: Vec::new(),
             others: self.under(doc, "additionalProperties"),
@@ -116,9 +122,14 @@ impl<'d> Rules<'d> {
             demands.push(Demand::Keys(Box::new(keys)));
         }
         for (present, needed) in keywords::dependencies(doc) {
-            let key = |key: &str| Demand::Key { key: key.to_owned(), beside: Some(present.clone()) };
             match needed {
-                Doc::List(keys) => demands.extend(keys.iter().filter_map(Doc::text).map(key)),
+                Doc::List(needed) => {
+                    let keys = [present.as_str()].into_iter().chain(needed.iter().filter_map(Doc::text));
+                    let keys: Vec<String> = keys.map(str::to_owned).collect();
+                    let dependent: Vec<(usize, usize)> = (1..keys.len()).map(|key| (0, key)).collect();
+                    let presence = Presence::new(keys.len(), &[], &dependent, Count::ANY);
+                    demands.push(Demand::Presence(keys, presence));
+                }
                 schema => demands.push(Demand::Beside(present.clone(), self.of(schema))),
             }
         }

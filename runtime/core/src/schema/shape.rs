@@ -8,6 +8,7 @@ use super::doc::Doc;
 use super::format::Format;
 use super::keywords::Types;
 use super::pattern::Pattern;
+use super::presence::Presence;
 use super::spelling::{Match, ShortKey, Spellings, same};
 
 pub type ShapeId = usize;
@@ -293,8 +294,6 @@ pub struct Field {
     pub required: bool,
     /// Only a `not` names it, so it is read and never asked for.
     pub denied: bool,
-    /// Fields that must be there when this one is.
-    pub needs: Vec<usize>,
 }
 
 /// What becomes of keys that are no field.
@@ -314,12 +313,11 @@ pub struct Object {
     pub key_shape: Option<ShapeId>,
     /// Its `properties` are empty and it says nothing of other keys, as for a tool that takes no arguments.
     pub lists_no_key: bool,
-    /// Some field needs another.
-    pub has_needs: bool,
+    pub presence: Presence,
     /// It is a Rust type that has only `JsonSchema`, which does not tell serde's aliases.
     pub may_hide_aliases: bool,
-    /// One bit for each required field, where having those is all that it takes and no name needs an escape.
-    pub required: Option<u64>,
+    /// The one-pass path can read it: its presence is simple, and no name needs an escape.
+    pub is_plain: bool,
     pub count: Count,
 }
 
@@ -342,7 +340,7 @@ pub struct Union {
     pub choices: Vec<ShapeId>,
     /// A value may match one arm only.
     pub exclusive: bool,
-    pub tag: Option<Tag>,
+    pub tag: Option<UnionTag>,
     pub by_key: Option<KeyIndex>,
     /// The choice that is no object and no list, if there is just one.
     pub only_scalar: Option<ShapeId>,
@@ -359,7 +357,7 @@ pub struct KeyIndex {
 
 /// The key whose value tells a union's arms apart.
 #[derive(Debug)]
-pub struct Tag {
+pub struct UnionTag {
     pub key: String,
     pub keys: Spellings,
     /// Each value of the tag, with the choices that have it.
@@ -376,15 +374,11 @@ pub enum Demand {
     Values(Vec<Doc>),
     Number(Box<Numeric>),
     Text(Box<Textual>),
-    /// The key must be there: always, or where the other is.
-    Key {
-        key: String,
-        beside: Option<String>,
-    },
+    /// Which of these keys must be there, and how many keys in all.
+    Presence(Vec<String>, Presence),
     /// The rule holds where the key is there.
     Beside(String, RuleId),
-    Keys(Box<Keys>),
-    KeyCount(Count),
+    Keys(Box<KeyRules>),
     /// For the first items, and for the rest.
     Items(Vec<RuleId>, Option<RuleId>),
     ItemCount(Count),
@@ -409,7 +403,7 @@ pub enum Demand {
 
 /// The rules for an object's members.
 #[derive(Debug)]
-pub struct Keys {
+pub struct KeyRules {
     pub named: HashMap<String, RuleId>,
     pub patterns: Vec<(Pattern, RuleId)>,
     pub others: Option<RuleId>,

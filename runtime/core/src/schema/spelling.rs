@@ -185,7 +185,8 @@ pub fn fold(name: &str) -> String {
     {
         return fold(head) + &fold(unit);
     }
-    let (mut folded, mut gap) = (String::with_capacity(name.len()), None);
+    let mut folded = String::with_capacity(name.len());
+    let mut gap = None;
     for c in name.chars() {
         if c.is_whitespace() || matches!(c, '_' | '-' | '‑') {
             gap = if gap == Some('-') { gap } else { Some(if c == '-' { c } else { ' ' }) };

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::doc::Doc;
 use super::error::SchemaError;
-use super::shape::{KeyIndex, Kind, Literals, Object, Shape, ShapeId, Shapes, Tag};
+use super::shape::{KeyIndex, Kind, Literals, Object, Shape, ShapeId, Shapes, UnionTag};
 use super::spelling::{Spellings, fold};
 
 /// How many references and unions may stand between a value and the shape that reads it.
@@ -52,14 +52,17 @@ pub(super) fn overlap(shapes: &Shapes, id: ShapeId) -> Overlap {
             _ => found.push(id),
         }
     }
-    let (mut found, mut nulls) = (Vec::new(), 0);
+    let mut found = Vec::new();
+    let mut nulls = 0;
     leaves(shapes, id, &mut found, &mut nulls);
     let is_object = |id: &ShapeId| matches!(shapes.list[*id].kind, Kind::Object(_));
     if found.iter().any(|id| shapes.list[*id].is_implied) && (nulls > 0 || !found.iter().all(is_object)) {
         return Overlap::Possible;
     }
     // Each arm claims a whole JSON type, or some strings, or is an object.
-    let (mut claims, mut names, mut objects) = (Vec::new(), HashSet::new(), Vec::new());
+    let mut claims = Vec::new();
+    let mut names = HashSet::new();
+    let mut objects = Vec::new();
     for id in found {
         match &shapes.list[id].kind {
             Kind::Object(_) => objects.push(id),
@@ -76,7 +79,7 @@ pub(super) fn overlap(shapes: &Shapes, id: ShapeId) -> Overlap {
     if nulls > 1 || is_claimed_twice || (!names.is_empty() && claims.iter().any(|claim| *claim != "array")) {
         return Overlap::Possible;
     }
-    let tells_apart = |tag: &Tag| tag.untagged.is_empty() && tag.values.iter().all(|(_, arms)| arms.len() == 1);
+    let tells_apart = |tag: &UnionTag| tag.untagged.is_empty() && tag.values.iter().all(|(_, arms)| arms.len() == 1);
     let is_required = |key: &str, arm| tag_of(shapes, arm, key).is_some_and(|tag| tag.0.fields[tag.1].required);
     match find_tag(shapes, &objects).filter(tells_apart) {
         _ if objects.len() < 2 => Overlap::None,
@@ -99,7 +102,10 @@ pub(super) fn prepare(shapes: &mut Shapes) {
         let mut scalars = choices.iter().filter(|id| !matches!(shapes.core(**id), Kind::Object(_) | Kind::List(_)));
         let only_scalar = scalars.next().copied().filter(|_| scalars.next().is_none());
         if let Kind::Union(union) = &mut shapes.list[id].kind {
-            (union.choices, union.tag, union.by_key, union.only_scalar) = (choices, tag, by_key, only_scalar);
+            union.choices = choices;
+            union.tag = tag;
+            union.by_key = by_key;
+            union.only_scalar = only_scalar;
         }
     }
 }
@@ -124,7 +130,9 @@ fn merge_constants(shapes: &mut Shapes, choices: &mut Vec<ShapeId>) {
     if choices.iter().filter_map(constants).nth(1).is_none() {
         return;
     }
-    let (mut values, mut places, mut names) = (Vec::new(), HashMap::new(), Vec::new());
+    let mut values = Vec::new();
+    let mut places = HashMap::new();
+    let mut names = Vec::new();
     for literals in choices.iter().filter_map(constants) {
         let place = |value: &Doc| {
             *places.entry(value.identity()).or_insert_with(|| {
@@ -162,10 +170,11 @@ fn tag_of<'s>(shapes: &'s Shapes, choice: ShapeId, key: &str) -> Option<(&'s Obj
     Some((object, at, literals))
 }
 
-fn find_tag(shapes: &Shapes, choices: &[ShapeId]) -> Option<Tag> {
+fn find_tag(shapes: &Shapes, choices: &[ShapeId]) -> Option<UnionTag> {
     let objects =
         choices.iter().filter_map(|id| if let Kind::Object(object) = shapes.core(*id) { Some(object) } else { None });
-    let (mut best, mut tried) = (None::<(&str, usize)>, HashSet::new());
+    let mut best = None::<(&str, usize)>;
+    let mut tried = HashSet::new();
     for field in objects.take(8).flat_map(|object| &object.fields).filter(|field| tried.insert(&field.name)) {
         let tags = || choices.iter().filter_map(|choice| tag_of(shapes, *choice, &field.name));
         let values: HashSet<String> = tags().flat_map(|tag| &tag.2.values).map(Doc::identity).collect();
@@ -177,8 +186,11 @@ fn find_tag(shapes: &Shapes, choices: &[ShapeId]) -> Option<Tag> {
         }
     }
     let key = best?.0;
-    let (mut values, mut untagged) = (Vec::<(Doc, Vec<ShapeId>)>::new(), Vec::new());
-    let (mut keys, mut names, mut places) = (Vec::new(), Vec::new(), HashMap::new());
+    let mut values = Vec::<(Doc, Vec<ShapeId>)>::new();
+    let mut untagged = Vec::new();
+    let mut keys = Vec::new();
+    let mut names = Vec::new();
+    let mut places = HashMap::new();
     for &choice in choices {
         let Some((object, at, literals)) = tag_of(shapes, choice, key) else {
             untagged.push(choice);
@@ -194,5 +206,11 @@ fn find_tag(shapes: &Shapes, choices: &[ShapeId]) -> Option<Tag> {
         let own: Vec<usize> = literals.values.iter().map(place).collect();
         names.extend(literals.spellings.entries().map(|(name, index)| (name, own[index])));
     }
-    Some(Tag { key: key.to_owned(), keys: Spellings::new(keys), values, spellings: Spellings::new(names), untagged })
+    Some(UnionTag {
+        key: key.to_owned(),
+        keys: Spellings::new(keys),
+        values,
+        spellings: Spellings::new(names),
+        untagged,
+    })
 }

@@ -12,7 +12,8 @@ use crate::{ErrorKind, RepairKind};
 fn outline(tape: &Tape, text: &str) -> Fitted {
     /// Paths are worked out by recursion.
     const DEEPEST: usize = 256;
-    let (mut fitted, mut ends) = (Fitted::default(), Vec::new());
+    let mut fitted = Fitted::default();
+    let mut ends = Vec::new();
     fitted.items.reserve_exact(tape.nodes.len());
     for (at, node) in tape.nodes.iter().enumerate() {
         while ends.pop_if(|end| *end <= at).is_some() {}
@@ -49,7 +50,8 @@ fn arguments(s: &Source<'_>, is_enveloped: bool) -> Option<usize> {
 
 /// The JSON that the string `inner`, which stands at `span`, holds, and the repairs of that.
 fn unescaped(c: &Cursor<'_>, inner: &str, span: Span) -> Result<(String, Notes), Faults> {
-    let (mut reader, mut json) = (Reader::new(0, inner.len()), String::new());
+    let mut reader = Reader::new(0, inner.len());
+    let mut json = String::new();
     match reader.run(&Cursor::new(inner, c.rules, c.budget)) {
         Halt::Whole => {}
         Halt::Cut { .. } => reader.tape.note(RepairKind::CutOff, 0, 0),
@@ -88,7 +90,8 @@ fn write(task: &Task<'_>, tape: &mut Tape, span: Span, is_enveloped: bool) -> Fi
         return Err(refusals);
     }
     let s = Source::new(tape, text);
-    let (root, mut json) = (arguments(&s, is_enveloped).unwrap_or(0), String::new());
+    let root = arguments(&s, is_enveloped).unwrap_or(0);
+    let mut json = String::new();
     let is_escaped = tape.notes.kinds.has(RepairKind::Escaped) && text[span.range()].starts_with(['{', '[']);
     if s.node(root).sort() == Sort::Str && (root > 0 || is_escaped) {
         let notes;
@@ -101,7 +104,8 @@ fn write(task: &Task<'_>, tape: &mut Tape, span: Span, is_enveloped: bool) -> Fi
         tape.notes.add(RepairKind::ToolCall, span);
     }
     let fitted = if tape.notes.count > 0 { outline(tape, text) } else { Fitted::default() };
-    let (weight, json) = (weight(tape, &text[span.end as usize..]), Some(json).filter(|json| !json.is_empty()));
+    let weight = weight(tape, &text[span.end as usize..]);
+    let json = Some(json).filter(|json| !json.is_empty());
     Ok(Fit {
         found: Found { fitted, notes: std::mem::take(&mut tape.notes), span, json },
         cost: Cost::default(),

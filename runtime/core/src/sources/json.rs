@@ -308,7 +308,7 @@ impl<'t> JsonSource<'t> {
         let has_content = text.tape.nodes.len() > 1;
         let is_attempt = has_content && is_attempt(task, &text.tape, 0);
         if only_outer_closer && let Some(fitter) = task.fitter() {
-            if fitter.has_every_field(&Source::new(&text.tape, task.c.text), 0, Shapes::ROOT) {
+            if crate::fit::has_every_field(&fitter, &Source::new(&text.tape, task.c.text), 0, Shapes::ROOT) {
                 text.tape.note(RepairKind::Closers, end, end);
                 self.whole(layout, &mut text, item, sink);
                 return;

@@ -62,7 +62,8 @@ fn read(c: &Cursor<'_>, start: Start, brackets: BracketReading, length: usize) -
 /// The second reading of a bracket counts if it is whole and the first is not, or drops more.
 fn better(task: &Task<'_>, mut first: JsonText, mut second: JsonText) -> JsonText {
     let score = |reading: &mut JsonText| {
-        let (notes, is_whole) = (reading.tape.notes.clone(), reading.halt == Halt::Whole);
+        let notes = reading.tape.notes.clone();
+        let is_whole = reading.halt == Halt::Whole;
         let cost =
             is_whole.then(|| fit(task, &mut reading.tape, 0, reading.span, false).ok()).flatten().map(|fit| fit.cost);
         reading.tape.notes = notes;

@@ -75,7 +75,8 @@ impl Row {
 
     /// What stands between the row and `next`.
     pub fn before(&self, text: &str, layout: &Layout, next: RowItem) -> Between {
-        let (from, mut end) = (self.last.place.span.end, next.place.span.start);
+        let from = self.last.place.span.end;
+        let mut end = next.place.span.start;
         let is_tagged = |item: RowItem| item.place.rank == Rank::Tagged;
         if (is_tagged(self.last), self.last.pair) != (is_tagged(next), next.pair) {
             return Between::Break;
@@ -89,7 +90,8 @@ impl Row {
             } else {
                 Between::Break
             };
-            (most, end) = (most.max(after), span.start);
+            most = most.max(after);
+            end = span.start;
         }
         let first = prose_between(&text[from.min(end) as usize..end as usize]);
         match most.max(first) {
@@ -107,7 +109,8 @@ impl Row {
 
     pub fn push(&mut self, tape: Tape, item: RowItem, count: usize) {
         self.tape.append(tape);
-        (self.last, self.count) = (item, self.count + count);
+        self.last = item;
+        self.count = self.count + count;
     }
 
     pub fn into_candidate(self, task: &Task<'_>) -> Candidate {

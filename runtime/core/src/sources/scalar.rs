@@ -53,7 +53,8 @@ fn row(task: &Task<'_>, c: &Cursor<'_>, start: usize) -> Option<Scalars> {
     let mut reader = Reader::new(start, 0);
     reader.without_opener(Sort::List);
     let is_whole = reader.run(&Cursor::new(c.text, Rules { finished: true, ..c.rules }, c.budget)) == Halt::Whole;
-    let (items, notes) = (&reader.tape.nodes[1..], reader.tape.notes.kinds);
+    let items = &reader.tape.nodes[1..];
+    let notes = reader.tape.notes.kinds;
     let is_plain = |node: &Node| !node.is_container() && node.sort() != Sort::Text && !node.has(Flags::JUDGED);
     let has_prose = notes.has(RepairKind::StrayWords) || notes.has(RepairKind::Guess);
     let is_row = is_whole && reader.at == c.bytes.len() && items.len() > 1 && items.iter().all(is_plain);
@@ -63,7 +64,8 @@ fn row(task: &Task<'_>, c: &Cursor<'_>, start: usize) -> Option<Scalars> {
 /// The candidate that `span` is, if it is such a text.
 pub(crate) fn read(task: &Task<'_>, span: Span, rank: Rank) -> Option<Candidate> {
     let span = trimmed(task.c.text, span);
-    let (start, written) = (span.start as usize, &task.c.text[span.range()]);
+    let start = span.start as usize;
+    let written = &task.c.text[span.range()];
     let c = Cursor::new(&task.c.text[..span.end as usize], task.c.rules, task.c.budget);
     // Some models write `'''json` for a fence.
     let is_fence = written.starts_with("'''json") && task.may_want_structure();

@@ -11,7 +11,7 @@ use crate::slices::{tail, trimmed};
 use crate::sources::candidate::Weight;
 use crate::sources::found::Found;
 use crate::sources::task::{Fit, Fitting, Task, no_answer};
-use crate::syntax::lines::{self, Wanted};
+use crate::syntax::members::{self, WantedLines};
 use crate::syntax::words::Keys;
 use crate::syntax::{Cursor, Flags, Node, Sort, Tape, bullets, tags};
 
@@ -66,8 +66,8 @@ pub(crate) fn read(task: &Task<'_>, masked: &str, span: Span, rank: Rank) -> Opt
     let content = if rank == Rank::Fenced { span } else { inner };
     let tape = Tape::of(Node::new(Sort::Text, Flags::LOOSE, content.start as usize, content.end as usize));
     let mut fitter = task.fitter()?;
-    if !fitter.text_answer(&Source::new(&tape, masked))? {
-        return Some((Err(fitter.faults), inner));
+    if !crate::fit::fit_text(&mut fitter, &Source::new(&tape, masked))? {
+        return Some((Err(fitter.faults.take()), inner));
     }
     let view = View { fitted: &fitter.out, reply: task.c.text };
     if view.is_placeholder() || view.is_description() {
@@ -85,16 +85,21 @@ pub(crate) fn read(task: &Task<'_>, masked: &str, span: Span, rank: Rank) -> Opt
     // One record in lines is as little all of a list as one object is.
     let is_one_record = matches!(fitter.out.items[..], [list, item, ..] if matches!((list.value, item.value), (Value::List(..), Value::Map(..))))
         && fitter.out.children(0).nth(1).is_none()
-        && fitter.notes.kinds.has(RepairKind::Lines);
+        && fitter.repairs.notes.kinds.has(RepairKind::Lines);
     let weight = if is_one_record { Weight::Weak } else { Weight::Full };
-    Some((Ok(Fit { found: Found::new(fitter.out, fitter.notes, inner), cost: fitter.cost, weight }), extent))
+    Some((
+        Ok(Fit { found: Found::new(fitter.out, fitter.repairs.notes, inner), cost: fitter.repairs.cost, weight }),
+        extent,
+    ))
 }
 
 /// Whether `span` of `masked` has several members of the type, so that the value of one is only a part.
 pub(crate) fn has_several_members(task: &Task<'_>, masked: &str, span: Span) -> bool {
-    let (c, inner) = (Cursor::new(masked, task.c.rules, task.c.budget), trimmed(masked, span));
+    let c = Cursor::new(masked, task.c.rules, task.c.budget);
+    let inner = trimmed(masked, span);
     let keys = Keys { knows: &|key| task.knows(key), is_list: &|_| false };
-    let members = lines::members(&c, inner, Wanted::Fields, keys.knows).or_else(|| tags::read(&c, inner, false, keys));
+    let members =
+        members::read(&c, inner, WantedLines::Fields, keys.knows).or_else(|| tags::read(&c, inner, false, keys));
     members.is_some_and(|tape| tape.members(0, masked).filter(|(key, _)| keys.knows(key)).count() > 1)
 }
 
@@ -103,7 +108,8 @@ pub(crate) fn is_beside_bullets(task: &Task<'_>, layout: &Layout, list: Span) ->
     let visible = layout.masked(task.c.text, &|_, why| why.is_markup() || why == Hidden::Code);
     let read = bullets::read(&Cursor::new(&visible, task.c.rules, task.c.budget), Span::new(0, visible.len()));
     let Some(tape) = read else { return false };
-    let (items, written) = (&tape.nodes[1..], &task.c.text[list.range()]);
+    let items = &tape.nodes[1..];
+    let written = &task.c.text[list.range()];
     let is_citation =
         items.len() > 1 && written.trim_matches(['[', ']']).parse::<u8>().is_ok() && written.len() < "[100]".len();
     let is_an_item = items.iter().any(|item| item.start == list.start);

@@ -77,7 +77,7 @@ impl<'a> Task<'a> {
     }
 
     pub fn has_tool(&self, name: &str) -> bool {
-        self.fitter().is_some_and(|fitter| fitter.has_tool(name))
+        self.fitter().is_some_and(|fitter| crate::fit::has_tool(&fitter, name))
     }
 
     /// A fitter with nothing in it yet.
@@ -98,17 +98,18 @@ impl<'a> Task<'a> {
     pub fn fit(&self, setting: Setting<'a>, tape: &mut Tape, at: usize, span: Span, is_enveloped: bool) -> Fitting {
         let refusals = self.refusals(tape);
         let notes = std::mem::take(&mut tape.notes);
-        let (mark, mut fitter) = (notes.mark(), Fitter::new(setting, tape.nodes[at].size(), notes));
+        let mark = notes.mark();
+        let mut fitter = Fitter::new(setting, tape.nodes[at].size(), notes);
         let s = Source::new(tape, self.c.text);
-        if !fitter.root(&s, at, is_enveloped) || refusals.count > 0 {
-            let faults = explained(refusals, std::mem::take(&mut fitter.faults), fit::is_echo(&s, at), span);
-            fitter.notes.rewind(mark);
-            tape.notes = fitter.notes;
+        if !crate::fit::fit_root(&mut fitter, &s, at, is_enveloped) || refusals.count > 0 {
+            let faults = explained(refusals, fitter.faults.take(), fit::is_echo(&s, at), span);
+            fitter.repairs.notes.rewind(mark);
+            tape.notes = fitter.repairs.notes;
             return Err(faults);
         }
-        let is_all = fitter.cost == Cost::default() && span.range().len() + 2 >= self.c.text.len();
+        let is_all = fitter.repairs.cost == Cost::default() && span.range().len() + 2 >= self.c.text.len();
         let weight = if is_all { Weight::Full } else { weigh(&fitter, self.c.text, s.node(at).start.max(span.start)) };
-        Ok(Fit { cost: fitter.cost, weight, found: Found::new(fitter.out, fitter.notes, span) })
+        Ok(Fit { cost: fitter.repairs.cost, weight, found: Found::new(fitter.out, fitter.repairs.notes, span) })
     }
 }
 
@@ -130,14 +131,14 @@ fn explained(mut refusals: Faults, misfits: Faults, is_echo: bool, span: Span) -
 /// How much of an answer the value is that `fitter` made of what starts at `start`.
 fn weigh(fitter: &Fitter<'_>, reply: &str, start: u32) -> Weight {
     const MOST_COUNTED: usize = 1 << 10;
-    let is_emptied = fitter.out.items.len() == 1 && fitter.cost.dropped > 0;
+    let is_emptied = fitter.out.items.len() == 1 && fitter.repairs.cost.dropped > 0;
     if is_emptied || (View { fitted: &fitter.out, reply }).is_placeholder() {
         return Weight::Placeholder;
     }
-    let mut notes = fitter.notes.list.iter();
-    let is_wrapped = fitter.notes.kinds.has(RepairKind::ValueAsList)
+    let mut notes = fitter.repairs.notes.list.iter();
+    let is_wrapped = fitter.repairs.notes.kinds.has(RepairKind::ValueAsList)
         && notes.any(|note| note.kind == RepairKind::ValueAsList && note.span.start <= start);
     let kept = || fitter.out.children(0).take(MOST_COUNTED).count().max(2) / 2;
-    let is_mostly_dropped = fitter.cost.dropped > 0 && fitter.cost.dropped as usize > kept() + 1;
+    let is_mostly_dropped = fitter.repairs.cost.dropped > 0 && fitter.repairs.cost.dropped as usize > kept() + 1;
     if is_wrapped || is_mostly_dropped { Weight::Weak } else { Weight::Full }
 }

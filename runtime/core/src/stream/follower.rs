@@ -18,7 +18,7 @@ use crate::syntax::{Cursor, Halt, Node, Reader, Sort, Tape};
 use crate::{Error, ErrorKind, Parser, RepairKind, Schema};
 
 /// The candidate that the text ends in.
-pub(super) struct Open {
+pub(super) struct OpenCandidate {
     pub reader: Reader,
     start: Start,
     /// It may yet prove to be the answer. If not, it is only read past.
@@ -44,7 +44,7 @@ pub struct Follower {
     pub(super) text: String,
     /// The length of a reply that is past the size limit, whose text is no longer kept.
     pub(super) overflow: Option<usize>,
-    pub(super) open: Option<Open>,
+    pub(super) open: Option<OpenCandidate>,
     pub(super) shown: Option<Shown>,
     pub(super) answer: Option<Arc<Checked>>,
     pub(super) taken: Vec<Taken>,
@@ -103,7 +103,10 @@ impl Follower {
     }
 
     pub(super) fn withdraw(&mut self) {
-        (self.open, self.shown, self.answer, self.examined) = (None, None, None, 0);
+        self.open = None;
+        self.shown = None;
+        self.answer = None;
+        self.examined = 0;
         self.taken.clear();
         self.reported.withdraw();
         // Events that nobody takes must not pile up.
@@ -230,7 +233,7 @@ impl Follower {
         if is_shown && !self.shown.as_ref().is_some_and(|shown| shown.is_row && is_item && shown.rank == rank) {
             self.withdraw();
         }
-        self.open = Some(Open { reader, start, is_shown, opens_reply, watched });
+        self.open = Some(OpenCandidate { reader, start, is_shown, opens_reply, watched });
         if is_shown {
             self.announce();
         }
@@ -240,7 +243,7 @@ impl Follower {
     }
 
     fn end_candidate(&mut self, halt: Halt) {
-        let Some(Open { mut reader, start, is_shown, .. }) = self.open.take() else { return };
+        let Some(OpenCandidate { mut reader, start, is_shown, .. }) = self.open.take() else { return };
         let c = Cursor::growing(&self.text, self.parser.rules(true), &self.budget);
         let mut end = reader.at;
         match halt {
@@ -249,7 +252,8 @@ impl Follower {
                 let is_sure = halt == Halt::TooDeep && (start.at == 0 || self.locator.saw_reasoning());
                 let expected = format!("at most {} levels of nesting", c.rules.max_depth);
                 let fault = Fault::new(ErrorKind::Limit, Span::new(end, end + 1), expected, "more");
-                (self.limit, self.rest_until) = (is_sure.then(|| Error::new(fault.into(), &self.text)), usize::MAX);
+                self.limit = is_sure.then(|| Error::new(fault.into(), &self.text));
+                self.rest_until = usize::MAX;
                 return self.withdraw();
             }
             // No part of a broken value may be taken for the answer, and where it ends is not known yet.
@@ -278,13 +282,14 @@ impl Follower {
             start.at == 0 && !self.wants_list() && self.parser.picks() != Pick::Last && tape.nodes.len() > 256;
         // A long answer that opens the reply is shown whatever follows, which spares fitting it twice.
         let fits = is_final
-            || (fitter.root(&s, 0, start.in_call) && !View { fitted: &fitter.out, reply: &self.text }.is_placeholder());
+            || (crate::fit::fit_root(&mut fitter, &s, 0, start.in_call)
+                && !View { fitted: &fitter.out, reply: &self.text }.is_placeholder());
         let is_wrapped = |note: &crate::report::Note| {
             note.kind == RepairKind::ValueAsList && note.span.start <= s.node(0).start.max(start.at as u32)
         };
         let is_item = self.wants_list()
             && s.node(0).sort() != Sort::List
-            && (self.shown.is_some() || (fits && fitter.notes.list.iter().any(is_wrapped)));
+            && (self.shown.is_some() || (fits && fitter.repairs.notes.list.iter().any(is_wrapped)));
         if !is_item {
             self.shown = Some(Shown { tape, is_row: false, fits, rank });
             return;

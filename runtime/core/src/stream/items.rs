@@ -53,14 +53,17 @@ fn find_list(s: &Source<'_>, at: usize, shapes: &Shapes, target: Target<'_>, dep
         Sort::Object if depth < 3 => {}
         _ => return None,
     }
-    let (mut key, end, mut inner) = (at + 1, end_of(s.tape, at), None);
+    let mut key = at + 1;
+    let end = end_of(s.tape, at);
+    let mut inner = None;
     // Each call searches anew until the list is found. One that comes after this many keys is handed out at the close.
     const MOST_KEYS: usize = 256;
     for _ in 0..MOST_KEYS {
         if key + 1 >= end {
             break;
         }
-        let (name, sort) = (s.text(key), s.node(key + 1).sort());
+        let name = s.text(key);
+        let sort = s.node(key + 1).sort();
         let is_own = shapes.knows(Shapes::ROOT, &name);
         match target.1 {
             Some((object, index)) if matches!(object.spellings.find(&name), Match::Exact(at) | Match::Respelled(at) if at == index) =>
@@ -120,18 +123,21 @@ impl Follower {
     fn finished<I: DeserializeOwned>(&self, target: Target<'_>, taken: &mut Taken) -> Option<Vec<Result<I, Error>>> {
         let open = self.open.as_ref().filter(|open| open.is_shown && self.shown.is_none());
         let tape = open.map(|open| &open.reader.tape).or(self.shown.as_ref().map(|shown| &shown.tape))?;
-        let (s, budget) = (Source::new(tape, &self.text), Budget::for_length(self.text.len()));
+        let s = Source::new(tape, &self.text);
+        let budget = Budget::for_length(self.text.len());
         let list = taken.place.map(|(list, _)| list).or_else(|| find_list(&s, 0, self.schema.shapes(), target, 0))?;
         let mut next = taken.place.map_or(list + 1, |(_, next)| next);
         let mut items = Vec::new();
         while tape.nodes.get(list).is_some_and(|list| list.sort() == Sort::List) && next < end_of(tape, list) {
-            let (node, shape) = (s.node(next), target.0.prefix.get(taken.count).copied().unwrap_or(target.0.item));
+            let node = s.node(next);
+            let shape = target.0.prefix.get(taken.count).copied().unwrap_or(target.0.item);
             let mut fitter = Fitter::new(self.parser.setting(&self.schema, &self.text, &budget), 0, Notes::default());
             // A string may hold a quote, and an object may have been closed early, until the next item shows otherwise.
             let is_settled = match open.filter(|_| s.node(list).is_open() && next + node.size() == tape.nodes.len()) {
                 _ if node.is_open() => false,
                 Some(open) if node.is_textual() || node.sort() == Sort::Object => {
-                    open.reader.is_at_item(&self.cursor(&budget)) || fitter.has_every_field(&s, next, shape)
+                    open.reader.is_at_item(&self.cursor(&budget))
+                        || crate::fit::has_every_field(&fitter, &s, next, shape)
                 }
                 _ => true,
             };
@@ -140,9 +146,9 @@ impl Follower {
             }
             let refused = tape.notes.outside(self.parser.allowed()).filter(|note| note.span.start <= node.end);
             refused.for_each(|note| fitter.faults.push(Fault::refusing(*note)));
-            let fits = fitter.item(&s, next, shape) && fitter.faults.count == 0;
+            let fits = crate::fit::fit_item(&mut fitter, &s, next, shape) && fitter.faults.count() == 0;
             let view = View { fitted: &fitter.out, reply: &self.text };
-            let item = if fits { value(view, 0) } else { Err(fitter.faults) };
+            let item = if fits { value(view, 0) } else { Err(fitter.faults.take()) };
             if fits {
                 view.canonical(0).hash(&mut taken.hasher);
                 taken.values += 1;
@@ -152,7 +158,8 @@ impl Follower {
                 faults.list.iter_mut().for_each(|fault| fault.steps.extend(steps.clone()));
                 Error::after(&mut taken.position, faults, &self.text)
             }));
-            (next, taken.count) = (next + node.size(), taken.count + 1);
+            next = next + node.size();
+            taken.count = taken.count + 1;
         }
         taken.place = (taken.count > 0).then_some((list, next));
         Some(items)

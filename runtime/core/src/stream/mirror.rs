@@ -34,7 +34,7 @@ fn json(view: View<'_>, at: usize) -> Json {
 }
 
 #[derive(Clone, Copy)]
-enum Step {
+enum ViewStep {
     /// The position of the key in the view.
     Key(usize),
     Index(usize),
@@ -45,7 +45,7 @@ struct Comparison<'a> {
     view: View<'a>,
     lacks: &'a [Lack],
     shortened: &'a [u32],
-    path: Vec<Step>,
+    path: Vec<ViewStep>,
     /// How many shortened containers were met.
     met: usize,
     changes: Vec<Change>,
@@ -53,9 +53,9 @@ struct Comparison<'a> {
 
 impl Comparison<'_> {
     fn path(&self) -> Vec<Segment> {
-        let segment = |step: &Step| match *step {
-            Step::Key(key) => Segment::Key(self.view.text(key).to_owned()),
-            Step::Index(index) => Segment::Index(index),
+        let segment = |step: &ViewStep| match *step {
+            ViewStep::Key(key) => Segment::Key(self.view.text(key).to_owned()),
+            ViewStep::Index(index) => Segment::Index(index),
         };
         self.path.iter().map(segment).collect()
     }
@@ -69,7 +69,7 @@ impl Comparison<'_> {
         Ok(())
     }
 
-    fn child(&mut self, step: Step, at: usize, old: Option<&Json>) -> Result<(), Surprise> {
+    fn child(&mut self, step: ViewStep, at: usize, old: Option<&Json>) -> Result<(), Surprise> {
         self.path.push(step);
         let compared = self.value(at, old);
         self.path.pop();
@@ -77,10 +77,12 @@ impl Comparison<'_> {
     }
 
     fn value(&mut self, at: usize, old: Option<&Json>) -> Result<(), Surprise> {
-        let (view, item) = (self.view, self.view.fitted.items[at]);
+        let view = self.view;
+        let item = self.view.fitted.items[at];
         let lack = self.lacks.iter().find(|lack| lack.place == (item.at, self.path.len()));
         self.met += usize::from(lack.is_some_and(|lack| !lack.is_string));
-        let (count, is_shortened) = (lack.map_or(0, |lack| lack.count), lack.is_some());
+        let count = lack.map_or(0, |lack| lack.count);
+        let is_shortened = lack.is_some();
         if !is_shortened && self.shortened.contains(&item.at) && !self.lacks.iter().any(|lack| lack.place.0 == item.at)
         {
             return Err(Surprise);
@@ -88,14 +90,14 @@ impl Comparison<'_> {
         match (item.value, old) {
             (Value::List(..), Some(Json::Array(old))) if count + view.fitted.children(at).count() >= old.len() => {
                 let mut items = (count..).zip(view.fitted.children(at));
-                items.try_for_each(|(index, item)| self.child(Step::Index(index), item, old.get(index)))
+                items.try_for_each(|(index, item)| self.child(ViewStep::Index(index), item, old.get(index)))
             }
             (Value::Map(..), Some(Json::Object(old))) => {
                 let keys = || view.fitted.children(at).step_by(2);
                 if !is_shortened && keys().filter(|key| old.contains_key(view.text(*key))).count() < old.len() {
                     return self.set(at);
                 }
-                keys().try_for_each(|key| self.child(Step::Key(key), key + 1, old.get(view.text(key))))
+                keys().try_for_each(|key| self.child(ViewStep::Key(key), key + 1, old.get(view.text(key))))
             }
             (Value::Text(..), Some(Json::String(old))) => {
                 match old.get(count..).and_then(|old| view.text(at).strip_prefix(old)) {

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use serde::de::DeserializeOwned;
 
-use crate::fit::{Misfit, Node, Value};
+use crate::fit::{FittedNode, Misfit, Value};
 
 /// A type with a twin that can hold a part of it. `#[llm(partial)]` makes the twin, named `Partial` and the type's name.
 ///
@@ -47,15 +47,15 @@ impl<T: Partial> Partial for Vec<T> {
 
 /// A place in the view, which may be absent.
 #[derive(Clone, Copy)]
-pub struct Piece<'a>(Option<Node<'a>>);
+pub struct Piece<'a>(Option<FittedNode<'a>>);
 
 #[allow(missing_docs, reason = "only generated code calls these")]
 impl<'a> Piece<'a> {
-    pub fn new(node: Node<'a>) -> Piece<'a> {
+    pub fn new(node: FittedNode<'a>) -> Piece<'a> {
         Piece(Some(node))
     }
 
-    fn members(self) -> Option<impl Iterator<Item = (Node<'a>, Piece<'a>)>> {
+    fn members(self) -> Option<impl Iterator<Item = (FittedNode<'a>, Piece<'a>)>> {
         let mut children = self.0.filter(|node| matches!(node.value(), Value::Map(..)))?.children();
         Some(std::iter::from_fn(move || Some((children.next()?, Piece(children.next())))))
     }
@@ -94,7 +94,7 @@ impl<'a> Piece<'a> {
     }
 
     /// Reads a value that is finished, or a string.
-    pub fn whole<T>(self, read: impl FnOnce(Node<'a>) -> Result<T, Misfit>) -> Option<T> {
+    pub fn whole<T>(self, read: impl FnOnce(FittedNode<'a>) -> Result<T, Misfit>) -> Option<T> {
         read(self.0.filter(|node| !node.is_open())?).ok()
     }
 }

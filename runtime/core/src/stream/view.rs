@@ -31,7 +31,8 @@ impl Reported {
     }
 
     fn widen(&mut self, length: usize) {
-        (self.window, self.compared) = (Window::default(), length);
+        self.window = Window::default();
+        self.compared = length;
         self.mirror.lacks_nothing();
     }
 }
@@ -44,7 +45,8 @@ impl Follower {
         let finished = self.shown.as_ref().filter(|shown| shown.is_row || open.is_none()).map(|shown| &shown.tape);
         match self.own_text().filter(|_| finished.is_none() && open.is_none()) {
             Some(span) => {
-                let (tape, string) = (Tape::default(), self.own_string(span, window, budget));
+                let tape = Tape::default();
+                let string = self.own_string(span, window, budget);
                 window.look(None, Some(Frontier { tape: &tape, nodes: &[], containers: Vec::new(), string }))
             }
             None => window.look(finished, open),
@@ -67,7 +69,8 @@ impl Follower {
         let mut fitter =
             Fitter::new(self.parser.setting(&self.schema, &self.text, budget), tape.nodes.len(), Notes::default());
         fitter.mode = Mode::Partial;
-        (!tape.nodes.is_empty() && fitter.root(&Source::new(tape, &self.text), 0, false)).then_some(fitter.out)
+        (!tape.nodes.is_empty() && crate::fit::fit_root(&mut fitter, &Source::new(tape, &self.text), 0, false))
+            .then_some(fitter.out)
     }
 
     /// Hands the view through `window`, and what it was made of, to `read`.
@@ -86,7 +89,8 @@ impl Follower {
 
     /// What the view gained since the last call.
     pub fn changes(&mut self) -> Vec<Change> {
-        let (mut reported, length) = (std::mem::take(&mut self.reported), self.text.len());
+        let mut reported = std::mem::take(&mut self.reported);
+        let length = self.text.len();
         let mut changes =
             Vec::from_iter(std::mem::take(&mut reported.is_withdrawn).then(|| reported.mirror.withdraw()).flatten());
         if reported.last.replace((length, self.answer.is_some())) != reported.last {
@@ -140,8 +144,9 @@ impl Follower {
         let budget = Budget::for_length(self.text.len());
         let frontier = open.reader.frontier(&self.cursor(&budget), &|start| start);
         let tape = Some(Window::default().look(None, Some(frontier)).tape).filter(|tape| !tape.nodes.is_empty())?;
-        let fitter = Fitter::new(self.parser.setting(&self.schema, &self.text, &budget), 0, Notes::default());
-        fitter.lasting_faults(&Source::new(&tape, &self.text)).map(|faults| Error::new(faults, &self.text))
+        let mut fitter = Fitter::new(self.parser.setting(&self.schema, &self.text, &budget), 0, Notes::default());
+        crate::fit::lasting_faults(&mut fitter, &Source::new(&tape, &self.text))
+            .map(|faults| Error::new(faults, &self.text))
     }
 
     /// [`Follower::misfit`], each time that the text has grown by a share, so that the work stays linear.

@@ -60,8 +60,10 @@ impl Window {
             .chain(open.as_ref().map(|open| open.tape))
             .for_each(|tape| seen.tape.append(tape.without_nodes()));
         // The containers around the next node: each one's place in the copy, and its end unless it is open.
-        let (mut around, mut skips) = (Vec::<(usize, Option<usize>)>::new(), self.skips.iter().peekable());
-        let (mut at, length) = (0, first.len() + second.len());
+        let mut around = Vec::<(usize, Option<usize>)>::new();
+        let mut skips = self.skips.iter().peekable();
+        let mut at = 0;
+        let length = first.len() + second.len();
         while at < length {
             while let Some((copy, _)) = around.pop_if(|(_, end)| end.is_some_and(|end| end <= at)) {
                 seen.tape.close(copy, seen.tape.nodes[copy].end as usize);
@@ -153,7 +155,9 @@ impl Window {
 
 /// The last place from `from` to `end` at which a string can be parted without parting an escape.
 fn safe_cut(text: &str, from: usize, end: usize) -> usize {
-    let (bytes, mut at, mut safe) = (text.as_bytes(), from, from);
+    let bytes = text.as_bytes();
+    let mut at = from;
+    let mut safe = from;
     while at <= end {
         // Neither between the halves of a surrogate pair.
         let is_low_half = matches!(bytes[at..], [b'\\', b'u', b'd' | b'D', b'c'..=b'f' | b'C'..=b'F', ..]);

@@ -37,7 +37,7 @@ pub enum Subject {
 
 /// The words before a value that give it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Frame {
+pub struct Framing {
     pub subject: Subject,
     /// A colon joins the two, and no verb.
     pub is_label: bool,
@@ -54,7 +54,8 @@ fn ends_clause(gap: &str) -> bool {
 
 /// The words of the clause that `before` ends in, the last one first.
 fn clause_before(before: &str) -> Vec<Word> {
-    let (mut clause, mut end) = (Vec::new(), before.len());
+    let mut clause = Vec::new();
+    let mut end = before.len();
     for word in words(before).collect::<Vec<_>>().into_iter().rev() {
         let is_joint = word.senses.any(&[Sense::Contrast, Sense::Reason])
             || (word.senses.has(Sense::Concludes) && !word.senses.has(Sense::Filler));
@@ -95,7 +96,8 @@ fn negates(senses: Senses) -> bool {
 /// Whether the value is denied, or is only a bound. With `is_proved`, a denial must stand near it, since
 /// `the pupils who do not swim are 12` denies no number.
 pub fn is_denied(before: &str, after: &str, sort: ValueSort, is_proved: bool) -> bool {
-    let (clause, is_number) = (clause_before(before), sort == ValueSort::Number);
+    let clause = clause_before(before);
+    let is_number = sort == ValueSort::Number;
     let denies = |(distance, word): (usize, &Word)| {
         let is_of_noun =
             || distance >= NEAR - 1 && clause[distance..].iter().any(|word| word.senses.has(Sense::Relative));
@@ -159,7 +161,7 @@ fn subject(clause: &[Word]) -> Subject {
 }
 
 /// The frame that `before` ends in. Only markup and known words may stand between it and the value.
-pub fn frame(before: &str) -> Option<Frame> {
+pub fn frame(before: &str) -> Option<Framing> {
     let is_colon = |c: char| ":：=\n".contains(c);
     let all: Vec<Word> = words(before).collect();
     let mut end = before.len();
@@ -169,7 +171,7 @@ pub fn frame(before: &str) -> Option<Frame> {
         if !gap.chars().all(|c| is_markup(c) || is_colon(c) || "€£¥≈~".contains(c) || BADGES.contains(c)) {
             return None;
         }
-        let verb = |subject: Subject| Some(Frame { subject, is_label: false });
+        let verb = |subject: Subject| Some(Framing { subject, is_label: false });
         if word.senses.has(Sense::Chooses) {
             return verb(Subject::Answer);
         }
@@ -181,11 +183,13 @@ pub fn frame(before: &str) -> Option<Frame> {
         // `[RESULT] 4`
         let is_tag = gap.starts_with([']', '】']) && word.senses.any(&[Sense::Answer, Sense::Label]);
         if is_tag && word.senses.has(Sense::AnswerKey) {
-            return Some(Frame { subject: Subject::Answer, is_label: true });
+            return Some(Framing { subject: Subject::Answer, is_label: true });
         }
         if gap.contains(is_colon) || is_tag {
             let is_hedged = senses(&before[word.end..]).has(Sense::Hedge);
-            return label(&before[..word.end]).filter(|_| !is_hedged).map(|subject| Frame { subject, is_label: true });
+            return label(&before[..word.end])
+                .filter(|_| !is_hedged)
+                .map(|subject| Framing { subject, is_label: true });
         }
         let asserts = |word: &Word| word.senses.has(Sense::Asserts) && !word.senses.has(Sense::Label);
         if asserts(word) || (word.senses.has(Sense::As) && judges(&before[..word.start])) {
@@ -249,7 +253,7 @@ pub fn label(text: &str) -> Option<Subject> {
 }
 
 /// Where the words start that `The answer is` or `Answer:` brings in, and whether a colon alone does so.
-pub fn lead_in(sentence: &str) -> Option<(usize, Frame)> {
+pub fn lead_in(sentence: &str) -> Option<(usize, Framing)> {
     let is_link = |word: &Word| {
         word.senses.has(Sense::Copula) || sentence[word.end..].trim_start_matches('*').starts_with([':', '：', '\n'])
     };
@@ -257,7 +261,7 @@ pub fn lead_in(sentence: &str) -> Option<(usize, Frame)> {
         let rest = sentence[word.end..].trim_start_matches([' ', '*', ':', '：', '\n', '\r']);
         let start = sentence.len() - rest.len();
         let is_named =
-            |frame: &Frame| frame.subject == Subject::Answer || (frame.is_label && frame.subject == Subject::Label);
+            |frame: &Framing| frame.subject == Subject::Answer || (frame.is_label && frame.subject == Subject::Label);
         frame(&sentence[..start]).filter(is_named).map(|frame| (start, frame))
     })
 }

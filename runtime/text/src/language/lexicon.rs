@@ -24,7 +24,7 @@ pub struct Word {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Entry {
+struct Phrase {
     senses: Senses,
     /// A longer phrase starts like this.
     goes_on: bool,
@@ -48,13 +48,14 @@ impl Hasher for AsItIs {
     }
 }
 
-type Lexicon = HashMap<u64, Entry, BuildHasherDefault<AsItIs>>;
+type Lexicon = HashMap<u64, Phrase, BuildHasherDefault<AsItIs>>;
 
 static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
     let mut lexicon = Lexicon::with_capacity_and_hasher(1 << 11, Default::default());
     for (sense, phrases) in LANGUAGES.iter().copied().flatten() {
         for phrase in phrases.split('|') {
-            let (mut end, mut hash) = (0, 0);
+            let mut end = 0;
+            let mut hash = 0;
             while let Some(start) = word_start(phrase, end) {
                 lexicon.entry(hash).or_default().goes_on = true;
                 (end, hash) = hashed_word(phrase, start, hash);
@@ -106,11 +107,17 @@ fn short_word(bytes: &[u8], start: usize) -> Option<(usize, u64)> {
 }
 
 fn hashed_any_word(text: &str, start: usize, mut hash: u64) -> (usize, u64) {
-    let (bytes, mut at, mut letters, mut count) = (text.as_bytes(), start, 0u64, 0);
+    let bytes = text.as_bytes();
+    let mut at = start;
+    let mut letters = 0u64;
+    let mut count = 0;
     let mut take = |byte: u8| {
-        (letters, count) = (letters | u64::from(byte) << (8 * count), count + 1);
+        letters = letters | u64::from(byte) << (8 * count);
+        count = count + 1;
         if count == 8 {
-            (hash, letters, count) = (mix(hash, letters), 0, 0);
+            hash = mix(hash, letters);
+            letters = 0;
+            count = 0;
         }
     };
     loop {
@@ -149,7 +156,8 @@ fn phrase_goes_on(text: &str, end: usize) -> Option<usize> {
 /// The words of `text`. One that no table has comes with no sense.
 #[inline]
 pub fn words(text: &str) -> impl Iterator<Item = Word> + Clone {
-    let (lexicon, mut at) = (&*LEXICON, 0);
+    let lexicon = &*LEXICON;
+    let mut at = 0;
     std::iter::from_fn(move || {
         let start = word_start(text, at)?;
         let (mut end, mut hash) = hashed_word(text, start, 0);

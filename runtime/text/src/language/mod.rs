@@ -37,8 +37,8 @@ pub fn position(word: &str, sense: Sense) -> Option<usize> {
 /// What a word for yes or no stands for.
 pub fn boolean(word: &str) -> Option<bool> {
     let senses = lexicon::only(word);
-    let (yes, no) =
-        (senses.has(Sense::Yes) || senses.has(Sense::True), senses.has(Sense::No) || senses.has(Sense::False));
+    let yes = senses.has(Sense::Yes) || senses.has(Sense::True);
+    let no = senses.has(Sense::No) || senses.has(Sense::False);
     (yes != no).then_some(yes)
 }
 

@@ -158,9 +158,11 @@ impl Senses {
     pub const NONE: Senses = Senses(0);
 
     pub const fn of(senses: &[Sense]) -> Senses {
-        let (mut set, mut index) = (0, 0);
+        let mut set = 0;
+        let mut index = 0;
         while index < senses.len() {
-            (set, index) = (set | 1 << senses[index] as u8, index + 1);
+            set = set | 1 << senses[index] as u8;
+            index = index + 1;
         }
         Senses(set)
     }

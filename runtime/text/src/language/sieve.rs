@@ -25,7 +25,9 @@ impl Sieve {
         let mut bits = [0; _];
         for phrase in LANGUAGES.iter().copied().flatten().flat_map(|(_, phrases)| phrases.split('|')) {
             let longest = places(phrase).max_by_key(|(_, length)| *length);
-            if let Some((place, _)) = longest.filter(|_| is_wanted(only(phrase))) {
+            if let Some((place, _)) = longest
+                && is_wanted(only(phrase))
+            {
                 bits[place / 64] |= 1 << (place % 64);
             }
         }

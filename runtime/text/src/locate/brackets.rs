@@ -84,17 +84,21 @@ pub(super) fn opens(c: &Cursor<'_>, at: usize, fresh: usize) -> Bracket {
     if c.text.get(..=at).is_some_and(opens_formula) && wraps_list() {
         return Bracket::Prose(at + 1);
     }
-    let (mut first, mut last, mut count) = (at, 0, 0);
+    let mut first = at;
+    let mut last = 0;
+    let mut count = 0;
     while let (sign @ (b'{' | b'['), end) = c.sign(first) {
         first = c.skip(end, |byte| byte.is_ascii_whitespace());
-        (last, count) = (sign, count + 1);
+        last = sign;
+        count = count + 1;
     }
     if count > c.rules.max_depth {
         return whatever_follows(c);
     }
     let lead = lead(c, at, fresh);
     let clings = lead.ends_with(|c: char| c.is_ascii_alphanumeric() || "_^$\\)]".contains(c));
-    let (is_introduced, is_index) = (introduces(lead), clings && !ends_in_tag(lead) && !opens_formula(lead));
+    let is_introduced = introduces(lead);
+    let is_index = clings && !ends_in_tag(lead) && !opens_formula(lead);
     let mut opening = Opening { at, count, last, first, is_introduced, is_index };
     let past = c.text.floor_char_boundary(c.text[..first].trim_end().len());
     let prose = Bracket::Prose(past.max(at + 1));

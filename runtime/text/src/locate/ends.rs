@@ -26,7 +26,9 @@ pub fn end_of_broken(c: &Cursor<'_>, mut at: usize, mut depth: usize) -> Option<
 
 /// Where JSON that was escaped once more ends: after its balancing closer, or at the end of the text.
 pub(super) fn end_of_escaped(c: &Cursor<'_>, start: usize) -> usize {
-    let (mut depth, mut in_string, mut backslashes) = (0usize, false, 0);
+    let mut depth = 0usize;
+    let mut in_string = false;
+    let mut backslashes = 0;
     for (at, byte) in c.bytes.iter().enumerate().skip(start) {
         match byte {
             // `\"` is a string's own quote, and `\\\"` one inside it.

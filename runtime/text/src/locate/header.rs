@@ -22,7 +22,7 @@ pub(super) enum Header {
 }
 
 /// One piece of a header.
-enum Piece {
+enum HeaderPiece {
     /// Markup or filler that ends here.
     Filler(usize),
     /// The tool's name, and where the markup around it ends.
@@ -39,75 +39,82 @@ pub(super) fn after_name(c: &Cursor<'_>, tag: Tag<'_>) -> usize {
 }
 
 pub(super) fn read(c: &Cursor<'_>, from: usize) -> Header {
-    let (mut at, mut name) = (from, None::<Span>);
+    let mut at = from;
+    let mut name = None::<Span>;
     while at < from + LONGEST_HEADER {
         at = c.skip(at, |byte| byte.is_ascii_whitespace() || b"=>`:".contains(&byte));
         match piece(c, at, name.is_some()) {
-            Piece::Filler(end) => at = end,
-            Piece::Name(span, end) if name.is_none() => (name, at) = (Some(span), end),
-            Piece::Arguments(way) => return Header::Arguments { at, way, name },
-            Piece::Cut => return Header::Cut,
-            Piece::Name(..) | Piece::Other => break,
+            HeaderPiece::Filler(end) => at = end,
+            HeaderPiece::Name(span, end) if name.is_none() => (name, at) = (Some(span), end),
+            HeaderPiece::Arguments(way) => return Header::Arguments { at, way, name },
+            HeaderPiece::Cut => return Header::Cut,
+            HeaderPiece::Name(..) | HeaderPiece::Other => break,
         }
     }
     Header::Prose
 }
 
-fn piece(c: &Cursor<'_>, at: usize, has_name: bool) -> Piece {
+fn piece(c: &Cursor<'_>, at: usize, has_name: bool) -> HeaderPiece {
     let word_end = c.name_end(at);
     let starting = |tokens: &[&str]| tokens.iter().find(|token| c.starts(at, token)).map(|token| at + token.len());
     match c.byte(at) {
-        _ if c.is_end(word_end) => Piece::Cut,
+        _ if c.is_end(word_end) => HeaderPiece::Cut,
         b'<' => markup(c, at, has_name),
-        b'[' if let Some(end) = starting(FILLER_TOKENS) => Piece::Filler(end),
-        b'[' if let Some(end) = starting(ID_TOKENS) => Piece::Filler(c.skip(end, |byte| byte.is_ascii_alphanumeric())),
-        b'{' if c.byte(c.gap(at + 1).end) == b'\\' => Piece::Arguments(Way::Escaped),
-        b'{' | b'[' => Piece::Arguments(Way::Json),
-        b'"' if c.byte(at + 1) == b'{' => Piece::Arguments(Way::Json),
-        b'"' | b'\'' => Piece::Filler(at + 1),
+        b'[' if let Some(end) = starting(FILLER_TOKENS) => HeaderPiece::Filler(end),
+        b'[' if let Some(end) = starting(ID_TOKENS) => {
+            HeaderPiece::Filler(c.skip(end, |byte| byte.is_ascii_alphanumeric()))
+        }
+        b'{' if c.byte(c.gap(at + 1).end) == b'\\' => HeaderPiece::Arguments(Way::Escaped),
+        b'{' | b'[' => HeaderPiece::Arguments(Way::Json),
+        b'"' if c.byte(at + 1) == b'{' => HeaderPiece::Arguments(Way::Json),
+        b'"' | b'\'' => HeaderPiece::Filler(at + 1),
         // `<function name="stop"/>`
-        b'/' if has_name && c.byte(at + 1) == b'>' => Piece::Arguments(Way::Tags),
-        _ if word_end == at => Piece::Other,
-        _ if c.byte(word_end) == b'(' => Piece::Arguments(Way::Json),
+        b'/' if has_name && c.byte(at + 1) == b'>' => HeaderPiece::Arguments(Way::Tags),
+        _ if word_end == at => HeaderPiece::Other,
+        _ if c.byte(word_end) == b'(' => HeaderPiece::Arguments(Way::Json),
         _ => {
             let start = starting(NAME_PREFIXES).unwrap_or(at);
             let word = &c.text[start..word_end];
             let is_filler = FILLERS.contains(&word) || word.bytes().all(|byte| byte.is_ascii_digit());
-            if is_filler { Piece::Filler(word_end) } else { Piece::Name(Span::new(start, word_end), word_end) }
+            if is_filler {
+                HeaderPiece::Filler(word_end)
+            } else {
+                HeaderPiece::Name(Span::new(start, word_end), word_end)
+            }
         }
     }
 }
 
-fn markup(c: &Cursor<'_>, at: usize, has_name: bool) -> Piece {
+fn markup(c: &Cursor<'_>, at: usize, has_name: bool) -> HeaderPiece {
     let window = &c.text[at..c.text.floor_char_boundary(at + LONGEST_MARKUP)];
     if !window.contains(['>', '=']) && c.is_end(at + LONGEST_MARKUP) {
-        return Piece::Cut;
+        return HeaderPiece::Cut;
     }
-    let Some(tag) = Tag::begun(c.text, at) else { return Piece::Other };
+    let Some(tag) = Tag::begun(c.text, at) else { return HeaderPiece::Other };
     let name = tag.local_name();
     match token_end(c.text, at) {
         _ if tag.closes && has_name && (CALL_TAGS.contains(&name) || ARGUMENT_LISTS.contains(&name)) => {
-            Piece::Arguments(Way::Tags)
+            HeaderPiece::Arguments(Way::Tags)
         }
-        _ if !tag.closes && CALL_TAGS.contains(&name) => Piece::Filler(after_name(c, tag)),
-        _ if arguments::opens_argument(tag) => Piece::Arguments(Way::Tags),
-        Some(end) => Piece::Filler(end),
-        None if tag.closes || !tag.is_whole => Piece::Other,
-        None if ARGUMENT_LISTS.contains(&name) && !tag.is_empty => Piece::Filler(tag.end),
-        None if has_name => Piece::Arguments(Way::Tags),
+        _ if !tag.closes && CALL_TAGS.contains(&name) => HeaderPiece::Filler(after_name(c, tag)),
+        _ if arguments::opens_argument(tag) => HeaderPiece::Arguments(Way::Tags),
+        Some(end) => HeaderPiece::Filler(end),
+        None if tag.closes || !tag.is_whole => HeaderPiece::Other,
+        None if ARGUMENT_LISTS.contains(&name) && !tag.is_empty => HeaderPiece::Filler(tag.end),
+        None if has_name => HeaderPiece::Arguments(Way::Tags),
         None if NAME_TAGS.contains(&name) => tagged_name(c, tag),
-        None => Piece::Other,
+        None => HeaderPiece::Other,
     }
 }
 
 /// `<name>add</name>`
-fn tagged_name(c: &Cursor<'_>, opener: Tag<'_>) -> Piece {
+fn tagged_name(c: &Cursor<'_>, opener: Tag<'_>) -> HeaderPiece {
     let start = c.skip(opener.end, |byte| byte.is_ascii_whitespace());
     let end = c.name_end(start);
     let closer = c.skip(end, |byte| byte.is_ascii_whitespace());
     match Tag::at(c.text, closer).filter(|tag| tag.closes) {
-        Some(tag) => Piece::Name(Span::new(start, end), tag.end),
-        None if !c.text[closer..].contains('>') && c.is_end(closer + LONGEST_MARKUP) => Piece::Cut,
-        None => Piece::Other,
+        Some(tag) => HeaderPiece::Name(Span::new(start, end), tag.end),
+        None if !c.text[closer..].contains('>') && c.is_end(closer + LONGEST_MARKUP) => HeaderPiece::Cut,
+        None => HeaderPiece::Other,
     }
 }

@@ -140,7 +140,9 @@ impl Layout {
             let hidden = &mut bytes[span.range_in(text)];
             hidden.fill(b' ');
             // What stood on either side is not one line.
-            if let Some(last) = hidden.last_mut().filter(|_| *why != Hidden::Colour) {
+            if let Some(last) = hidden.last_mut()
+                && *why != Hidden::Colour
+            {
                 *last = b'\n';
             }
         }

@@ -41,7 +41,8 @@ const MAY_MATTER: [bool; 256] = {
 
 /// Those of them that are no letters, and the quote.
 const IS_SIGN: [bool; 256] = {
-    let (mut table, mut index) = (MAY_MATTER, 0);
+    let mut table = MAY_MATTER;
+    let mut index = 0;
     while index < 256 {
         table[index] = (table[index] && !(index as u8).is_ascii_alphabetic()) || index as u8 == b'"';
         index += 1;
@@ -103,7 +104,8 @@ impl Locator {
     /// Goes on after a value that ends at `end`.
     #[inline]
     pub fn resume(&mut self, end: usize) {
-        (self.state.at, self.state.fresh) = (end, end);
+        self.state.at = end;
+        self.state.fresh = end;
     }
 
     /// Whether the text has been walked to its end, with nothing left open that would still be found.
@@ -205,7 +207,8 @@ impl Locator {
     }
 
     fn skip(&mut self, start: usize, from: usize, closer: Closer, why: Hidden) -> Markup {
-        (self.state.skipped, self.state.at) = (Some(Skipped { start, closer, why }), from);
+        self.state.skipped = Some(Skipped { start, closer, why });
+        self.state.at = from;
         Markup::Passed
     }
 
@@ -247,7 +250,8 @@ impl Locator {
                 return self.at_end(c);
             };
             self.state.at = at;
-            let (before, hidden) = (self.state, self.layout.hidden().len());
+            let before = self.state;
+            let hidden = self.layout.hidden().len();
             let (find, met_end) = c.watching(|| self.step(c, added));
             if c.more && met_end {
                 self.state = before;
@@ -381,7 +385,8 @@ impl Locator {
                 if c.text[from..at].contains("```") {
                     self.state.fence = Some(OpenFence { opener, content: at, holds: Fence::Data });
                 }
-                (self.state.last_start, self.state.after_call) = (Some(at), true);
+                self.state.last_start = Some(at);
+                self.state.after_call = true;
                 Some(Find::Start(Start { at, way, in_call: true, is_inline: false, name }))
             }
             Header::Cut if c.more => Some(Find::End),
@@ -566,8 +571,10 @@ impl Locator {
             return None;
         }
         let word = c.skip(c.skip_spaces(run), |byte| byte.is_ascii_alphanumeric() || b"_+#-".contains(&byte));
-        let (language, closed) = (c.text[run..word].trim(), self.state.fence.take());
-        let (holds, ends_line) = (Fence::of(language), b"\r\n".contains(&c.byte(c.skip_spaces(word))));
+        let language = c.text[run..word].trim();
+        let closed = self.state.fence.take();
+        let holds = Fence::of(language);
+        let ends_line = b"\r\n".contains(&c.byte(c.skip_spaces(word)));
         // A line with a language opens a fence, even where the one before was not closed.
         let opens_anew = ends_line && !language.is_empty() && c.byte(run) != b' ';
         let (content, holds) = if ends_line || holds != Fence::Code { (word, holds) } else { (run, Fence::Data) };

@@ -15,3 +15,4 @@ pub use ends::end_of_broken;
 pub use layout::{Find, Hidden, Layout, Rank};
 pub use locator::Locator;
 pub use start::{Start, Way};
+pub use stretches::plain_reasoning_end;

@@ -40,7 +40,8 @@ impl Pair {
 
     /// Passes the tag that stands at `span`, and gives where the text that it closes starts.
     pub fn close(&mut self, c: &Cursor<'_>, span: Span, has_slash: bool, prose_start: usize) -> Option<usize> {
-        let (at, end) = (span.start as usize, span.end as usize);
+        let at = span.start as usize;
+        let end = span.end as usize;
         let is_mention = !has_slash && c.bytes[..at].ends_with(b" ") && c.byte(end) == b' ';
         // A tag with no slash closes nothing where a proper closing one is still to come.
         let closes = |start: &usize| {
@@ -48,7 +49,8 @@ impl Pair {
         };
         let lacks_opener = has_slash && self.passed == 0;
         let start = self.open.take().filter(closes).or(lacks_opener.then_some(prose_start));
-        (self.passed, self.next) = (self.passed + 1, None);
+        self.passed = self.passed + 1;
+        self.next = None;
         start.filter(|start| !is_mention && c.text.get(*start..at).is_some_and(|text| !is_filler(text.trim())))
     }
 
@@ -59,7 +61,8 @@ impl Pair {
     /// Where the text of a pair that is still open at the end starts, and where half a closing tag does.
     pub fn unclosed(self, c: &Cursor<'_>) -> Option<(usize, Option<usize>)> {
         let is_mention = |end: &usize| c.text[..c.text[..*end].rfind(['[', '<']).unwrap_or(0)].ends_with(' ');
-        let (start, name) = (self.open.filter(|end| !is_mention(end))?, c.rules.tag?.to_lowercase());
+        let start = self.open.filter(|end| !is_mention(end))?;
+        let name = c.rules.tag?.to_lowercase();
         let is_half = |(_, rest): &(&str, &str)| {
             rest.strip_prefix('/').is_some_and(|rest| name.starts_with(&rest.to_lowercase()))
         };

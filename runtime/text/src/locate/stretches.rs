@@ -1,8 +1,8 @@
 //! Where reasoning, and the turns of others, start and end.
 
 use crate::markup::{
-    Added, LEADING_REASONING, OTHER_TURNS, OWN_TURNS, REASONING, REASONING_TAGS, REMARKS, RESULT_LINES, ROLE_TOKENS,
-    TURN_ENDS, Tag, starting,
+    Added, COMMONEST_REASONING, LEADING_REASONING, OTHER_TURNS, OWN_TURNS, REASONING, REASONING_TAGS, REMARKS,
+    RESULT_LINES, ROLE_TOKENS, TURN_ENDS, Tag, starting,
 };
 use crate::slices::tail;
 use crate::syntax::Cursor;
@@ -92,7 +92,8 @@ pub(super) fn border(c: &Cursor<'_>, at: usize) -> Option<Border> {
         Some(token) => (token, Border::End),
         None => (starting(OTHER_TURNS, rest)?, Border::Other),
     };
-    let (end, before) = (at + token.len(), &c.text[..at]);
+    let end = at + token.len();
+    let before = &c.text[..at];
     // `End it with </s> as usual`
     let is_spoken_of =
         before.ends_with([' ', '`']) && c.byte(end) == c.bytes[at - 1] && c.char(end + 1).is_alphabetic()
@@ -140,4 +141,17 @@ pub(super) fn end(c: &Cursor<'_>, added: &Added, closer: Closer, from: usize) ->
         Closer::Before(tokens) => first_of(tokens).map(|(at, _)| at),
         Closer::Nothing => None,
     }
+}
+
+/// Where the reasoning ends that opens `text`, if it stands in the commonest pair and holds no other closing tag.
+#[inline]
+pub fn plain_reasoning_end(text: &str) -> Option<usize> {
+    let (opener, closer) = COMMONEST_REASONING;
+    let rest = text.strip_prefix(opener)?.as_bytes();
+    let follows_bracket = |slash: &usize| matches!(rest[..*slash], [.., b'<' | b'[']);
+    let at = memchr::memchr_iter(b'/', rest).find(follows_bracket)? - 1;
+    let end = opener.len() + at + closer.len();
+    // A tag that is only spoken of has a space or a sign after it.
+    let is_closer = rest[at..].starts_with(closer.as_bytes()) && matches!(text.as_bytes().get(end)?, b'\n' | b'{');
+    is_closer.then_some(end)
 }

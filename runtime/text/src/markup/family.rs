@@ -68,6 +68,9 @@ const NONE: Family = Family {
     result_lines: &[],
 };
 
+/// The pair that most replies with reasoning start with.
+pub const COMMONEST_REASONING: (&str, &str) = ("<think>", "</think>");
+
 const END_OF_CHANNEL: Texts = &["<|end|>", "<|start|>", "<|channel|>"];
 
 const FAMILIES: &[Family] = &[
@@ -191,7 +194,8 @@ macro_rules! columns {
         $(#[$doc])*
         pub const $name: &[$cell] = &{
             const LENGTH: usize = {
-                let (mut row, mut length) = (0, 0);
+                let mut row = 0;
+                let mut length = 0;
                 while row < FAMILIES.len() {
                     (row, length) = (row + 1, length + FAMILIES[row].$field.len());
                 }
@@ -202,7 +206,8 @@ macro_rules! columns {
                 let mut index = 0;
                 while index < FAMILIES[row].$field.len() {
                     cells[filled] = FAMILIES[row].$field[index];
-                    (index, filled) = (index + 1, filled + 1);
+                    index = index + 1;
+                    filled = filled + 1;
                 }
                 row += 1;
             }

@@ -115,7 +115,8 @@ impl<'t> Tag<'t> {
         let mut rest = self.inside;
         std::iter::from_fn(move || {
             let (head, tail) = rest.split_once('=')?;
-            let (name, tail) = (head.trim_end().rsplit(' ').next()?, tail.trim_start());
+            let name = head.trim_end().rsplit(' ').next()?;
+            let tail = tail.trim_start();
             let value;
             (value, rest) = match tail.chars().next() {
                 Some(quote @ ('"' | '\'')) => tail[1..].split_once(quote).unwrap_or((&tail[1..], "")),
@@ -128,7 +129,8 @@ impl<'t> Tag<'t> {
 
     /// Whether a word stands among its attributes that is none of them: `<a b="1" unless c="2">`.
     pub fn has_loose_words(self) -> bool {
-        let (mut from, mut most) = (0, 2);
+        let mut from = 0;
+        let mut most = 2;
         let has_more =
             |text: &str, most: usize| text.split([' ', '"', '\'', '=']).filter(|word| !word.is_empty()).count() > most;
         for (_, value) in self.attributes() {
@@ -136,7 +138,8 @@ impl<'t> Tag<'t> {
             if has_more(&self.inside[from..start], most) {
                 return true;
             }
-            (from, most) = (start + value.len(), 1);
+            from = start + value.len();
+            most = 1;
         }
         from > 0 && has_more(&self.inside[from..], 0)
     }

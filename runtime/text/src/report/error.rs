@@ -294,7 +294,8 @@ impl Error {
     /// As [`Error::new`], counting lines on from `position`, which is left at the last problem.
     #[doc(hidden)]
     pub fn after(position: &mut Position, mut faults: Faults, reply: &str) -> Error {
-        let (kind, omitted) = (faults.kind(), faults.count - faults.list.len());
+        let kind = faults.kind();
+        let omitted = faults.count - faults.list.len();
         sort_by_key(&mut faults.list, |fault| fault.span.start);
         let failure = faults.list.iter().find_map(|fault| fault.failure.clone());
         let place = |fault: Fault| {

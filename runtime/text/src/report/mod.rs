@@ -7,7 +7,7 @@ mod repair;
 
 pub use error::{Error, ErrorKind, Problem};
 pub use error::{Fault, Faults, Position, excerpt};
-pub use notes::{Kinds, Mark, Note, Notes};
+pub use notes::{Kinds, Note, Notes, NotesMark};
 pub use path::{Step, push_index, push_key};
 pub use repair::{Grade, Repair, RepairKind};
 

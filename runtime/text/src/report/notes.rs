@@ -10,7 +10,8 @@ impl Kinds {
     pub const NONE: Kinds = Kinds(0);
 
     pub const fn up_to(grade: Grade) -> Kinds {
-        let (mut set, mut index) = (Kinds::NONE, 0);
+        let mut set = Kinds::NONE;
+        let mut index = 0;
         while index < RepairKind::ALL.len() {
             if RepairKind::ALL[index].grade() as u8 <= grade as u8 {
                 set = set.with(RepairKind::ALL[index]);
@@ -52,7 +53,7 @@ pub struct Notes {
 
 /// A state of [`Notes`] to go back to.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Mark {
+pub struct NotesMark {
     listed: usize,
     count: usize,
     kinds: Kinds,
@@ -93,12 +94,12 @@ impl Notes {
     }
 
     #[inline]
-    pub fn mark(&self) -> Mark {
-        Mark { listed: self.list.len(), count: self.count, kinds: self.kinds }
+    pub fn mark(&self) -> NotesMark {
+        NotesMark { listed: self.list.len(), count: self.count, kinds: self.kinds }
     }
 
     #[inline]
-    pub fn rewind(&mut self, mark: Mark) {
+    pub fn rewind(&mut self, mark: NotesMark) {
         self.list.truncate(mark.listed);
         self.count = mark.count;
         self.kinds = mark.kinds;

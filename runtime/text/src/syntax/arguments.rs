@@ -70,7 +70,10 @@ impl<'t> Argument<'t> {
     /// A closing tag is content unless an argument, the call's closer or the end of the text follows it.
     fn end(&self, c: &Cursor<'_>) -> Option<(usize, usize)> {
         let holds_arguments = self.tag.attribute("type").is_some_and(|sort| !sort.starts_with("str"));
-        let (mut unclosed, mut has_next, mut depth, mut from) = (None, false, 0, self.start);
+        let mut unclosed = None;
+        let mut has_next = false;
+        let mut depth = 0;
+        let mut from = self.start;
         while let Some(at) = c.find(from, "<") {
             from = tags::cdata_end(c, at).unwrap_or(at + 1);
             let Some(tag) = Tag::begun(c.text, at).filter(|_| from == at + 1) else { continue };
@@ -100,7 +103,8 @@ impl<'t> Argument<'t> {
             value = value.strip_prefix("\r\n").or(value.strip_prefix('\n')).unwrap_or(value);
             value = value.strip_suffix("\r\n").or(value.strip_suffix('\n')).unwrap_or(value);
         }
-        let (key, span) = (span_in(c.text, self.key), span_in(c.text, value));
+        let key = span_in(c.text, self.key);
+        let span = span_in(c.text, value);
         tape.push_span(Sort::Str, 0, key);
         if has_stray_markup(value) {
             tape.notes.add(RepairKind::Guess, span);

@@ -1,6 +1,7 @@
 //! Values without quotes: words, numbers in any spelling, literals, and calls.
 
-use super::reader::{Expect, Frame, Holds, Step};
+use super::cursor::Key;
+use super::reader::{Expect, Frame, Holds, Progress};
 use super::{Cursor, Flags, Halt, Reader, Sort, words};
 use crate::language::{self, Sense};
 use crate::markup::NAME_SUFFIXES;
@@ -36,7 +37,7 @@ fn is_variable(word: &str, before: &str) -> bool {
 }
 
 impl Reader {
-    pub(super) fn bare(&mut self, c: &Cursor<'_>) -> Step {
+    pub(super) fn bare(&mut self, c: &Cursor<'_>) -> Progress {
         if let Some(step) = self.call(c) {
             return step;
         }
@@ -52,7 +53,8 @@ impl Reader {
             self.tape.note(RepairKind::UnbalancedQuote, start, closer + 1);
             // As of any text without its quotes, the space at its end is none of it.
             self.push_content(c, Span::new(start, start + c.text[start..closer].trim_end().len()), Flags::JUDGED);
-            (self.at, self.expect) = (closer + 1, Expect::Next);
+            self.at = closer + 1;
+            self.expect = Expect::Next;
             return Ok(());
         }
         if word.is_empty() {
@@ -62,7 +64,8 @@ impl Reader {
             if self.expect == Expect::Value {
                 self.tape.push(Sort::Null, 0, start, end);
             }
-            (self.expect, self.comma) = (Expect::Next, 0);
+            self.expect = Expect::Next;
+            self.comma = 0;
             return self.skip_noting(c, RepairKind::Ellipsis, end);
         }
         let is_number = |word: &str| words::number(word).is_some();
@@ -87,7 +90,8 @@ impl Reader {
                 end,
             );
             self.push_content(c, Span::new(start, start + rest.len()), Flags::JUDGED);
-            (self.at, self.expect) = (end, Expect::Next);
+            self.at = end;
+            self.expect = Expect::Next;
             return Ok(());
         }
         let next = std::mem::replace(&mut end, start + word.len());
@@ -112,12 +116,14 @@ impl Reader {
         if let Some(number) = joined.filter(|number| c.rules.best_effort && words::is_json_number(number)) {
             self.tape.note(RepairKind::Guess, start, end);
             self.tape.push_owned(Sort::Text, 0, Span::new(start, end), number);
-            (self.at, self.expect) = (next, Expect::Next);
+            self.at = next;
+            self.expect = Expect::Next;
             return Ok(());
         }
         self.tape.push(sort, flags, start, end);
         note.into_iter().for_each(|kind| self.tape.note(kind, start, end));
-        (self.at, self.expect) = (next, Expect::Next);
+        self.at = next;
+        self.expect = Expect::Next;
         let is_whole = words::literal(word).is_some() || (sort != Sort::Text && end < stop);
         if unfinished && !is_whole { Err(self.cut(c)) } else { Ok(()) }
     }
@@ -149,13 +155,14 @@ impl Reader {
     }
 
     /// Opens `name(key=…)` as a tool call, or `Name(value)` as a wrapper.
-    fn call(&mut self, c: &Cursor<'_>) -> Option<Step> {
+    fn call(&mut self, c: &Cursor<'_>) -> Option<Progress> {
         let start = self.at + if c.starts(self.at, "new ") { 4 } else { 0 };
         let paren = c.name_end(start);
         if c.byte(paren) != b'(' || !(c.byte(start).is_ascii_alphabetic() || c.byte(start) == b'_') {
             return None;
         }
-        let (name, first) = (&c.text[start..paren], c.gap(paren + 1).end);
+        let name = &c.text[start..paren];
+        let first = c.gap(paren + 1).end;
         let keyword_end = c.name_end(first);
         let has_keywords = keyword_end > first
             && c.byte(c.skip_spaces(keyword_end)) == b'='
@@ -203,11 +210,12 @@ impl Reader {
                 start + NAME_SUFFIXES.iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name).len(),
             );
             self.enter(Holds::Members, b')', paren);
-            (self.top.call, self.bare_keys) = (true, true);
+            self.top.call = true;
+            self.bare_keys = true;
         } else {
             self.outer.push(self.top);
-            (self.top, self.expect) =
-                (Frame { holds: Holds::Wrapped, closer: b')', ..Frame::default() }, Expect::Value);
+            self.top = Frame { holds: Holds::Wrapped, closer: b')', ..Frame::default() };
+            self.expect = Expect::Value;
         }
         self.at = paren + 1;
         Some(Ok(()))
@@ -230,7 +238,8 @@ impl Reader {
 
     /// The end of the regex literal at the reader's position, whose commas and brackets are its own.
     fn regex_end(&self, c: &Cursor<'_>) -> Option<usize> {
-        let (mut at, mut in_class) = (Some(self.at + 1).filter(|_| c.byte(self.at) == b'/')?, false);
+        let mut at = Some(self.at + 1).filter(|_| c.byte(self.at) == b'/')?;
+        let mut in_class = false;
         while c.byte(at) != b'/' || in_class {
             match c.byte(at) {
                 0 | b'\n' => return None,
@@ -246,8 +255,46 @@ impl Reader {
         b",;}])\r\n".contains(&c.byte(c.skip_spaces(end))).then_some(end)
     }
 
+    /// Whether the comma or semicolon at `at` ends a member's bare value, in which these brackets are `open`.
+    fn separator_ends_member(&self, c: &Cursor<'_>, at: usize, open: [usize; 3]) -> bool {
+        let (sign, after) = c.sign(at);
+        let next = c.gap(after);
+        // `1,234`
+        let groups_digits = sign == b',' && c.bytes[at - 1].is_ascii_digit() && c.byte(after).is_ascii_digit();
+        let starts_member = c.key(next.end, self.in_call()).is_some() && open[2] == 0;
+        // Words go on after the comma of `hello, world`.
+        let words_stop = next.lines > 0
+            || c.is_end(next.end)
+            || c.quote(next.end).is_some()
+            || b",}]{".contains(&c.sign(next.end).0)
+            || words::is_ellipsis(&c.text[next.end..]);
+        let is_scalar = || words::is_scalar(c.text[self.at..at].trim_end()) && !groups_digits;
+        starts_member || (open == [0; 3] && (words_stop || is_scalar()))
+    }
+
+    /// Whether a comment, or the next member or item, follows the space at `at`: `1 // one`, `{a: 1 b: 2}`, `[1 2]`.
+    fn space_ends_word(&self, c: &Cursor<'_>, at: usize) -> bool {
+        let after = at + 1;
+        if matches!(c.byte(after), b' ' | b'\t') {
+            return false;
+        }
+        let is_scalar = || words::is_scalar(c.text[self.at..at].trim_end());
+        // In `Bolt #8` the sign starts no comment.
+        let is_hash_comment = c.byte(after) == b'#' && (c.byte(after + 1) == b' ' || is_scalar());
+        if is_hash_comment || c.starts(after, "//") || c.starts(after, "/*") {
+            return true;
+        }
+        if self.top.holds != Holds::Members {
+            return is_scalar() && self.starts_item(c, after);
+        }
+        let is_one_word = |key: Key| !c.text[after..key.after_colon].contains(' ');
+        c.key(after, self.in_call()).is_some_and(|key| key.quoted || (is_scalar() && is_one_word(key)))
+    }
+
+    /// Where the bare value at the reader's position ends.
     fn bare_end(&self, c: &Cursor<'_>) -> usize {
-        let (start, in_object) = (self.at, self.top.holds == Holds::Members);
+        let start = self.at;
+        let in_object = self.top.holds == Holds::Members;
         let (mut at, mut open) = (start, [0usize; 3]);
         while !c.is_end(at) && !c.budget.is_spent() {
             let (sign, after) = c.sign(at);
@@ -262,16 +309,7 @@ impl Reader {
                 b']' | b'}' => break,
                 b')' if self.top.closer == b')' => break,
                 b',' | b';' if in_object => {
-                    let next = c.gap(after);
-                    let digit_group =
-                        sign == b',' && c.bytes[at - 1].is_ascii_digit() && c.byte(after).is_ascii_digit();
-                    let starts_member = c.key(next.end, self.in_call()).is_some() && open[2] == 0;
-                    let ends = next.lines > 0
-                        || c.is_end(next.end)
-                        || c.quote(next.end).is_some()
-                        || b",}]{".contains(&c.sign(next.end).0)
-                        || words::is_ellipsis(&c.text[next.end..]);
-                    if starts_member || (open == [0; 3] && (ends || (so_far() && !digit_group))) {
+                    if self.separator_ends_member(c, at, open) {
                         break;
                     }
                 }
@@ -281,20 +319,7 @@ impl Reader {
                 b'/' if at > start && matches!(c.byte(after), b'/' | b'*') && so_far() => break,
                 b'<' | b'`' | b'[' if at > start && c.is_boundary(at) => break,
                 b'"' if at > start && in_object && so_far() && c.starts_member(at) => break,
-                b' ' | b'\t' if open == [0; 3] && !matches!(c.byte(after), b' ' | b'\t') => {
-                    let is_comment = c.starts(after, "//")
-                        || c.starts(after, "/*")
-                        || (c.byte(after) == b'#' && (c.byte(after + 1) == b' ' || so_far()));
-                    let is_next = match in_object {
-                        true => c.key(after, self.in_call()).is_some_and(|key| {
-                            key.quoted || (so_far() && !c.text[after..key.after_colon].contains(' '))
-                        }),
-                        false => so_far() && self.starts_item(c, after),
-                    };
-                    if is_comment || is_next {
-                        return after;
-                    }
-                }
+                b' ' | b'\t' if open == [0; 3] && self.space_ends_word(c, at) => return after,
                 _ => {}
             }
             at = if sign == 0xff || sign >= 0x80 { at + c.char(at).len_utf8() } else { after };

@@ -37,7 +37,8 @@ pub fn read(c: &Cursor<'_>, span: Span) -> Option<Tape> {
         tape.note(RepairKind::DroppedWords, span.start as usize, first.at);
     }
     let separator = separator(rest.clone().filter(|line| unbulleted(line.text).is_some()));
-    let (list, mut end) = (tape.open(Sort::List, first.at), first.at);
+    let list = tape.open(Sort::List, first.at);
+    let mut end = first.at;
     while let Some(line) = rest.next_if(|line| unbulleted(line.text).is_some()) {
         let start = line.end() - unbulleted(line.text)?.len();
         end = line.end();

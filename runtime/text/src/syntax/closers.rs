@@ -1,6 +1,6 @@
 //! Closing brackets that are wrong, early, swallowed by a comment, or never written.
 
-use super::reader::{Expect, Frame, Holds, Step};
+use super::reader::{Expect, Frame, Holds, Progress};
 use super::{Cursor, Halt, Reader, Sort, words};
 use crate::report::RepairKind;
 use crate::sorting::sort_by_key;
@@ -35,7 +35,7 @@ impl Reader {
     }
 
     /// Takes a closer that the hot loop left. What follows a run of wrong ones tells how much they close.
-    pub(super) fn closers(&mut self, c: &Cursor<'_>) -> Step {
+    pub(super) fn closers(&mut self, c: &Cursor<'_>) -> Progress {
         let (sign, end) = c.sign(self.at);
         if sign == self.top.closer {
             let second = self.top.doubled && c.byte(end) == b'}';
@@ -54,7 +54,8 @@ impl Reader {
             self.leave(self.at);
             return Ok(());
         }
-        let (mut written, mut end) = (Vec::new(), self.at);
+        let mut written = Vec::new();
+        let mut end = self.at;
         while let (sign @ (b'}' | b']' | b')'), after) = c.sign(c.gap(end).end)
             && written.len() < LONGEST_RUN
         {
@@ -92,14 +93,17 @@ impl Reader {
         for _ in 0..counts[usize::from(tied && self.second_reading)] {
             self.leave(end);
         }
-        (self.at, self.trusted.0, self.comma) = (end, 0, 0);
+        self.at = end;
+        self.trusted.0 = 0;
+        self.comma = 0;
         self.expect = Expect::Next;
         Ok(())
     }
 
     fn reopen(&mut self) {
         self.outer.push(self.top);
-        (self.top, self.expect) = (Frame { doubled: false, ..self.closed }, Expect::Next);
+        self.top = Frame { doubled: false, ..self.closed };
+        self.expect = Expect::Next;
     }
 
     /// Whether the container that was closed last ends the tape so far.
@@ -129,7 +133,8 @@ impl Reader {
             self.enter(Holds::Items, b']', first.start as usize);
             self.tape.nodes.push(first);
         }
-        (self.expect, self.trusted.0) = (Expect::Item, 0);
+        self.expect = Expect::Item;
+        self.trusted.0 = 0;
         Ok(true)
     }
 
@@ -164,7 +169,7 @@ impl Reader {
     }
 
     /// Opens an object at the reader's position, where its `{` is missing.
-    pub(super) fn supply_brace(&mut self, c: &Cursor<'_>) -> Step {
+    pub(super) fn supply_brace(&mut self, c: &Cursor<'_>) -> Progress {
         if self.depth() >= c.rules.max_depth {
             return Err(Halt::TooDeep);
         }
@@ -190,7 +195,7 @@ impl Reader {
 
     /// A key in a list: an item lacks its `{`, or the list is an object or lacks its `]`, or its last object was closed
     /// early.
-    pub(super) fn pair_in_list(&mut self, c: &Cursor<'_>) -> Step {
+    pub(super) fn pair_in_list(&mut self, c: &Cursor<'_>) -> Progress {
         let after_object = self.closed.holds == Holds::Members && !self.closed.call && self.closed_is_last();
         let lacks_opener = self.lacks_opener(c, after_object);
         self.settled(c)?;
@@ -211,12 +216,14 @@ impl Reader {
         } else {
             return Err(Halt::Broken("an item"));
         }
-        (self.expect, self.comma, self.suspect_key) = (Expect::Key, 0, true);
+        self.expect = Expect::Key;
+        self.comma = 0;
+        self.suspect_key = true;
         Ok(())
     }
 
     /// Takes surplus closers, and goes on if more members show that the value was closed early.
-    pub(super) fn after_root(&mut self, c: &Cursor<'_>) -> Step {
+    pub(super) fn after_root(&mut self, c: &Cursor<'_>) -> Progress {
         let mut end = self.at;
         let mut next = c.skip(end, |byte| byte.is_ascii_whitespace());
         while b"}]".contains(&c.byte(next)) && self.closed.holds != Holds::Root {
@@ -252,7 +259,7 @@ impl Reader {
     }
 
     /// Skips the comment that ends at `end`, less the closers that it swallowed.
-    pub(super) fn comment(&mut self, c: &Cursor<'_>, mut end: usize) -> Step {
+    pub(super) fn comment(&mut self, c: &Cursor<'_>, mut end: usize) -> Progress {
         let text = c.text[self.at..end].trim_end();
         let next = c.skip(end, |byte| byte.is_ascii_whitespace());
         let is_last = !text.ends_with("*/") && (c.is_end(next) || c.is_boundary(next));
@@ -325,7 +332,8 @@ impl Reader {
 
 /// The next closer that nothing from `from` on opened, if it is `closer` and comes before the paragraph ends.
 fn unopened(c: &Cursor<'_>, from: usize, closer: u8) -> Option<usize> {
-    let (mut at, mut depth) = (from, 0usize);
+    let mut at = from;
+    let mut depth = 0usize;
     let found = loop {
         match c.byte(at) {
             _ if c.is_end(at) || c.starts(at, "\n\n") || c.starts(at, "```") => break false,

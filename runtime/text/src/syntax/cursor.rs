@@ -33,14 +33,14 @@ pub struct Cursor<'a> {
 
 /// A way to quote a string.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Quote {
+pub struct QuoteMarks {
     /// The bytes that open the string.
     pub opening: usize,
     pub closers: &'static [&'static str],
     pub prefixed: bool,
 }
 
-impl Quote {
+impl QuoteMarks {
     /// Whether the closer is so long that it never stands in a string by chance.
     pub fn is_long(self) -> bool {
         self.closers.len() == 1 && self.closers[0].len() > 1 && self.closers[0].is_ascii()
@@ -171,7 +171,8 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn find(&self, from: usize, word: &str) -> Option<usize> {
-        let (rest, word) = (&self.bytes[from..], word.as_bytes());
+        let rest = &self.bytes[from..];
+        let word = word.as_bytes();
         // Setting up a substring search costs more than looking at the first few bytes, where most words are found.
         let near = memchr::memchr_iter(word[0], &rest[..rest.len().min(64)]).find(|at| rest[*at..].starts_with(word));
         let found = near.or_else(|| memchr::memmem::find(rest, word));
@@ -228,7 +229,7 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline]
-    pub fn quote(&self, at: usize) -> Option<Quote> {
+    pub fn quote(&self, at: usize) -> Option<QuoteMarks> {
         match self.byte(at) {
             b'r' | b'R' | b'u' | b'b' | b'f' if !self.is_prefix(at) => None,
             b'r' | b'R' | b'u' | b'b' | b'f' | b'"' | b'\'' | b'`' | b'<' | b'\\' | 0xe2 | 0xe3 | 0xef => {
@@ -245,16 +246,16 @@ impl<'a> Cursor<'a> {
             && !matches!(self.bytes[..at], [.., b'"' | b'\''])
     }
 
-    fn listed_quote(&self, at: usize) -> Option<Quote> {
+    fn listed_quote(&self, at: usize) -> Option<QuoteMarks> {
         let prefix = usize::from(self.bytes[at].is_ascii_alphabetic());
         let prefixed = prefix == 1 && self.bytes[at] | 0x20 == b'r';
         let (opening, closers) =
             QUOTES.iter().find(|row| self.starts(at + prefix, row.0) && (prefixed || row.0 != "#\""))?;
-        Some(Quote { opening: prefix + opening.len(), closers, prefixed })
+        Some(QuoteMarks { opening: prefix + opening.len(), closers, prefixed })
     }
 
     /// The next closer of `quote` that no backslash escapes, before `limit`: its start and end.
-    pub fn closer(&self, quote: Quote, mut at: usize, limit: usize) -> Option<(usize, usize)> {
+    pub fn closer(&self, quote: QuoteMarks, mut at: usize, limit: usize) -> Option<(usize, usize)> {
         let from = at;
         let found = loop {
             if at >= limit || self.is_end(at) {
@@ -377,7 +378,9 @@ impl<'a> Cursor<'a> {
 
     /// The end of the run of up to five words at `at` that could be a bare key.
     pub(crate) fn bare_key_end(&self, from: usize) -> usize {
-        let (mut at, mut end, mut words) = (from, from, 1);
+        let mut at = from;
+        let mut end = from;
+        let mut words = 1;
         while at < from + 96 && words <= 5 {
             let c = self.char(at);
             at += c.len_utf8();

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::node::{Flags, Node};
-use super::paths::{Backslash, Path, Place, is_one_path};
+use super::paths::{Backslash, Path, PathPlace, is_one_path};
 use crate::sorting::sort_by;
 
 /// LaTeX commands that begin like one of JSON's escapes.
@@ -128,8 +128,11 @@ pub(super) struct Backslashes {
 }
 
 pub(super) fn classify(written: &str) -> Backslashes {
-    let (bytes, mut at, mut found) = (written.as_bytes(), 0, Backslashes::default());
-    let (mut raw, mut looks_raw) = (false, is_one_path(written));
+    let bytes = written.as_bytes();
+    let mut at = 0;
+    let mut found = Backslashes::default();
+    let mut raw = false;
+    let mut looks_raw = is_one_path(written);
     while let Some(offset) = bytes.get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
         let after = &bytes[at + offset + 1..];
         at += offset + 2;
@@ -154,10 +157,12 @@ pub(super) fn classify(written: &str) -> Backslashes {
 
 /// Appends the value of the string node whose text is `written`.
 pub fn decode(written: &str, node: Node, out: &mut String) {
-    let (mut rest, mut path) = (written, Path::default());
+    let mut rest = written;
+    let mut path = Path::default();
     while let Some(offset) = memchr::memchr(b'\\', rest.as_bytes()) {
         out.push_str(&rest[..offset]);
-        let (before, after) = (&written[..written.len() - rest.len() + offset], &rest[offset + 1..]);
+        let before = &written[..written.len() - rest.len() + offset];
+        let after = &rest[offset + 1..];
         let taken = if node.has(Flags::PREFIXED) {
             let quote = after.starts_with(['"', '\'']);
             out.push_str(if quote {
@@ -216,9 +221,9 @@ fn raw_escape(backslash: Backslash<'_>, path: &mut Path, out: &mut String) -> us
     let place = path.step(backslash, out);
     let (text, taken) = match after.as_bytes().first() {
         Some(b'"' | b'\'') => (&after[..1], 1),
-        Some(b'\\') if place == Place::BeforeHost => ("\\\\", 1),
+        Some(b'\\') if place == PathPlace::BeforeHost => ("\\\\", 1),
         Some(b'\\') => ("\\", 1),
-        Some(b'n' | b'r' | b't') if place != Place::InPath && !is_latex(after.as_bytes()) => {
+        Some(b'n' | b'r' | b't') if place != PathPlace::InPath && !is_latex(after.as_bytes()) => {
             *path = Path::default();
             return json_escape(before, after, out);
         }

@@ -1,7 +1,7 @@
 //! Whatever stands where a key belongs.
 
-use super::cursor::Quote;
-use super::reader::{Expect, Holds, Step};
+use super::cursor::QuoteMarks;
+use super::reader::{Expect, Holds, Progress};
 use super::{Cursor, Flags, Halt, Reader, Sort, words};
 use crate::report::{RepairKind, Span};
 
@@ -15,8 +15,9 @@ fn is_before_member(c: &Cursor<'_>, at: usize) -> bool {
 }
 
 impl Reader {
-    pub(super) fn key(&mut self, c: &Cursor<'_>) -> Step {
-        let (at, key) = (self.at, c.key(self.at, self.in_call()));
+    pub(super) fn key(&mut self, c: &Cursor<'_>) -> Progress {
+        let at = self.at;
+        let key = c.key(self.at, self.in_call());
         // A brace may as well start the next item of the list around this object.
         let may_be_item = c.byte(at) != b'{' || self.parent() != Holds::Items;
         if key.is_none() && may_be_item && c.starts_value(at) && self.item_in_object(c)? {
@@ -49,7 +50,7 @@ impl Reader {
     }
 
     /// Finishes a member's key, which is on the tape, given where it ends and where its colon does.
-    fn take_colon(&mut self, c: &Cursor<'_>, key_end: usize, colon: Option<(usize, usize)>) -> Step {
+    fn take_colon(&mut self, c: &Cursor<'_>, key_end: usize, colon: Option<(usize, usize)>) -> Progress {
         if (std::mem::take(&mut self.suspect_key) || colon.is_none())
             && let Some(key) = self.tape.nodes.last_mut()
         {
@@ -64,11 +65,12 @@ impl Reader {
             "=" if self.in_call() => {}
             sign => self.tape.note(if sign.is_ascii() { RepairKind::Colon } else { RepairKind::FullWidth }, start, end),
         }
-        (self.at, self.expect) = (end, Expect::Value);
+        self.at = end;
+        self.expect = Expect::Value;
         Ok(())
     }
 
-    fn quoted_key(&mut self, c: &Cursor<'_>, quote: Quote) -> Step {
+    fn quoted_key(&mut self, c: &Cursor<'_>, quote: QuoteMarks) -> Progress {
         let start = self.at + quote.opening;
         let closer = c.closer(quote, start, usize::MAX);
         let (end, after) = closer.unwrap_or((c.bytes.len(), c.bytes.len()));
@@ -79,7 +81,10 @@ impl Reader {
             return self.take_colon(c, after, Some((next, colon)));
         }
         let colon = if c.starts(next, ",:") { Some(next + 2) } else { c.precedes_value(next).then_some(next + 1) };
-        if let Some(colon) = colon.filter(|_| closer.is_some() && !self.is_empty()) {
+        if let Some(colon) = colon
+            && closer.is_some()
+            && !self.is_empty()
+        {
             self.settled(c)?;
             self.push_string(c, Span::new(start, end), quote, Flags::SUSPECT);
             return self.take_colon(c, after, Some((next, colon)));
@@ -130,7 +135,7 @@ impl Reader {
     }
 
     /// `**"name"**:`
-    fn bold_key(&mut self, c: &Cursor<'_>) -> Step {
+    fn bold_key(&mut self, c: &Cursor<'_>) -> Progress {
         let (start, end) = (self.at + 3, c.skip(self.at + 3, |byte| !b"\"\\\n".contains(&byte)));
         if !c.starts(end, "\"**:") {
             return self.bare_key(c);
@@ -141,8 +146,9 @@ impl Reader {
         self.take_colon(c, end + 3, Some((end + 3, end + 4)))
     }
 
-    fn bare_key(&mut self, c: &Cursor<'_>) -> Step {
-        let (at, mut end) = (self.at, self.at);
+    fn bare_key(&mut self, c: &Cursor<'_>) -> Progress {
+        let at = self.at;
+        let mut end = self.at;
         while !c.is_end(end)
             && !b":=,;{}[]()\n".contains(&c.sign(end).0)
             && (c.quote(end).is_none_or(|quote| quote.opening > 1 && c.bytes[end].is_ascii_alphabetic())
@@ -199,8 +205,9 @@ impl Reader {
     }
 
     /// Drops words between members.
-    pub(super) fn stray_words(&mut self, c: &Cursor<'_>) -> Step {
-        let (at, mut parens) = (self.at, 0);
+    pub(super) fn stray_words(&mut self, c: &Cursor<'_>) -> Progress {
+        let at = self.at;
+        let mut parens = 0;
         let mut end = at;
         while !c.is_end(end) {
             match c.sign(end).0 {

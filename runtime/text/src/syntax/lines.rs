@@ -1,12 +1,9 @@
-//! `key: value` lines, as people write them: bold, numbered, and with prose around.
-//!
-//! One level is read at a time. A value is untyped text, and the type decides whether to read lines in it again.
+//! Lines as people write them: bold, bulleted or numbered, with a key before a value or without.
 
-use super::{Cursor, Flags, Halt, Reader, Sort, Tape, words, yaml};
+use super::{Cursor, Flags, Halt, Reader, Sort, Tape, yaml};
 use crate::language::{self, Sense};
-use crate::markup::Fence;
-use crate::report::{RepairKind, Span};
-use crate::slices::{span_in, tail};
+use crate::report::Span;
+use crate::slices::span_in;
 
 /// A value of more words than this is a phrase, whose last comma is its own.
 pub(super) const LONGEST_NAME: usize = 3;
@@ -29,7 +26,9 @@ impl Line<'_> {
 
 pub(super) fn lines(text: &str, span: Span) -> impl Iterator<Item = Line<'_>> + Clone {
     let before = text[..span.start as usize].bytes().rev().take(200).take_while(|byte| *byte != b'\n').count();
-    let (mut next, mut offset, mut after_blank) = (span.start as usize, before, false);
+    let mut next = span.start as usize;
+    let mut offset = before;
+    let mut after_blank = false;
     let line_break = if text[span.range()].contains('\n') { '\n' } else { '\r' };
     text[span.range()].split_inclusive(line_break).filter_map(move |whole| {
         let indent = whole.len() - whole.trim_start().len();
@@ -39,7 +38,8 @@ pub(super) fn lines(text: &str, span: Span) -> impl Iterator<Item = Line<'_>> + 
             column: std::mem::take(&mut offset) + indent,
             after_blank,
         };
-        (next, after_blank) = (next + whole.len(), line.text.is_empty());
+        next = next + whole.len();
+        after_blank = line.text.is_empty();
         (!after_blank).then_some(line)
     })
 }
@@ -73,7 +73,7 @@ fn is_rule(line: &str) -> bool {
 }
 
 /// `value` without the rules and headings after it, which belong to what follows.
-fn without_dividers(mut value: &str) -> &str {
+pub(super) fn without_dividers(mut value: &str) -> &str {
     let is_divider = |line: &str| {
         let is_heading = line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
         is_heading || (is_rule(line) && !line.starts_with(' '))
@@ -142,11 +142,13 @@ pub(super) fn push_value(
     after: Option<Line<'_>>,
 ) {
     let whole = &c.text[start..end];
-    let (mut start, mut value) = (end - whole.trim_start().len(), whole.trim());
+    let mut start = end - whole.trim_start().len();
+    let mut value = whole.trim();
     if let Some(code) =
         value.strip_prefix('`').and_then(|rest| rest.strip_suffix('`')).filter(|code| !code.contains('`'))
     {
-        (start, value) = (start + 1, code);
+        start = start + 1;
+        value = code;
     }
     // A fence that is all of the value is markup, as it is in JSON.
     let fenced =
@@ -202,172 +204,6 @@ pub(super) fn push_value(
     let is_doubtful = goes_on || block || has_comma || has_yaml_property(value);
     let flags = Flags::LOOSE | Flags::JUDGED | if is_doubtful { Flags::OPEN_ENDED } else { 0 };
     tape.push(Sort::Text, flags, start, start + value.len());
-}
-
-/// What the caller wants of `key: value` lines.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Wanted {
-    /// An object that starts at the first known key.
-    Fields,
-    /// An object of any keys.
-    Entries,
-    /// A list of objects, with a new one wherever the first key comes again.
-    Records,
-}
-
-/// A member whose value may still grow.
-struct Member {
-    key: Span,
-    value: (usize, usize),
-    /// The lines after the value that are its own only if another key follows.
-    pending: Option<usize>,
-}
-
-pub fn members(c: &Cursor<'_>, span: Span, wanted: Wanted, knows: &dyn Fn(&str) -> bool) -> Option<Tape> {
-    let key_text = |key: Span| &c.text[key.range()];
-    let opens = |line: &Line<'_>| {
-        key_of(*line, knows)
-            .is_some_and(|(key, value)| knows(key_text(key)) || (wanted == Wanted::Entries && value < line.end()))
-    };
-    let mut rest = lines(c.text, span).skip_while(|line| !opens(line)).peekable();
-    // An echo of the template may stand before the answer.
-    let member = |line: Line<'_>| {
-        key_of(line, knows).map(|(key, value)| (key_text(key), words::is_stand_in(c.text[value..line.end()].trim())))
-    };
-    if let Some((key, true)) = member(*rest.peek()?).filter(|_| wanted == Wanted::Fields)
-        && let Some(echoed) = rest.clone().position(|line| member(line) == Some((key, false)))
-    {
-        rest.nth(echoed - 1);
-    }
-    let first = *rest.peek()?;
-    // A list with an item in braces is one for `bullets`.
-    let is_braced =
-        |line: Line<'_>| line.column <= first.column && unbulleted(line.text).is_some_and(|item| item.starts_with('{'));
-    if wanted == Wanted::Records && lines(c.text, span).any(is_braced) {
-        return None;
-    }
-    let separator = separator(rest.clone().filter(opens));
-    let (first_key, _) = key_of(first, knows)?;
-    let (bulleted, by_heading) = (unbulleted(first.text).is_some(), first.text.starts_with('#'));
-    let level = first.column
-        + if wanted == Wanted::Records {
-            first.text.len() - unbulleted(first.text).unwrap_or(first.text).len()
-        } else {
-            0
-        };
-
-    let mut tape = Tape::default();
-    tape.notes.add(RepairKind::Lines, span);
-    let list = (wanted == Wanted::Records).then(|| tape.open(Sort::List, first.at));
-    let mut object = tape.open(Sort::Object, first.at);
-    let (mut member, mut after) = (None::<Member>, None);
-    let push = |tape: &mut Tape, member: Member, after: Option<Line<'_>>| {
-        tape.push(Sort::Str, 0, member.key.start as usize, member.key.end as usize);
-        let start = member.value.0;
-        let end = start + without_dividers(&c.text[start..member.value.1]).len();
-        // A heading of the keys' own level may start a section that is no part of the value.
-        if by_heading && c.text[start..end].lines().any(|line| line.split(' ').next() == first.text.split(' ').next()) {
-            tape.note(RepairKind::Guess, start, end);
-        }
-        let has_separator = separator.is_some_and(|sign| c.text[start..end].ends_with(sign));
-        push_value(tape, c, Some(member.key), (start, end - usize::from(has_separator)), after);
-    };
-    let mut is_in_code = false;
-    for line in rest {
-        if let Some(language) = line.text.strip_prefix("```") {
-            is_in_code = Fence::of(language) == Fence::Code;
-        }
-        let so_far = member.as_ref().map_or("x", |member| c.text[member.value.0..member.value.1].trim());
-        let is_bullet = unbulleted(line.text).is_some();
-        let key = key_of(line, knows).filter(|(key, _)| {
-            let in_block = (is_bullet && !bulleted) || so_far.is_empty() || so_far.ends_with(':');
-            let is_step = key_text(*key).contains(|c: char| c.is_ascii_digit()) && wanted != Wanted::Entries;
-            let is_known = knows(key_text(*key))
-                && !(is_bullet && !bulleted && (so_far.is_empty() || unbulleted(so_far).is_some()));
-            line.column <= level + 1
-                && !is_in_code
-                && !is_open_fence(so_far)
-                && (is_known || (!in_block && !is_step))
-                && (!by_heading || line.text.starts_with('#'))
-        });
-        match (key, &mut member) {
-            (Some((key, value)), _) => {
-                if wanted == Wanted::Entries && line.after_blank && language::is(key_text(key), Sense::Explanation) {
-                    tape.notes.add(RepairKind::Guess, key);
-                }
-                if !knows(key_text(key)) && amends_field(key_text(key), knows) {
-                    tape.notes.add(RepairKind::Rival, key);
-                }
-                let repeats = list.is_some() && member.is_some() && key_text(key) == key_text(first_key);
-                if let Some(mut done) = member.replace(Member { key, value: (value, line.end()), pending: None }) {
-                    done.value.1 = done.pending.filter(|_| !repeats).unwrap_or(done.value.1);
-                    let lost = done.pending.filter(|_| repeats).map(|end| Span::new(done.value.1, end));
-                    // After a paragraph, `Strengths: …` may go on the text and be no member.
-                    let is_member = knows(key_text(key))
-                        || language::senses(key_text(key)).any(&[Sense::Aside, Sense::Explanation]);
-                    let may_go_on = wanted == Wanted::Fields && line.after_blank && !is_member;
-                    push(&mut tape, done, may_go_on.then_some(line));
-                    if let Some(lost) = lost.filter(|lost| !c.text[lost.range()].lines().all(is_heading)) {
-                        tape.notes.add(RepairKind::DroppedWords, lost);
-                    }
-                }
-                if repeats {
-                    tape.close(object, line.at);
-                    object = tape.open(Sort::Object, line.at);
-                }
-                after = None;
-            }
-            (None, Some(member))
-                if member.pending.is_none()
-                    && (line.column > level
-                        || is_bullet
-                        || so_far.is_empty()
-                        || by_heading
-                        || is_unclosed(so_far)
-                        || is_open_fence(so_far)
-                        || line.text.trim_matches([']', '}', ',']).is_empty()) =>
-            {
-                member.value.1 = line.end();
-            }
-            (None, Some(member)) => (member.pending, after) = (Some(line.end()), after.or(Some(line))),
-            (None, None) => {}
-        }
-        c.budget.spend(line.text.len());
-    }
-    let last = member.as_ref()?;
-    // A block under a last key that is unknown, as under `Corrected:`, may be another answer.
-    let is_block =
-        wanted == Wanted::Fields && !knows(key_text(last.key)) && c.text[last.value.0..last.value.1].contains('\n');
-    let end = if is_block { last.key.start as usize } else { last.value.1 };
-    // `note`, or `note 2: late`, right under the members is one more of them.
-    let names_field = |line: &Line<'_>| line.text.split(|c: char| c.is_ascii_digit()).take(1).any(knows);
-    if let Some(line) = after.filter(|line| !line.after_blank && names_field(line)) {
-        tape.note(RepairKind::DroppedWords, line.at, line.end());
-    }
-    push(&mut tape, member?, after);
-    [Some(object), list].into_iter().flatten().for_each(|open| tape.close(open, end));
-    Some(tape)
-}
-
-/// `Final answer` or `Corrected total`, where the rest is a field.
-fn amends_field(key: &str, knows: &dyn Fn(&str) -> bool) -> bool {
-    key.split_once(' ')
-        .is_some_and(|(first, rest)| language::senses(first).any(&[Sense::Final, Sense::Correction]) && knows(rest))
-}
-
-/// Whether a line between two records only heads the next: `## Second`, `**Item 2**`, `Item 2:`.
-fn is_heading(line: &str) -> bool {
-    let line = line.trim();
-    !words::has_word(line) || line.starts_with(['#', '*']) || line.ends_with(|c: char| c == ':' || c.is_ascii_digit())
-}
-
-fn is_open_fence(value: &str) -> bool {
-    value.strip_prefix("```").is_some_and(|rest| !rest.ends_with("```") && !tail(rest, 400).contains("```"))
-}
-
-/// Whether a value opens a bracket that its last line has not closed.
-fn is_unclosed(value: &str) -> bool {
-    value.starts_with(['[', '{']) && !value.trim_end_matches(',').ends_with([']', '}'])
 }
 
 #[cfg(test)]

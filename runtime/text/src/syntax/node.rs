@@ -110,12 +110,14 @@ impl Node {
     /// Gives a container its size and its end.
     #[inline(always)]
     pub(super) fn close(&mut self, size: usize, end: usize) {
-        (self.meta, self.end) = (self.sort() as u32 | (size as u32) << 4, end as u32);
+        self.meta = self.sort() as u32 | (size as u32) << 4;
+        self.end = end as u32;
     }
 
     /// Gives a container its size so far, and leaves it open.
     pub(super) fn grow(&mut self, size: usize) {
-        (self.meta, self.end) = ((self.sort() as u32 + OPEN) | (size as u32) << 4, self.start);
+        self.meta = (self.sort() as u32 + OPEN) | (size as u32) << 4;
+        self.end = self.start;
     }
 
     /// For a scalar only.

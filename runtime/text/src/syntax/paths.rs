@@ -33,7 +33,8 @@ pub(super) fn is_one_path(written: &str) -> bool {
         _ => matches!(root, "." | ".."),
     };
     let is_folder = |name: &str| FOLDERS.split(' ').any(|folder| name.split([' ', '-']).next() == Some(folder));
-    let (first, last) = (names.split('\\').next().unwrap_or_default(), names.rsplit('\\').next().unwrap_or_default());
+    let first = names.split('\\').next().unwrap_or_default();
+    let last = names.rsplit('\\').next().unwrap_or_default();
     // `Q:\nnew` and `A:` start a question and its answer.
     let is_known = is_folder(if host.is_some() { last } else { first }) && !root.starts_with(['A', 'a', 'Q', 'q']);
     is_root
@@ -99,7 +100,7 @@ impl<'t> Backslash<'t> {
 
 /// Where a backslash stands.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Place {
+pub(super) enum PathPlace {
     /// So plainly in a path that `\n` is the start of a name.
     InPath,
     BeforeHost,
@@ -125,8 +126,9 @@ impl Path {
     }
 
     /// Takes the next backslash. `decoded` is the string's value up to it.
-    pub fn step(&mut self, backslash: Backslash<'_>, decoded: &str) -> Place {
-        let (word, next) = (backslash.word(), backslash.next());
+    pub fn step(&mut self, backslash: Backslash<'_>, decoded: &str) -> PathPlace {
+        let word = backslash.word();
+        let next = backslash.next();
         let starts_word = backslash.since.len() > word.len()
             || backslash.before.len() == word.len()
             || decoded[..decoded.len() - word.len()].ends_with('\n');
@@ -142,10 +144,10 @@ impl Path {
         let is_folder = second.is_some_and(|c| !c.is_uppercase()) && !has_extension(backslash.since);
         let is_sure = has_drive || goes_on || has_base;
         match backslash.leads_on() {
-            _ if has_host => Place::BeforeHost,
-            leads_on if is_sure && (is_folder || leads_on) => Place::InPath,
-            true if has_names && second.is_some_and(|c| c.is_alphanumeric() && !c.is_uppercase()) => Place::InPath,
-            _ => Place::Elsewhere,
+            _ if has_host => PathPlace::BeforeHost,
+            leads_on if is_sure && (is_folder || leads_on) => PathPlace::InPath,
+            true if has_names && second.is_some_and(|c| c.is_alphanumeric() && !c.is_uppercase()) => PathPlace::InPath,
+            _ => PathPlace::Elsewhere,
         }
     }
 }

@@ -81,7 +81,9 @@ impl Reader {
     /// Reads tokens while they are plain.
     #[inline]
     pub(super) fn read_plain(&mut self, c: &Cursor<'_>) -> Stop {
-        let (bytes, mut at, mut expect) = (c.bytes, self.at, self.expect);
+        let bytes = c.bytes;
+        let mut at = self.at;
+        let mut expect = self.expect;
         let mut byte;
         let stop = loop {
             if expect == Expect::Next {
@@ -90,7 +92,8 @@ impl Reader {
                 }
                 (byte, at) = next_token(bytes, at);
                 if byte == b',' && self.top.holds != Holds::Wrapped {
-                    (self.comma, at) = (at, at + 1);
+                    self.comma = at;
+                    at = at + 1;
                     expect = if self.top.holds == Holds::Members { Expect::Key } else { Expect::Item };
                 } else if byte == self.top.closer && !self.top.doubled {
                     at += 1;
@@ -105,7 +108,8 @@ impl Reader {
                 if self.comma != 0 {
                     self.tape.note(RepairKind::Comma, self.comma, self.comma + 1);
                 }
-                (at, expect) = (at + 1, Expect::Next);
+                at = at + 1;
+                expect = Expect::Next;
                 self.leave(at);
                 continue;
             }
@@ -132,7 +136,8 @@ impl Reader {
                         break Stop::at_end_if(at + 1 == bytes.len() && byte == b'[');
                     }
                     self.enter(if byte == b'{' { Holds::Members } else { Holds::Items }, byte + 2, at);
-                    (at, expect) = (at + 1, self.expect);
+                    at = at + 1;
+                    expect = self.expect;
                     continue;
                 }
                 _ => match self.plain_word(bytes, at, byte) {
@@ -142,7 +147,8 @@ impl Reader {
             }
             expect = Expect::Next;
         };
-        (self.at, self.expect) = (at, expect);
+        self.at = at;
+        self.expect = expect;
         stop
     }
 
@@ -180,7 +186,9 @@ impl Reader {
     #[inline(always)]
     fn plain_string(&mut self, c: &Cursor<'_>, at: usize, quote: u8) -> Result<usize, Stop> {
         let bytes = c.bytes;
-        let (mut end, mut flags, mut odd) = (next_special(bytes, at + 1, quote), 0, false);
+        let mut end = next_special(bytes, at + 1, quote);
+        let mut flags = 0;
+        let mut odd = false;
         if bytes.get(end) != Some(&quote) {
             match rest_of_string(bytes, end, quote) {
                 Rest::Escaped(closer) => (end, flags, odd) = (closer, Flags::ESCAPES, may_be_path(bytes, at + 1)),

@@ -1,9 +1,9 @@
 //! Where a string ends when its quotes cannot be trusted: how well what follows a quote goes on the value around it.
 
-use super::cursor::Quote;
+use super::cursor::QuoteMarks;
 use super::reader::Holds;
 use super::scan::invites_quote;
-use super::weighing::{Brackets, Ending, Follow, OTHER_QUOTES, Scan, Verdict, without_closer};
+use super::string_end::{Brackets, Follow, OTHER_QUOTES, QuoteRole, QuoteScan, StringEnd, without_closer};
 use super::{Cursor, Reader, Sort, escapes, words};
 use crate::markup::CALL_TAGS;
 
@@ -15,24 +15,25 @@ fn is_family_markup(c: &Cursor<'_>, at: usize) -> bool {
 
 impl Reader {
     /// `None` if the string runs to the end of the text.
-    pub(super) fn string_end(&self, c: &Cursor<'_>, quote: Quote, start: usize) -> Option<Ending> {
+    pub(super) fn string_end(&self, c: &Cursor<'_>, quote: QuoteMarks, start: usize) -> Option<StringEnd> {
         let ending = self.weigh_quotes(c, quote, start)?;
-        let (content, start) = (&c.text[ending.content.range()], ending.content.start as usize);
+        let content = &c.text[ending.content.range()];
+        let start = ending.content.start as usize;
         let doubled = content
             .strip_prefix('"')
             .and_then(|rest| rest.strip_suffix('"'))
             .filter(|inner| !inner.contains('"') && quote.closers == ["\""]);
         Some(match doubled {
             // `""nut""` has doubled quotes; `""To be""` may as well be a quotation.
-            Some(inner) => Ending {
+            Some(inner) => StringEnd {
                 unbalanced: true,
                 guess: inner.contains(' ') && !self.doubles_all_quotes(c),
-                ..Ending::at(start + 1, start + 1 + inner.len(), ending.next)
+                ..StringEnd::at(start + 1, start + 1 + inner.len(), ending.next)
             },
             None => {
                 let as_in_csv = content.split("\"\"").skip(1).any(|after| after.starts_with(char::is_alphanumeric))
                     && !content.contains("\"\"\"");
-                Ending { guess: ending.guess || (as_in_csv && ending.inner), ..ending }
+                StringEnd { guess: ending.guess || (as_in_csv && ending.inner), ..ending }
             }
         })
     }
@@ -43,15 +44,16 @@ impl Reader {
         first.next().is_some_and(|key| c.bytes[..key.start as usize].ends_with(b"\"\""))
     }
 
-    fn weigh_quotes(&self, c: &Cursor<'_>, quote: Quote, start: usize) -> Option<Ending> {
+    fn weigh_quotes(&self, c: &Cursor<'_>, quote: QuoteMarks, start: usize) -> Option<StringEnd> {
         let follow = |after: usize, is_first: bool| self.follow(c, after, is_first);
-        let (mut scan, mut from) = (Scan::new(c, quote, start, self.top.holds, &follow), start);
+        let mut scan = QuoteScan::new(c, quote, start, self.top.holds, &follow);
+        let mut from = start;
         while let Some((at, after)) = self.next_closer(c, quote, start, from).filter(|_| !c.budget.is_spent()) {
             from = after;
             match scan.weigh(at, after) {
-                Verdict::Ends(ending) => return Some(ending),
-                Verdict::Cut => break,
-                Verdict::GoesOn => {}
+                QuoteRole::Ends(ending) => return Some(ending),
+                QuoteRole::Cut => break,
+                QuoteRole::GoesOn => {}
             }
         }
         c.runs_to_end();
@@ -71,7 +73,7 @@ impl Reader {
     }
 
     /// As [`Cursor::closer`], but the backslash that ends `"C:\dir\"` escapes nothing.
-    fn next_closer(&self, c: &Cursor<'_>, quote: Quote, start: usize, from: usize) -> Option<(usize, usize)> {
+    fn next_closer(&self, c: &Cursor<'_>, quote: QuoteMarks, start: usize, from: usize) -> Option<(usize, usize)> {
         if from == start && c.byte(start + 1) == b':' && c.byte(start + 2) == b'\\' && c.byte(start + 3) != b'\\' {
             let end = c.skip(start, |byte| byte != quote.closers[0].as_bytes()[0] && byte != b'\n');
             let folder = c.text[start..end].strip_suffix('\\').filter(|folder| !folder.ends_with('\\'));
@@ -89,7 +91,9 @@ impl Reader {
     /// Where the string that starts at `start` with no opening quote closes, if its quotes pair up but for the last:
     /// `"why": It is "so", I think.", "n": 1`.
     pub(super) fn unopened_string_end(&self, c: &Cursor<'_>, start: usize) -> Option<usize> {
-        let (mut at, mut depth, mut is_open) = (start, 0usize, false);
+        let mut at = start;
+        let mut depth = 0usize;
+        let mut is_open = false;
         let found = loop {
             at = c.skip(at, |byte| !b"\"\\{}[]".contains(&byte));
             match c.byte(at) {
@@ -114,7 +118,7 @@ impl Reader {
     }
 
     /// The end of a string that has no closer, if the reply shows that it was finished all the same.
-    fn unclosed(&self, c: &Cursor<'_>, quote: Quote, start: usize) -> Option<Ending> {
+    fn unclosed(&self, c: &Cursor<'_>, quote: QuoteMarks, start: usize) -> Option<StringEnd> {
         let trusting = c.rules.finished || c.rules.best_effort;
         let other = c.text[start..].match_indices(|sign| OTHER_QUOTES[..4].contains(&sign)).next();
         if let Some((offset, sign)) = other.filter(|(_, sign)| !quote.closers.contains(sign)) {
@@ -122,7 +126,11 @@ impl Reader {
             let is_shown =
                 trusting || quote.closers != ["\""] || c.gap(after + usize::from(c.byte(after) == b',')).lines > 0;
             if is_shown && self.follow(c, after, false) == Follow::Strong && c.text[after..].contains(['}', ']']) {
-                return Some(Ending { unbalanced: true, suspect: true, ..Ending::at(start, start + offset, after) });
+                return Some(StringEnd {
+                    unbalanced: true,
+                    suspect: true,
+                    ..StringEnd::at(start, start + offset, after)
+                });
             }
         }
         let mut brackets = Brackets::from(start);
@@ -139,7 +147,7 @@ impl Reader {
     }
 
     /// With no type to tell: `"dill, pots: 4}` has lost its quote before the comma, and not before the brace.
-    fn before_swallowed_member(&self, c: &Cursor<'_>, start: usize, end: usize) -> Option<Ending> {
+    fn before_swallowed_member(&self, c: &Cursor<'_>, start: usize, end: usize) -> Option<StringEnd> {
         let starts_member = |comma: &usize| {
             let at = c.skip_spaces(comma + 1);
             c.key(at, false).is_some_and(|key| {
@@ -149,7 +157,7 @@ impl Reader {
         let may_have_member = c.rules.best_effort && self.top.holds == Holds::Members;
         let mut commas =
             memchr::memchr_iter(b',', &c.bytes[start..end]).map(|offset| start + offset).filter(|_| may_have_member);
-        commas.find(starts_member).map(|comma| Ending { guess: true, ..without_closer(c, start, comma) })
+        commas.find(starts_member).map(|comma| StringEnd { guess: true, ..without_closer(c, start, comma) })
     }
 
     /// Whether the tag at `end` closes one that was opened before the value.
@@ -248,11 +256,13 @@ impl Reader {
     }
 
     fn follow_closers(&self, c: &Cursor<'_>, mut at: usize) -> Follow {
-        let (matches, mut count) = (c.sign(at).0 == self.top.closer, 0);
+        let matches = c.sign(at).0 == self.top.closer;
+        let mut count = 0;
         let mut gap = c.gap(at);
         while let (b'}' | b']' | b')', end) = c.sign(at) {
             gap = c.gap(end);
-            (at, count) = (gap.end, count + 1);
+            at = gap.end;
+            count = count + 1;
         }
         let goes_on = count < self.depth() && (matches!(c.sign(at).0, b',' | b';') || c.byte(at) == b'{');
         let stops = c.is_end(at) || c.is_boundary(at) || gap.lines > 0;

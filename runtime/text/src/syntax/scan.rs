@@ -67,7 +67,8 @@ pub fn name_end(bytes: &[u8], mut at: usize) -> usize {
 
 /// The end of the `//` or `/* */` comment at `at`, if it starts with a word, as an ellipsis does not, and has no quote.
 pub fn plain_comment_end(text: &str, at: usize) -> Option<usize> {
-    let (bytes, start) = (text.as_bytes(), at + 2);
+    let bytes = text.as_bytes();
+    let start = at + 2;
     let rest = bytes
         .get(start..)
         .filter(|rest| matches!(rest, [b' ', first, ..] | [first, ..] if first.is_ascii_alphanumeric()))?;

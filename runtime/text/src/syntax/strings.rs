@@ -1,15 +1,16 @@
 //! Puts strings on the tape, in any quotes.
 
-use super::cursor::Quote;
-use super::reader::{Expect, Holds, Step};
-use super::weighing::Ending;
+use super::cursor::QuoteMarks;
+use super::reader::{Expect, Holds, Progress};
+use super::string_end::StringEnd;
 use super::{Cursor, Flags, Reader, Sort, escapes};
 use crate::markup::QUOTE_TOKENS;
 use crate::report::{RepairKind, Span};
 
 /// The end of the text, less an escape that is cut in two.
 pub(super) fn whole_escapes(c: &Cursor<'_>, start: usize) -> usize {
-    let (mut at, end) = (start, c.bytes.len());
+    let mut at = start;
+    let end = c.bytes.len();
     while let Some(offset) = c.bytes.get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
         let escape = at + offset;
         let after = &c.bytes[escape + 1..];
@@ -41,7 +42,7 @@ impl Reader {
         self.tape.push(Sort::Str, flags | backslashes.flags, content.start as usize, content.end as usize);
     }
 
-    pub(super) fn push_string(&mut self, c: &Cursor<'_>, content: Span, quote: Quote, flags: u32) {
+    pub(super) fn push_string(&mut self, c: &Cursor<'_>, content: Span, quote: QuoteMarks, flags: u32) {
         let (start, end) = (content.start as usize, content.end as usize);
         if quote.opening != 1 || quote.closers != ["\""] {
             let opener = self.at.min(start);
@@ -77,19 +78,21 @@ impl Reader {
         self.trusted.0 == self.tape.nodes.len() && self.trusted.0 > 0
     }
 
-    pub(super) fn reread_last_string(&mut self, c: &Cursor<'_>) -> Step {
+    pub(super) fn reread_last_string(&mut self, c: &Cursor<'_>) -> Progress {
         let opener = self.last_node().start as usize - 1;
         let quote =
-            Quote { opening: 1, closers: if c.bytes[opener] == b'"' { &["\""] } else { &["'"] }, prefixed: false };
+            QuoteMarks { opening: 1, closers: if c.bytes[opener] == b'"' { &["\""] } else { &["'"] }, prefixed: false };
         let ending = self.string_end(c, quote, opener + 1);
         self.settled(c)?;
         self.tape.nodes.pop();
         self.tape.notes.rewind(self.trusted.1);
-        (self.at, self.trusted.0, self.comma) = (opener, 0, 0);
+        self.at = opener;
+        self.trusted.0 = 0;
+        self.comma = 0;
         self.finish_string(c, quote, ending)
     }
 
-    pub(super) fn string(&mut self, c: &Cursor<'_>, mut quote: Quote) -> Step {
+    pub(super) fn string(&mut self, c: &Cursor<'_>, mut quote: QuoteMarks) -> Progress {
         let start = self.at + quote.opening;
         let closer = quote.closers[0];
         let long = quote.is_long().then(|| c.find(start, closer));
@@ -101,12 +104,12 @@ impl Reader {
                 } else {
                     0
                 };
-                Some(Ending::at(start, found + extra, found + extra + closer.len()))
+                Some(StringEnd::at(start, found + extra, found + extra + closer.len()))
             }
             Some(None) if closer != "\"\"\"" || c.more => None,
             _ => {
                 if long.is_some() {
-                    quote = Quote { opening: quote.opening - 2, closers: &["\""], ..quote };
+                    quote = QuoteMarks { opening: quote.opening - 2, closers: &["\""], ..quote };
                 }
                 self.string_end(c, quote, self.at + quote.opening)
             }
@@ -115,7 +118,7 @@ impl Reader {
         self.finish_string(c, quote, ending)
     }
 
-    fn finish_string(&mut self, c: &Cursor<'_>, quote: Quote, ending: Option<Ending>) -> Step {
+    fn finish_string(&mut self, c: &Cursor<'_>, quote: QuoteMarks, ending: Option<StringEnd>) -> Progress {
         self.expect = Expect::Next;
         let Some(ending) = ending else {
             let content = Span::new(self.at + quote.opening, whole_escapes(c, self.at + quote.opening));
@@ -136,12 +139,14 @@ impl Reader {
         self.push_string(c, ending.content, quote, if ending.inner || ending.unbalanced { Flags::JUDGED } else { 0 });
         needs.into_iter().filter(|(_, needed)| *needed).for_each(|(kind, _)| self.tape.notes.add(kind, ending.content));
         self.join(c);
-        (self.at, self.suspect_key) = (ending.next, ending.suspect && self.top.holds == Holds::Members);
+        self.at = ending.next;
+        self.suspect_key = ending.suspect && self.top.holds == Holds::Members;
         let plus = c.skip(self.at, |byte| byte.is_ascii_whitespace());
         if c.byte(plus) == b'+' && c.quote(c.skip(plus + 1, |byte| byte.is_ascii_whitespace())).is_some() {
             self.tape.note(RepairKind::Concatenation, plus, plus + 1);
             self.at = c.skip(plus + 1, |byte| byte.is_ascii_whitespace());
-            (self.expect, self.joining) = (Expect::Value, true);
+            self.expect = Expect::Value;
+            self.joining = true;
         }
         Ok(())
     }

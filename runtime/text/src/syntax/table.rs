@@ -10,7 +10,7 @@ use crate::slices::span_in;
 
 /// What the caller wants of a table.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Wanted {
+pub enum WantedTable {
     Object,
     /// An object of any keys.
     Map,
@@ -59,21 +59,22 @@ fn push_member(tape: &mut Tape, c: &Cursor<'_>, key: &str, value: &str) {
 }
 
 /// The first table in `span`.
-pub fn read(c: &Cursor<'_>, span: Span, wanted: Wanted, keys: Keys<'_>) -> Option<Tape> {
+pub fn read(c: &Cursor<'_>, span: Span, wanted: WantedTable, keys: Keys<'_>) -> Option<Tape> {
     let text = &c.text[span.range()];
     let header = text.lines().zip(text.lines().skip(1)).position(|(line, next)| is_rule(next) && line.contains('|'))?;
     let mut lines = text.lines().skip(header);
     let first = lines.next()?;
-    let (columns, rule) = (cells(first), lines.next()?);
+    let columns = cells(first);
+    let rule = lines.next()?;
     let rows = lines.clone().take_while(|line| line.contains('|'));
     let last = rows.clone().last().unwrap_or(rule);
     let whole = Span { start: span_in(c.text, first).start, end: span_in(c.text, last).end };
 
     let has_fields_across = columns.iter().any(|column| keys.knows(column));
-    let names_field = |line: &str| wanted == Wanted::Map || keys.knows(cells(line)[0]);
-    let has_fields_down = wanted != Wanted::List && columns.len() == 2 && rows.clone().any(names_field);
+    let names_field = |line: &str| wanted == WantedTable::Map || keys.knows(cells(line)[0]);
+    let has_fields_down = wanted != WantedTable::List && columns.len() == 2 && rows.clone().any(names_field);
     let by_field = has_fields_down && !(has_fields_across && rows.clone().count() == 1);
-    let is_one_object = by_field || (wanted != Wanted::List && rows.clone().count() == 1);
+    let is_one_object = by_field || (wanted != WantedTable::List && rows.clone().count() == 1);
 
     let mut tape = Tape::default();
     tape.notes.add(RepairKind::Table, whole);
@@ -88,11 +89,12 @@ pub fn read(c: &Cursor<'_>, span: Span, wanted: Wanted, keys: Keys<'_>) -> Optio
     }
     // `| name | Al | Bo |`, then `| age | 3 | 4 |`: an item for each column.
     let has_one_field_across = keys.knows(columns[0]) && !columns[1..].iter().any(|column| keys.knows(column));
-    if wanted == Wanted::List && columns.len() > 1 && has_one_field_across && rows.clone().any(names_field) {
+    if wanted == WantedTable::List && columns.len() > 1 && has_one_field_across && rows.clone().any(names_field) {
         tape.notes.add(RepairKind::Guess, span_in(c.text, first));
     }
     for line in rows {
-        let (row, place) = (cells(line), span_in(c.text, line));
+        let row = cells(line);
+        let place = span_in(c.text, line);
         c.budget.spend(line.len() + columns.len());
         let lacks_end = first.trim_end().ends_with('|') && !line.trim_end().ends_with('|');
         let flaw = match line {
@@ -130,7 +132,7 @@ mod tests {
     use super::*;
     use crate::syntax::testing::{json_of, with_cursor};
 
-    fn table(text: &str, wanted: Wanted) -> Tape {
+    fn table(text: &str, wanted: WantedTable) -> Tape {
         let keys = Keys { knows: &|key| ["port", "seats"].contains(&key), is_list: &|_| false };
         with_cursor(text, |c| read(c, Span::new(0, text.len()), wanted, keys)).unwrap()
     }
@@ -138,15 +140,16 @@ mod tests {
     #[test]
     fn a_row_for_each_item_or_field() {
         let across = "Here:\n| port | seats |\n|---|--:|\n| A \\| B | 2 |\nDone.";
-        assert_eq!(json_of(&table(across, Wanted::List), across), r#"[{"port": "A | B", "seats": 2}]"#);
+        assert_eq!(json_of(&table(across, WantedTable::List), across), r#"[{"port": "A | B", "seats": 2}]"#);
         let down = "Field | Value\n--- | ---\nport | Oban\nseats | -";
-        assert_eq!(json_of(&table(down, Wanted::Object), down), r#"{"port": "Oban", "seats": null}"#);
+        assert_eq!(json_of(&table(down, WantedTable::Object), down), r#"{"port": "Oban", "seats": null}"#);
     }
 
     #[test]
     fn a_row_that_is_short_or_cut() {
-        let has =
-            |row: &str, kind| table(&format!("| port | seats |\n|-|-|\n{row}"), Wanted::List).notes.kinds.has(kind);
+        let has = |row: &str, kind| {
+            table(&format!("| port | seats |\n|-|-|\n{row}"), WantedTable::List).notes.kinds.has(kind)
+        };
         assert!(has("| Oban |", RepairKind::Guess) && has("| Oban | 2", RepairKind::CutOff));
         assert!(has("| Oban | 2 |\n| **Total** | 2 |", RepairKind::Guess));
     }

@@ -42,13 +42,17 @@ pub(super) fn cdata_end(c: &Cursor<'_>, at: usize) -> Option<usize> {
 
 /// The outermost pairs in `span`.
 fn level(c: &Cursor<'_>, span: Span) -> Level {
-    let (mut level, mut from) = (Level::default(), span.start as usize);
+    let mut level = Level::default();
+    let mut from = span.start as usize;
     c.budget.spend(span.range().len());
     while let Some(offset) = c.bytes.get(from..span.end as usize).and_then(|rest| memchr::memchr2(b'<', b'[', rest)) {
         let at = from + offset;
         from = cdata_end(c, at).filter(|_| !c.budget.is_spent()).unwrap_or(at + 1);
         let tag = Tag::at(c.text, at).filter(|tag| tag.has_name() && tag.end <= span.end as usize);
-        if let Some(tag) = tag.filter(|_| from == at + 1 && !c.budget.is_spent()) {
+        if let Some(tag) = tag
+            && from == at + 1
+            && !c.budget.is_spent()
+        {
             level.take(c, tag);
         }
     }
@@ -58,7 +62,8 @@ fn level(c: &Cursor<'_>, span: Span) -> Level {
 impl Level {
     fn take(&mut self, c: &Cursor<'_>, tag: Tag<'_>) {
         if !tag.closes {
-            let (whole, content) = (Span::new(tag.start, tag.end), Span::new(tag.end, tag.end));
+            let whole = Span::new(tag.start, tag.end);
+            let content = Span::new(tag.end, tag.end);
             self.unclosed.push(Pair { whole, name: span_in(c.text, tag.name()), content });
         }
         if !tag.closes && !tag.is_empty {
@@ -76,7 +81,8 @@ impl Level {
                 return;
             }
         };
-        (pair.content.end, pair.whole.end) = (pair.content.start.max(tag.start as u32), tag.end as u32);
+        pair.content.end = pair.content.start.max(tag.start as u32);
+        pair.whole.end = tag.end as u32;
         for others in [&mut self.pairs, &mut self.unclosed] {
             others.truncate(others.partition_point(|other| other.whole.start < pair.whole.start));
         }
@@ -275,7 +281,8 @@ impl<'a> Fields<'a> {
 
     /// An unclosed field shows a cut, and so do an unclosed tag around the fields and half a tag after them.
     fn is_cut(&self, first: &Pair) -> bool {
-        let (c, pairs) = (self.c, &self.level.pairs);
+        let c = self.c;
+        let pairs = &self.level.pairs;
         let wraps = |pair: &Pair| {
             c.text.get(pair.whole.end as usize..first.whole.start as usize).is_some_and(|gap| gap.trim().is_empty())
         };

@@ -81,7 +81,8 @@ impl Tape {
     /// The positions of a list's items or, stepping by two, of an object's keys and values.
     #[inline]
     pub fn children(&self, at: usize) -> impl Iterator<Item = usize> + Clone {
-        let (mut next, end) = (at + 1, at + self.nodes[at].size());
+        let mut next = at + 1;
+        let end = at + self.nodes[at].size();
         std::iter::from_fn(move || {
             let child = Some(next).filter(|child| *child < end)?;
             next += self.nodes[child].size();
@@ -93,7 +94,8 @@ impl Tape {
     #[inline]
     pub fn members<'t>(&'t self, at: usize, text: &'t str) -> impl Iterator<Item = (Cow<'t, str>, usize)> + Clone {
         let node = self.nodes[at];
-        let (mut next, end) = (at + 1, if node.sort() == Sort::Object { at + node.size() } else { at });
+        let mut next = at + 1;
+        let end = if node.sort() == Sort::Object { at + node.size() } else { at };
         std::iter::from_fn(move || {
             let key = Some(next).filter(|key| *key < end)?;
             next += 1 + self.nodes.get(key + 1)?.size();

@@ -73,7 +73,8 @@ pub fn number(word: &str) -> Option<String> {
     if (whole.contains('_') && !grouped) || whole.len() + fraction.len() == 0 {
         return None;
     }
-    let (whole, point) = (if whole.is_empty() { "0" } else { whole }, if fraction.is_empty() { "" } else { "." });
+    let whole = if whole.is_empty() { "0" } else { whole };
+    let point = if fraction.is_empty() { "" } else { "." };
     Some(format!("{sign}{whole}{point}{fraction}{exponent}").replace('_', "")).filter(|text| is_json_number(text))
 }
 
@@ -124,6 +125,10 @@ pub fn is_type_word(text: &str) -> bool {
 
 /// Whether a string stands in for a value, as `"..."`, `"{name}"` and `"<name>"` do.
 pub fn is_stand_in(text: &str) -> bool {
+    // Only `String` starts with a capital.
+    if text.starts_with(|c: char| c.is_ascii_digit() || (c.is_ascii_uppercase() && c != 'S')) {
+        return false;
+    }
     let is_key = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_lowercase() || c == '_');
     // `[Your title]`, `[Author name]`
     let is_request =

@@ -41,7 +41,8 @@ pub fn json(tape: &Tape, root: usize, text: &str, out: &mut String) {
     /// An open container: where it ends, whether it is an object, and how many nodes it has directly so far.
     struct Open(usize, bool, usize);
 
-    let (mut open, mut at) = (Vec::<Open>::new(), root);
+    let mut open = Vec::<Open>::new();
+    let mut at = root;
     loop {
         let node: Node = tape.nodes[at];
         if node.sort() == Sort::Call {

@@ -23,7 +23,8 @@ pub fn read(text: &str, span: Span, max_depth: usize) -> Option<Tape> {
     let before = &text[..span.start as usize];
     let column = before.bytes().rev().take(200).take_while(|byte| *byte != b'\n').count();
     let source = " ".repeat(column) + &text[span.range()];
-    let (mut tape, mut open) = (Tape::default(), Vec::<(usize, bool, usize)>::new());
+    let mut tape = Tape::default();
+    let mut open = Vec::<(usize, bool, usize)>::new();
     tape.notes.add(RepairKind::Yaml, span);
     for event in Parser::new_from_str(&source) {
         let (event, place) = event.ok()?;
@@ -49,8 +50,10 @@ pub fn read(text: &str, span: Span, max_depth: usize) -> Option<Tape> {
                     .filter(|rest| is_plain && rest.starts_with(char::is_alphanumeric));
                 let end = rest.map_or(end, |rest| end + 2 + rest.lines().next().unwrap_or_default().trim_end().len());
                 let sort = if is_plain && !is_key { Sort::Text } else { Sort::Str };
-                if let Some(hashed) =
-                    hashed_value(text, &tape, start).filter(|_| is_plain && !is_key && matches!(&*value, "" | "~"))
+                if let Some(hashed) = hashed_value(text, &tape, start)
+                    && is_plain
+                    && !is_key
+                    && matches!(&*value, "" | "~")
                 {
                     tape.push_span(Sort::Text, 0, hashed);
                 } else if is_plain && !is_key && matches!(&*value, "" | "~") && rest.is_none() {

@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use source::{Gap, SourceText};
 
-use super::fitted::{Home, Mark, Value};
+use super::fitted::{Home, QuotedValue, Value};
 use super::scalars::is_null_word;
 use super::{Fitter, Mode, Source};
 use crate::report::error::Failure;
@@ -73,110 +73,113 @@ fn spelling<'s>(source: &'s SourceText, value: &str) -> Option<&'s str> {
     find(value).or_else(|| find(bare).filter(|_| bare != value))
 }
 
-impl Fitter<'_> {
-    /// Holds the value at `start` in `out`, which is the node at `at`, against the source.
-    pub(super) fn quote(&mut self, s: &Source<'_>, at: usize, shape: &Shape, start: usize) -> bool {
-        let Some(Quoting { source, .. }) = self.setting.quoting else { return true };
-        let (view, is_decimal) = (self.view(), matches!(&shape.kind, Kind::Number(numeric) if numeric.decimal));
-        let digits = view.digits(start).or_else(|| is_decimal.then(|| view.text(start).to_owned()));
-        let is_there = match (&digits, self.out.items[start].value) {
-            (Some(digits), _) => !source.places_of_number(digits).is_empty(),
-            (None, Value::Text(..)) => match spelling(source, view.text(start)) {
-                Some(spelling) if spelling == view.text(start) => true,
-                Some(spelling) if matches!(&shape.kind, Kind::Text(textual) if !textual.allows(spelling)) => false,
-                Some(spelling) => {
-                    self.out.items[start].value = Value::Text(Home::Rewritten, self.out.keep(spelling));
-                    true
-                }
-                None => false,
-            },
-            _ => return true,
-        };
-        if let Some(Unquoted::Surveying { has_found }) = &mut self.unquoted {
-            *has_found |= is_there;
-            return true;
-        }
-        if is_there {
-            self.out.mark_quoted(source, Mark { at: start, is_number: digits.is_some() });
-            return true;
-        }
-        let says_nothing = digits.is_none() && is_null_word(self.view().text(start));
-        if let (Some(gap), false) = (source.gap(), says_nothing) {
-            return self.cannot_check(s, at, gap);
-        }
-        self.unquoted = Some(if says_nothing { Unquoted::NullWord } else { Unquoted::Invented });
-        self.fault(ErrorKind::Invalid, s, at, || "words copied exactly from the text".to_owned())
-    }
-
-    /// The value may be right, so it is neither dropped nor asked for again.
-    #[cold]
-    fn cannot_check(&mut self, s: &Source<'_>, at: usize, gap: Gap) -> bool {
-        let found = format!("{}, but {}", s.found(at), gap.cause());
-        let fault = Fault::new(ErrorKind::Invalid, s.quoted_span(at), "a quoted value", found);
-        let failure = Failure::new(format!("a quoted value could not be checked: {}", gap.cause()).into());
-        self.unquoted = None;
-        self.fault_at(ErrorKind::Invalid, || Fault { failure: Some(failure), ..fault })
-    }
-
-    /// Whether a value that may be missing is first tried, to see if it is only its quote that fails.
-    #[inline]
-    pub(super) fn tries_quotes(&self) -> bool {
-        self.setting.quoting.is_some() && self.mode == Mode::Whole
-    }
-
-    /// Runs `reading` on a value that may be missing. `None` if it was left out, with a note at `span`.
-    pub(super) fn unless_unquoted(&mut self, span: Span, reading: &dyn Fn(&mut Self) -> bool) -> Option<bool> {
-        if matches!(self.unquoted, Some(Unquoted::Surveying { .. })) {
-            return Some(reading(self));
-        }
-        let drops = self.setting.quoting.is_some_and(|quoting| quoting.drops);
-        self.unquoted = None;
-        let Err(kind) = self.trial(|fitter| fitter.unless_emptied(reading)) else { return Some(true) };
-        let why = self.unquoted;
-        match why {
-            Some(Unquoted::NullWord) if self.allows(RepairKind::NullWord) && self.quotes_nothing(reading) => {
-                self.repair_at(RepairKind::NullWord, span)
+/// Holds the value at `start` in `out`, which is the node at `at`, against the source.
+pub(super) fn check_quote(fitter: &mut Fitter<'_>, s: &Source<'_>, at: usize, shape: &Shape, start: usize) -> bool {
+    let Some(Quoting { source, .. }) = fitter.setting.quoting else { return true };
+    let view = fitter.view();
+    let is_decimal = matches!(&shape.kind, Kind::Number(numeric) if numeric.decimal);
+    let digits = view.digits(start).or_else(|| is_decimal.then(|| view.text(start).to_owned()));
+    let is_there = match (&digits, fitter.out.items[start].value) {
+        (Some(digits), _) => !source.places_of_number(digits).is_empty(),
+        (None, Value::Text(..)) => match spelling(source, view.text(start)) {
+            Some(spelling) if spelling == view.text(start) => true,
+            Some(spelling) if matches!(&shape.kind, Kind::Text(textual) if !textual.allows(spelling)) => false,
+            Some(spelling) => {
+                fitter.out.items[start].value = Value::Text(Home::Rewritten, fitter.out.keep(spelling));
+                true
             }
-            Some(_) if drops && self.quotes_nothing(reading) => self.repair_at(RepairKind::Unquoted, span),
-            _ if self.quiet => {
-                self.unquoted = why;
-                return Some(self.doubts(kind));
-            }
-            // Once more, so that its faults are recorded.
-            _ => return Some(reading(self)),
-        };
-        self.unquoted = None;
-        None
+            None => false,
+        },
+        _ => return true,
+    };
+    if let Some(Unquoted::Surveying { has_found }) = &mut fitter.unquoted {
+        *has_found |= is_there;
+        return true;
     }
+    if is_there {
+        fitter.out.mark_quoted(source, QuotedValue { at: start, is_number: digits.is_some() });
+        return true;
+    }
+    let says_nothing = digits.is_none() && is_null_word(fitter.view().text(start));
+    if let (Some(gap), false) = (source.gap(), says_nothing) {
+        return cannot_check(fitter, s, at, gap);
+    }
+    fitter.unquoted = Some(if says_nothing { Unquoted::NullWord } else { Unquoted::Invented });
+    fitter.fault(ErrorKind::Invalid, s, at, || "words copied exactly from the text".to_owned())
+}
 
-    /// Runs `reading`, and fails a record of which only nulls are left once its invented values are dropped.
-    fn unless_emptied(&mut self, reading: &dyn Fn(&mut Self) -> bool) -> bool {
-        let start = self.out.items.len();
-        let lossy = self.cost.lossy;
-        if !reading(self) {
-            return false;
-        }
-        let is_record = self.out.items.get(start).is_some_and(|item| matches!(item.value, Value::Map(..)));
-        let is_null = |at: usize| matches!(self.out.items[at].value, Value::Null);
-        let is_emptied =
-            is_record && self.cost.lossy > lossy && self.out.children(start).skip(1).step_by(2).all(is_null);
-        if is_emptied && self.setting.quoting.is_some_and(|quoting| quoting.drops) {
-            self.unquoted = Some(Unquoted::Invented);
-            return false;
-        }
-        true
-    }
+/// The value may be right, so it is neither dropped nor asked for again.
+#[cold]
+fn cannot_check(fitter: &mut Fitter<'_>, s: &Source<'_>, at: usize, gap: Gap) -> bool {
+    let found = format!("{}, but {}", s.found(at), gap.cause());
+    let fault = Fault::new(ErrorKind::Invalid, s.quoted_span(at), "a quoted value", found);
+    let failure = Failure::new(format!("a quoted value could not be checked: {}", gap.cause()).into());
+    fitter.unquoted = None;
+    fitter.fault_at(ErrorKind::Invalid, || Fault { failure: Some(failure.clone()), ..fault.clone() })
+}
 
-    /// Whether the source holds none of the quoted values in what `reading` reads. `{name: Ana, city: Atlantis}` is a
-    /// real row with one wrong field, and so must not be dropped.
-    fn quotes_nothing(&mut self, reading: &dyn Fn(&mut Self) -> bool) -> bool {
-        self.unquoted = Some(Unquoted::Surveying { has_found: false });
-        let mut fits = false;
-        // The trial fails, so that it leaves nothing behind.
-        let _ = self.trial(|fitter| {
-            fits = reading(fitter);
-            false
-        });
-        self.unquoted.take() == Some(Unquoted::Surveying { has_found: false }) && fits
+/// Whether a value that may be missing is first tried, to see if it is only its quote that fails.
+#[inline]
+pub(super) fn tries_quotes(fitter: &Fitter<'_>) -> bool {
+    fitter.setting.quoting.is_some() && fitter.mode == Mode::Whole
+}
+
+/// Runs `reading` on a value that may be missing. `None` if it was left out, with a note at `span`.
+pub(super) fn unless_unquoted<'a>(
+    fitter: &mut Fitter<'a>,
+    span: Span,
+    reading: &dyn Fn(&mut Fitter<'a>) -> bool,
+) -> Option<bool> {
+    if matches!(fitter.unquoted, Some(Unquoted::Surveying { .. })) {
+        return Some(reading(fitter));
     }
+    let drops = fitter.setting.quoting.is_some_and(|quoting| quoting.drops);
+    fitter.unquoted = None;
+    let Err(kind) = fitter.trial(|fitter| unless_emptied(fitter, reading)) else { return Some(true) };
+    let why = fitter.unquoted;
+    match why {
+        Some(Unquoted::NullWord) if fitter.allows(RepairKind::NullWord) && quotes_nothing(fitter, reading) => {
+            fitter.repair_at(RepairKind::NullWord, span)
+        }
+        Some(_) if drops && quotes_nothing(fitter, reading) => fitter.repair_at(RepairKind::Unquoted, span),
+        _ if fitter.faults.is_on_trial() => {
+            fitter.unquoted = why;
+            return Some(fitter.faults.add_to_trial(kind));
+        }
+        // Once more, so that its faults are recorded.
+        _ => return Some(reading(fitter)),
+    };
+    fitter.unquoted = None;
+    None
+}
+
+/// Runs `reading`, and fails a record of which only nulls are left once its invented values are dropped.
+fn unless_emptied<'a>(fitter: &mut Fitter<'a>, reading: &dyn Fn(&mut Fitter<'a>) -> bool) -> bool {
+    let start = fitter.out.items.len();
+    let lossy = fitter.repairs.cost.lossy;
+    if !reading(fitter) {
+        return false;
+    }
+    let is_record = fitter.out.items.get(start).is_some_and(|item| matches!(item.value, Value::Map(..)));
+    let is_null = |at: usize| matches!(fitter.out.items[at].value, Value::Null);
+    let is_emptied =
+        is_record && fitter.repairs.cost.lossy > lossy && fitter.out.children(start).skip(1).step_by(2).all(is_null);
+    if is_emptied && fitter.setting.quoting.is_some_and(|quoting| quoting.drops) {
+        fitter.unquoted = Some(Unquoted::Invented);
+        return false;
+    }
+    true
+}
+
+/// Whether the source holds none of the quoted values in what `reading` reads. `{name: Ana, city: Atlantis}` is a
+/// real row with one wrong field, and so must not be dropped.
+fn quotes_nothing<'a>(fitter: &mut Fitter<'a>, reading: &dyn Fn(&mut Fitter<'a>) -> bool) -> bool {
+    fitter.unquoted = Some(Unquoted::Surveying { has_found: false });
+    let mut fits = false;
+    // The trial fails, so that it leaves nothing behind.
+    let _ = fitter.trial(|fitter| {
+        fits = reading(fitter);
+        false
+    });
+    fitter.unquoted.take() == Some(Unquoted::Surveying { has_found: false }) && fits
 }

@@ -132,7 +132,8 @@ impl Reader<'_> {
             digits.start -= 1;
             spelled.insert_str(0, "0.");
         }
-        let (before, after) = (&text[..digits.start], &text[digits.end..]);
+        let before = &text[..digits.start];
+        let after = &text[digits.end..];
         let is_in_word = before.ends_with(is_spaced_letter) && without_currency(before).len() == before.len();
         let is_in_euros = before.trim_end().ends_with('€') || after.trim_start().starts_with('€');
         let readings = if is_in_word { Vec::new() } else { self.notation.readings(&spelled, is_in_euros) };

@@ -8,7 +8,7 @@ use serde::ser::{Serialize, SerializeStruct, Serializer};
 use super::Places;
 use super::placing::{self, Leaf, Record};
 use super::source::SourceText;
-use crate::fit::fitted::{Mark, Value, View};
+use crate::fit::fitted::{QuotedValue, Value, View};
 use crate::report::{push_index, push_key};
 
 /// A quoted value's place in the source.
@@ -58,7 +58,7 @@ impl View<'_> {
 struct Gatherer<'a> {
     view: View<'a>,
     source: &'a SourceText,
-    marks: Option<&'a [Mark]>,
+    marks: Option<&'a [QuotedValue]>,
     /// The number of each different value, by whether it is a number and by its text.
     numbered: HashMap<(bool, String), usize>,
     /// The places of each different value.
@@ -68,7 +68,7 @@ struct Gatherer<'a> {
 }
 
 impl<'a> Gatherer<'a> {
-    fn new(view: View<'a>, source: &'a SourceText, marks: Option<&'a [Mark]>) -> Gatherer<'a> {
+    fn new(view: View<'a>, source: &'a SourceText, marks: Option<&'a [QuotedValue]>) -> Gatherer<'a> {
         Gatherer { view, source, marks, numbered: HashMap::new(), places: Vec::new(), paths: Vec::new() }
     }
 

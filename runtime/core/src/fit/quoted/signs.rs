@@ -83,7 +83,8 @@ fn bracketed(text: &str, digits: &Range<usize>) -> Option<Range<usize>> {
     let whole = before.len()..text.len() - after.len();
     let written = &text[digits.clone()];
     let is_amount = written.contains(['.', ',']);
-    let (before, after) = (without_currency(before), past_currency(after));
+    let before = without_currency(before);
+    let after = past_currency(after);
 
     let is_numbering = !is_amount && (before.is_empty() || before.ends_with(['\n', '\r']));
     let is_after_number =

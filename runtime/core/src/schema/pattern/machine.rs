@@ -10,7 +10,7 @@ use super::dialect::AROUND;
 
 /// Each step names the one that follows it.
 #[derive(Clone, Copy, Debug)]
-enum Step {
+enum Instruction {
     Char(char, usize),
     Class(usize, usize),
     Either(usize, usize),
@@ -21,7 +21,7 @@ enum Step {
 
 #[derive(Debug, Default)]
 pub(super) struct Machine {
-    steps: Vec<Step>,
+    steps: Vec<Instruction>,
     start: usize,
     classes: Vec<Vec<(char, char)>>,
     /// Each must match, or must not.
@@ -39,7 +39,7 @@ struct Builder<'r> {
 impl Builder<'_> {
     fn build(tree: &Hir, backwards: bool, room: &mut usize) -> Option<Machine> {
         let mut builder = Builder { machine: Machine { backwards, ..Machine::default() }, built: HashMap::new(), room };
-        let done = builder.add(Step::Done)?;
+        let done = builder.add(Instruction::Done)?;
         builder.machine.start = builder.before(tree, done)?;
         Some(builder.machine)
     }
@@ -49,7 +49,7 @@ impl Builder<'_> {
         Some(())
     }
 
-    fn add(&mut self, step: Step) -> Option<usize> {
+    fn add(&mut self, step: Instruction) -> Option<usize> {
         self.spend(1)?;
         self.machine.steps.push(step);
         Some(self.machine.steps.len() - 1)
@@ -66,17 +66,17 @@ impl Builder<'_> {
             HirKind::Empty => self.spend(1).map(|()| next),
             HirKind::Literal(bytes) => {
                 let chars = self.last_first(std::str::from_utf8(&bytes.0).ok()?.chars());
-                chars.into_iter().try_fold(next, |next, c| self.add(Step::Char(c, next)))
+                chars.into_iter().try_fold(next, |next, c| self.add(Instruction::Char(c, next)))
             }
             HirKind::Class(class) => {
                 let class = self.class(tree, class)?;
-                self.add(Step::Class(class, next))
+                self.add(Instruction::Class(class, next))
             }
-            HirKind::Look(look) => self.add(Step::Look(*look, next)),
+            HirKind::Look(look) => self.add(Instruction::Look(*look, next)),
             HirKind::Capture(group) => match group.name.as_deref().and_then(|name| name.strip_prefix(AROUND)) {
                 Some(kind) => {
                     let around = self.around(&group.sub, kind)?;
-                    self.add(Step::Around(around, next))
+                    self.add(Instruction::Around(around, next))
                 }
                 None => self.before(&group.sub, next),
             },
@@ -87,18 +87,18 @@ impl Builder<'_> {
                 let first = self.before(ways.first()?, next)?;
                 ways[1..].iter().try_fold(first, |others, way| {
                     let way = self.before(way, next)?;
-                    self.add(Step::Either(way, others))
+                    self.add(Instruction::Either(way, others))
                 })
             }
             HirKind::Repetition(repeat) => {
                 let optional = match repeat.max {
                     Some(max) => (repeat.min..max).try_fold(next, |more, _| {
                         let once = self.before(&repeat.sub, more)?;
-                        self.add(Step::Either(once, next))
+                        self.add(Instruction::Either(once, next))
                     })?,
                     None => {
-                        let fork = self.add(Step::Done)?;
-                        self.machine.steps[fork] = Step::Either(self.before(&repeat.sub, fork)?, next);
+                        let fork = self.add(Instruction::Done)?;
+                        self.machine.steps[fork] = Instruction::Either(self.before(&repeat.sub, fork)?, next);
                         fork
                     }
                 };
@@ -158,10 +158,12 @@ impl Machine {
     fn ends(&self, text: &[char]) -> Vec<bool> {
         let arounds: Vec<Vec<bool>> = self.arounds.iter().map(|(machine, _)| machine.ends(text)).collect();
         let (mut ends, mut visited_at) = (vec![false; text.len() + 1], vec![usize::MAX; self.steps.len()]);
-        let (mut now, mut later) = (Vec::new(), Vec::new());
+        let mut now = Vec::new();
+        let mut later = Vec::new();
         for count in 0..=text.len() {
             let place = if self.backwards { text.len() - count } else { count };
-            let (before, after) = (text[..place].last().copied(), text.get(place).copied());
+            let before = text[..place].last().copied();
+            let after = text.get(place).copied();
             let coming = if self.backwards { before } else { after };
             now.push(self.start);
             while let Some(step) = now.pop() {
@@ -169,12 +171,14 @@ impl Machine {
                     continue;
                 }
                 match self.steps[step] {
-                    Step::Char(c, next) if coming == Some(c) => later.push(next),
-                    Step::Class(class, next) if coming.is_some_and(|c| self.has(class, c)) => later.push(next),
-                    Step::Either(one, other) => now.extend([one, other]),
-                    Step::Look(look, next) if holds(look, before, after) => now.push(next),
-                    Step::Around(index, next) if arounds[index][place] == self.arounds[index].1 => now.push(next),
-                    Step::Done => ends[place] = true,
+                    Instruction::Char(c, next) if coming == Some(c) => later.push(next),
+                    Instruction::Class(class, next) if coming.is_some_and(|c| self.has(class, c)) => later.push(next),
+                    Instruction::Either(one, other) => now.extend([one, other]),
+                    Instruction::Look(look, next) if holds(look, before, after) => now.push(next),
+                    Instruction::Around(index, next) if arounds[index][place] == self.arounds[index].1 => {
+                        now.push(next)
+                    }
+                    Instruction::Done => ends[place] = true,
                     _ => {}
                 }
             }

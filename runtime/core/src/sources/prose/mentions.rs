@@ -74,7 +74,8 @@ impl<'s> Wanted<'s> {
         shapes.any_choice(id, &mut |kind| {
             match kind {
                 Kind::Integer(numeric) | Kind::Number(numeric) => {
-                    (wanted.has_numbers, wanted.scale) = (true, numeric.max.map(|max| max.value.as_f64()));
+                    wanted.has_numbers = true;
+                    wanted.scale = numeric.max.map(|max| max.value.as_f64());
                 }
                 Kind::Bool => wanted.has_booleans = true,
                 Kind::Literals(literals) => wanted.add(literals),
@@ -92,7 +93,8 @@ impl<'s> Wanted<'s> {
             .iter()
             .filter_map(|value| if let Doc::Number(number) = value { number.as_f64() } else { None });
         if let Some(greatest) = numbers.reduce(f64::max) {
-            (self.has_numbers, self.scale) = (true, Some(greatest));
+            self.has_numbers = true;
+            self.scale = Some(greatest);
         }
         for name in literals.spellings.names().filter(|name| !name.is_empty()) {
             self.longest = self.longest.max(1 + name.matches(|c: char| !c.is_lowercase()).count()).min(LONGEST_NAME);
@@ -175,7 +177,8 @@ impl<'s> Wanted<'s> {
 
     /// An expression counts as its result where that is given, and else whole, to be refused.
     fn number(&self, text: &str, from: usize, first: usize, mut end: usize) -> Mention {
-        let (mut start, first_end) = (first, end);
+        let mut start = first;
+        let first_end = end;
         let mut scale = None;
         while let Some((joint, next)) = next_term(text, end) {
             end = token_end(text, next.digit);
@@ -212,7 +215,8 @@ impl<'s> Wanted<'s> {
 
 /// Whether the words from `start` to `end` are no part of a longer one, and not the article or the pronoun.
 fn stands_apart(text: &str, start: usize, end: usize) -> bool {
-    let (word, rest) = (&text[start..end], &text[end..]);
+    let word = &text[start..end];
+    let rest = &text[end..];
     let goes_on = rest.starts_with(['+', '#'])
         || (rest.starts_with(['-', '\'', '’']) && rest.chars().nth(1).is_some_and(is_word_character));
     let is_ending = text[..start].strip_suffix(['-', '\'']).is_some_and(|head| head.ends_with(char::is_alphabetic));
@@ -241,8 +245,9 @@ fn token_end(text: &str, digit: usize) -> usize {
 
 /// Whether the token from `start` to `end` is a number at all, and not a name, a bullet, a heading or a citation.
 fn is_value(text: &str, start: usize, digit: usize, end: usize) -> bool {
-    let (token, before, after) =
-        (&text[start..end], tail(&text[..start], 40).trim_end_matches([' ', '#']), &text[end..]);
+    let token = &text[start..end];
+    let before = tail(&text[..start], 40).trim_end_matches([' ', '#']);
+    let after = &text[end..];
     let is_name = start < digit && token.starts_with(is_word_character);
     let starts_line = before.trim_end_matches('*').is_empty() || before.trim_end_matches('*').ends_with('\n');
     let is_bullet =

@@ -8,7 +8,7 @@ use super::in_sentence::{
 use super::marks::{self, Mark};
 use super::mentions::{Mention, Wanted};
 use super::sentences::{self, Sentence};
-use crate::language::claim::{self, Frame, Subject, ValueSort, is_markup};
+use crate::language::claim::{self, Framing, Subject, ValueSort, is_markup};
 use crate::language::{self, Sense, Senses};
 use crate::report::Span;
 use crate::slices::{head, span_in, tail, trimmed};
@@ -39,12 +39,14 @@ pub(crate) struct Passage<'a> {
 impl<'a> Passage<'a> {
     pub fn new(text: &'a str, span: Span, wanted: &'a Wanted<'a>) -> Passage<'a> {
         const SAMPLE: usize = 400;
-        let (mut count, mut closing) = (0, Span { end: span.start, ..span });
+        let mut count = 0;
+        let mut closing = Span { end: span.start, ..span };
         for sentence in sentences::of(text, span) {
             let is_offer = text[sentence.span.range()].ends_with('?');
             let trails = sentences::only_trails(text, closing, sentence.span)
                 && (is_offer || wanted.find(text, sentence.span).is_empty());
-            (count, closing) = (count + 1, if trails { closing } else { sentence.span });
+            count = count + 1;
+            closing = if trails { closing } else { sentence.span };
         }
         let samples = [head(text.trim_start(), SAMPLE), tail(&text[..span.end as usize], SAMPLE)];
         let is_known =
@@ -99,7 +101,8 @@ impl<'a> Passage<'a> {
 
     /// The candidate after the one at `index`, if the two are offered together: `3 or 4`.
     fn alternative(&self, mentions: &[Mention], index: usize) -> Option<Span> {
-        let (first, second) = (&mentions[index], mentions.get(index + 1)?);
+        let first = &mentions[index];
+        let second = mentions.get(index + 1)?;
         let gap = &self.text[first.whole.end as usize..second.whole.start as usize];
         (first.value != second.value && claim::joins(gap, first.sort)).then_some(second.span)
     }
@@ -137,22 +140,24 @@ impl<'a> Passage<'a> {
         let is_opening = sentence.span.start <= self.span.start;
         match claim::frame(seen.before) {
             // `The answer is 3`, `Answer: 3`
-            Some(Frame { subject: Subject::Answer, is_label }) => {
+            Some(Framing { subject: Subject::Answer, is_label }) => {
                 let needs_end = is_label || !matches!(seen.mention.sort, ValueSort::Number | ValueSort::Letter);
                 (!needs_end || self.is_value(seen) || is_chosen(seen)).then_some(Force::Named)
             }
             // `Score: 8`
-            Some(Frame { subject: Subject::Label, is_label: true }) => {
+            Some(Framing { subject: Subject::Label, is_label: true }) => {
                 self.is_value(seen).then_some(self.force_of_line(sentence).max(Force::Labelled))
             }
             // `Any label: 24`
-            Some(Frame { is_label: true, .. }) => {
+            Some(Framing { is_label: true, .. }) => {
                 let is_all_of_line = sentence.is_line && self.is_value(seen) && !seen.mention.is_result();
                 is_all_of_line.then_some(self.force_of_line(sentence))
             }
             // `I'd give it an 8.`
             _ if seen.is_number() && claim::awards(seen.before, seen.after) => Some(Force::Labelled),
-            Some(Frame { subject, .. }) if subject >= Subject::Any && (seen.is_number() || self.stands_free(seen)) => {
+            Some(Framing { subject, .. })
+                if subject >= Subject::Any && (seen.is_number() || self.stands_free(seen)) =>
+            {
                 self.force_after_verb(seen, subject, is_opening)
             }
             _ => self.force_without_frame(seen, sentence, is_opening),

@@ -54,7 +54,8 @@ fn is_abbreviation(before: &str) -> bool {
 /// Where the sentence that `text` starts with ends.
 fn end_of_first(text: &str) -> usize {
     // Once a line has led on, blank lines and the brackets of a formula do too.
-    let (mut line_start, mut is_led) = (0, false);
+    let mut line_start = 0;
+    let mut is_led = false;
     for (at, c) in text.char_indices() {
         let end = at + c.len_utf8();
         let closed = || text.len() - text[end..].trim_start_matches(['*', '_', '"', '”', ')', '$', '`']).len();
@@ -98,7 +99,8 @@ pub(super) fn only_trails(text: &str, before: Span, sentence: Span) -> bool {
 
 /// The sentences in `span` of `text` that have a word or a symbol in them.
 pub(super) fn of(text: &str, span: Span) -> impl Iterator<Item = Sentence> + Clone {
-    let (mut at, end) = (span.start as usize, span.end as usize);
+    let mut at = span.start as usize;
+    let end = span.end as usize;
     let all = std::iter::from_fn(move || {
         let start = end - text[at..end].trim_start().len();
         let starts_line = at == span.start as usize || text[at..start].contains('\n');

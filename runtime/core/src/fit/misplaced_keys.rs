@@ -1,6 +1,6 @@
 //! An unknown key may be dropped, unless it was meant for a field that is absent.
 
-use super::{Fitter, Mode, Source};
+use super::{Fitter, Mode, Source, objects};
 use crate::language::measures::singular;
 use crate::language::{self, Sense};
 use crate::report::{ErrorKind, Fault, RepairKind};
@@ -32,7 +32,8 @@ fn words(name: &str) -> Vec<String> {
 
 /// Whether two names differ in one letter, in the order of two, or in two letters of a long name.
 fn is_typo(a: &[char], b: &[char]) -> bool {
-    let (shorter, longer) = (a.len().min(b.len()), a.len().max(b.len()));
+    let shorter = a.len().min(b.len());
+    let longer = a.len().max(b.len());
     let head = a.iter().zip(b).take_while(|(a, b)| a == b).count();
     let tail = a[head..].iter().rev().zip(b[head..].iter().rev()).take_while(|(a, b)| a == b).count();
     let (a, b) = (&a[head..a.len() - tail], &b[head..b.len() - tail]);
@@ -47,7 +48,8 @@ fn is_typo(a: &[char], b: &[char]) -> bool {
 
 /// Whether `key` is a typo of `name`, its plural, a longer or shorter form of it, or a path into it.
 fn resembles(key: &str, name: &str) -> bool {
-    let (key, name) = (words(key), words(name));
+    let key = words(key);
+    let name = words(name);
     let (a, b) = (key.concat(), name.concat());
     let (shorter, longer) = if a.len() < b.len() { (&a, &b) } else { (&b, &a) };
     let has_all = |some: &[String], all: &[String]| some.iter().all(|word| all.contains(word));
@@ -88,88 +90,83 @@ fn says_something(s: &Source<'_>, at: usize) -> bool {
     if node.is_container() { node.size() > 1 } else { node.sort() != Sort::Null && node.start < node.end }
 }
 
-impl<'a> Fitter<'a> {
-    /// Holds the keys that were dropped from the object at `at`, or from one inside it, against its absent fields.
-    #[cold]
-    pub(super) fn check_dropped(&mut self, s: &Source<'_>, at: usize, object: &'a Object) -> bool {
-        if self.mode != Mode::Whole || object.is_map() {
-            return true;
-        }
-        let mut written = vec![None; object.fields.len()];
-        let mut unknown = Vec::new();
-        for (key, value) in s.members(at) {
-            match object.spellings.find(&key).position() {
-                Some(index) => written[index] = Some(value),
-                None if says_something(s, value)
-                    && key.len() < LONGEST_KEY
-                    && self.companion_field(s, at, &key).is_none() =>
-                {
-                    unknown.push(value)
-                }
-                None => {}
+/// Holds the keys that were dropped from the object at `at`, or from one inside it, against its absent fields.
+#[cold]
+pub(super) fn check_dropped<'a>(fitter: &mut Fitter<'a>, s: &Source<'_>, at: usize, object: &'a Object) -> bool {
+    if fitter.mode != Mode::Whole || object.is_map() {
+        return true;
+    }
+    let mut written = vec![None; object.fields.len()];
+    let mut unknown = Vec::new();
+    for (key, value) in s.members(at) {
+        match object.spellings.find(&key).position() {
+            Some(index) => written[index] = Some(value),
+            None if says_something(s, value)
+                && key.len() < LONGEST_KEY
+                && objects::companion_field(fitter, s, at, &key).is_none() =>
+            {
+                unknown.push(value)
             }
+            None => {}
         }
-        let fields = || object.fields.iter().zip(written.iter().copied());
-        let stray = fields().find_map(|(field, value)| {
-            let key = match value {
-                None if field.denied => None,
-                None => unknown
-                    .iter()
-                    .find_map(|value| self.meant_for_absent(s, *value, field))
-                    .or_else(|| fields().find_map(|(holder, value)| self.dropped_within(s, value?, holder, field))),
-                Some(inner) => {
-                    unknown.iter().find(|value| self.belongs_within(s, **value, inner, field)).map(|value| value - 1)
-                }
-            };
-            Some((key?, quoted(&field.name)))
-        });
-        let is_emptied = !unknown.is_empty() && !object.fields.is_empty() && written.iter().all(Option::is_none);
-        let all_fields = || listing(object.fields.iter().map(|field| quoted(&field.name)));
-        let Some((key, fields)) = stray.or_else(|| is_emptied.then(|| (unknown[0] - 1, all_fields()))) else {
-            return true;
+    }
+    let fields = || object.fields.iter().zip(written.iter().copied());
+    let stray = fields().find_map(|(field, value)| {
+        let key = match value {
+            None if field.denied => None,
+            None => unknown
+                .iter()
+                .find_map(|value| meant_for_absent(fitter, s, *value, field))
+                .or_else(|| fields().find_map(|(holder, value)| dropped_within(fitter, s, value?, holder, field))),
+            Some(inner) => {
+                unknown.iter().find(|value| belongs_within(fitter, s, **value, inner, field)).map(|value| value - 1)
+            }
         };
-        if self.allows(RepairKind::StrayKey) {
-            return self.repair(RepairKind::StrayKey, s, key);
-        }
-        let is_failure = is_emptied && language::is(&fold(&s.text(key)), Sense::Failure);
-        let kind = if is_failure { ErrorKind::NoAnswer } else { ErrorKind::Invalid };
-        let found = || format!("the unknown key {}", s.found(key));
-        self.fault_at(kind, || {
-            Fault::new(kind, s.quoted_span(key), format!("the key {fields}, in its own place"), found())
-        })
+        Some((key?, quoted(&field.name)))
+    });
+    let is_emptied = !unknown.is_empty() && !object.fields.is_empty() && written.iter().all(Option::is_none);
+    let all_fields = || listing(object.fields.iter().map(|field| quoted(&field.name)));
+    let Some((key, fields)) = stray.or_else(|| is_emptied.then(|| (unknown[0] - 1, all_fields()))) else {
+        return true;
+    };
+    if fitter.allows(RepairKind::StrayKey) {
+        return fitter.repair(RepairKind::StrayKey, s, key);
     }
+    let is_failure = is_emptied && language::is(&fold(&s.text(key)), Sense::Failure);
+    let kind = if is_failure { ErrorKind::NoAnswer } else { ErrorKind::Invalid };
+    let found = || format!("the unknown key {}", s.found(key));
+    fitter
+        .fault_at(kind, || Fault::new(kind, s.quoted_span(key), format!("the key {fields}, in its own place"), found()))
+}
 
-    /// The key, of the unknown member whose value is at `value` or inside it, that was meant for the absent `field`.
-    pub(super) fn meant_for_absent(&self, s: &Source<'_>, value: usize, field: &Field) -> Option<usize> {
-        let (key, mut work) = (s.text(value - 1), 0);
-        if !self.setting.budget.spend(key.len() + field.name.len() + s.node(value).size()) {
-            return None;
-        }
-        let is_meant = resembles(&key, &field.name) || has_field(self.shapes, field.shape, &key, DEEPEST, &mut work);
-        self.setting.budget.spend(work);
-        if is_meant { Some(value - 1) } else { key_within(s, value, &fold(&field.name), DEEPEST) }
+/// The key, of the unknown member whose value is at `value` or inside it, that was meant for the absent `field`.
+pub(super) fn meant_for_absent(fitter: &Fitter<'_>, s: &Source<'_>, value: usize, field: &Field) -> Option<usize> {
+    let key = s.text(value - 1);
+    let mut work = 0;
+    if !fitter.setting.budget.spend(key.len() + field.name.len() + s.node(value).size()) {
+        return None;
     }
+    let is_meant = resembles(&key, &field.name) || has_field(fitter.shapes, field.shape, &key, DEEPEST, &mut work);
+    fitter.setting.budget.spend(work);
+    if is_meant { Some(value - 1) } else { key_within(s, value, &fold(&field.name), DEEPEST) }
+}
 
-    /// The key that the object at `value`, which is the field `holder`, has dropped, and that names the absent `field`.
-    fn dropped_within(&self, s: &Source<'_>, value: usize, holder: &Field, field: &Field) -> Option<usize> {
-        let Kind::Object(object) = self.shapes.core(holder.shape) else { return None };
-        let is_dropped =
-            !object.is_map() && !object.knows(&field.name) && self.setting.budget.spend(s.node(value).size());
-        is_dropped.then(|| key_within(s, value, &fold(&field.name), 1))?
-    }
+/// The key that the object at `value`, which is the field `holder`, has dropped, and that names the absent `field`.
+fn dropped_within(fitter: &Fitter<'_>, s: &Source<'_>, value: usize, holder: &Field, field: &Field) -> Option<usize> {
+    let Kind::Object(object) = fitter.shapes.core(holder.shape) else { return None };
+    let is_dropped =
+        !object.is_map() && !object.knows(&field.name) && fitter.setting.budget.spend(s.node(value).size());
+    is_dropped.then(|| key_within(s, value, &fold(&field.name), 1))?
+}
 
-    /// Whether the unknown member whose value is at `value` is one that the object at `inner`, which is `field`, lacks.
-    fn belongs_within(&self, s: &Source<'_>, value: usize, inner: usize, field: &Field) -> bool {
-        let Kind::Object(object) = self.shapes.core(field.shape) else { return false };
-        let index = self
-            .setting
-            .budget
-            .spend(s.node(inner).size())
-            .then(|| object.spellings.find(&s.text(value - 1)).position());
-        index.flatten().is_some_and(|index| {
-            !s.members(inner).any(|(key, _)| object.spellings.find(&key).position() == Some(index))
-        })
-    }
+/// Whether the unknown member whose value is at `value` is one that the object at `inner`, which is `field`, lacks.
+fn belongs_within(fitter: &Fitter<'_>, s: &Source<'_>, value: usize, inner: usize, field: &Field) -> bool {
+    let Kind::Object(object) = fitter.shapes.core(field.shape) else { return false };
+    let index =
+        fitter.setting.budget.spend(s.node(inner).size()).then(|| object.spellings.find(&s.text(value - 1)).position());
+    index
+        .flatten()
+        .is_some_and(|index| !s.members(inner).any(|(key, _)| object.spellings.find(&key).position() == Some(index)))
 }
 
 #[cfg(test)]

@@ -2,16 +2,16 @@
 
 use super::form::each;
 
-pub(super) struct Pen<'b> {
+pub(super) struct ConstWriter<'b> {
     buffer: &'b mut [u8],
     pub length: usize,
     /// Whether the last thing written was a sentence with its full stop.
     pub after_sentence: bool,
 }
 
-impl<'b> Pen<'b> {
-    pub const fn new(buffer: &'b mut [u8]) -> Pen<'b> {
-        Pen { buffer, length: 0, after_sentence: false }
+impl<'b> ConstWriter<'b> {
+    pub const fn new(buffer: &'b mut [u8]) -> ConstWriter<'b> {
+        ConstWriter { buffer, length: 0, after_sentence: false }
     }
 
     const fn byte(&mut self, byte: u8) {

@@ -3,7 +3,7 @@
 //! A quote counts by what follows it, and by whether it closes a quotation inside the string. One that might have been
 //! the end is kept as a fallback, and taken once the scan has plainly run into the next member.
 
-use super::cursor::{Cursor, Quote};
+use super::cursor::{Cursor, QuoteMarks};
 use super::reader::Holds;
 use super::scan::invites_quote;
 use crate::report::Span;
@@ -24,7 +24,7 @@ pub(super) enum Follow {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Ending {
+pub(super) struct StringEnd {
     pub content: Span,
     /// Where reading goes on.
     pub next: usize,
@@ -36,9 +36,16 @@ pub(super) struct Ending {
     pub suspect: bool,
 }
 
-impl Ending {
-    pub fn at(start: usize, end: usize, next: usize) -> Ending {
-        Ending { content: Span::new(start, end), next, inner: false, unbalanced: false, guess: false, suspect: false }
+impl StringEnd {
+    pub fn at(start: usize, end: usize, next: usize) -> StringEnd {
+        StringEnd {
+            content: Span::new(start, end),
+            next,
+            inner: false,
+            unbalanced: false,
+            guess: false,
+            suspect: false,
+        }
     }
 }
 
@@ -91,18 +98,18 @@ fn ends_in_length(text: &str) -> bool {
 pub(super) const OTHER_QUOTES: [char; 6] = ['"', '\'', '”', '’', '“', '`'];
 
 /// The ending of a string whose closer is missing, or is another sort of quote, before `end`.
-pub(super) fn without_closer(c: &Cursor<'_>, start: usize, end: usize) -> Ending {
+pub(super) fn without_closer(c: &Cursor<'_>, start: usize, end: usize) -> StringEnd {
     let content = c.text[start..end].trim_end();
     let content = content.strip_suffix(',').unwrap_or(content);
     let next = start + content.len();
     let is_paired = |rest: &str| rest.contains(if content.ends_with('”') { "“" } else { &content[rest.len()..] });
     let content =
         content.strip_suffix(OTHER_QUOTES).filter(|rest| !is_paired(rest) || rest.contains("'s ")).unwrap_or(content);
-    Ending { unbalanced: true, suspect: true, ..Ending::at(start, start + content.len(), next) }
+    StringEnd { unbalanced: true, suspect: true, ..StringEnd::at(start, start + content.len(), next) }
 }
 
-pub(super) enum Verdict {
-    Ends(Ending),
+pub(super) enum QuoteRole {
+    Ends(StringEnd),
     /// The text ends inside a quotation.
     Cut,
     GoesOn,
@@ -121,11 +128,11 @@ struct Sighting {
     /// A space or an opening bracket stands before it, as before an opening quote.
     is_invited: bool,
     /// The ending that it would be.
-    here: Ending,
+    here: StringEnd,
 }
 
 /// The quotes of one string so far.
-pub(super) struct Scan<'a> {
+pub(super) struct QuoteScan<'a> {
     c: &'a Cursor<'a>,
     /// How well the text from a place follows the string, given whether that would end at its first quote.
     follow: &'a dyn Fn(usize, bool) -> Follow,
@@ -134,9 +141,9 @@ pub(super) struct Scan<'a> {
     is_single: bool,
     brackets: Brackets,
     count: usize,
-    fallback: Option<(Ending, Follow)>,
+    fallback: Option<(StringEnd, Follow)>,
     /// In a list: the ending before the first quote, which may open the next item.
-    before_item: Option<Ending>,
+    before_item: Option<StringEnd>,
     /// A quotation inside the string is open.
     is_open: bool,
     /// `"a" + name + "b"`
@@ -145,15 +152,15 @@ pub(super) struct Scan<'a> {
     was_within_word: bool,
 }
 
-impl<'a> Scan<'a> {
+impl<'a> QuoteScan<'a> {
     pub fn new(
         c: &'a Cursor<'a>,
-        quote: Quote,
+        quote: QuoteMarks,
         start: usize,
         holds: Holds,
         follow: &'a dyn Fn(usize, bool) -> Follow,
-    ) -> Scan<'a> {
-        Scan {
+    ) -> QuoteScan<'a> {
+        QuoteScan {
             c,
             follow,
             start,
@@ -169,7 +176,7 @@ impl<'a> Scan<'a> {
         }
     }
 
-    pub fn fallback(&self) -> Option<Ending> {
+    pub fn fallback(&self) -> Option<StringEnd> {
         self.fallback.map(|(ending, _)| ending)
     }
 
@@ -178,13 +185,14 @@ impl<'a> Scan<'a> {
     }
 
     /// Weighs the quote from `at` to `after`.
-    pub fn weigh(&mut self, at: usize, after: usize) -> Verdict {
-        let (before, next) = (&self.c.text[self.start..at], self.c.char(after));
+    pub fn weigh(&mut self, at: usize, after: usize) -> QuoteRole {
+        let before = &self.c.text[self.start..at];
+        let next = self.c.char(after);
         let previous = before.chars().next_back();
         let is_apostrophe = self.is_single && previous.is_some_and(char::is_alphanumeric) && next.is_alphabetic();
         if is_apostrophe {
             self.count += 2;
-            return Verdict::GoesOn;
+            return QuoteRole::GoesOn;
         }
         let quote = Sighting {
             at,
@@ -195,21 +203,23 @@ impl<'a> Scan<'a> {
             is_inch: !self.is_open && ends_in_length(before),
             is_invited: previous
                 .is_none_or(|sign| sign.is_whitespace() || (sign.is_ascii() && invites_quote(sign as u8))),
-            here: Ending { inner: self.count > 0, ..Ending::at(self.start, at, after) },
+            here: StringEnd { inner: self.count > 0, ..StringEnd::at(self.start, at, after) },
         };
-        if let Some(ending) = self.as_first(quote).filter(|_| self.count == 0) {
-            return Verdict::Ends(ending);
+        if let Some(ending) = self.as_first(quote)
+            && self.count == 0
+        {
+            return QuoteRole::Ends(ending);
         }
         self.brackets.scan(self.c.bytes, at);
         if self.is_in_code(quote) {
             self.count += 2;
-            return Verdict::GoesOn;
+            return QuoteRole::GoesOn;
         }
-        self.has_run_on(quote).map_or_else(|| self.as_later(quote), Verdict::Ends)
+        self.has_run_on(quote).map_or_else(|| self.as_later(quote), QuoteRole::Ends)
     }
 
     /// The ending that the string's first quote plainly is.
-    fn as_first(&self, quote: Sighting) -> Option<Ending> {
+    fn as_first(&self, quote: Sighting) -> Option<StringEnd> {
         let Sighting { at, after, here, .. } = quote;
         let is_followed =
             |after: usize| self.count == 0 && !quote.is_invited && (self.follow)(after, false) == Follow::Strong;
@@ -220,12 +230,12 @@ impl<'a> Scan<'a> {
             Follow::End if may_end_text => Some(here),
             // `"nut"", `
             _ if is_doubled && is_followed(2 * after - at) => {
-                Some(Ending { unbalanced: true, next: 2 * after - at, ..here })
+                Some(StringEnd { unbalanced: true, next: 2 * after - at, ..here })
             }
             // `"nut"', `
-            _ if !self.is_single && quote.next == '\'' && is_followed(after + 1) => Some(Ending {
+            _ if !self.is_single && quote.next == '\'' && is_followed(after + 1) => Some(StringEnd {
                 unbalanced: true,
-                ..Ending::at(self.start, if quote.is_inch { after } else { at }, after + 1)
+                ..StringEnd::at(self.start, if quote.is_inch { after } else { at }, after + 1)
             }),
             _ => None,
         }
@@ -238,8 +248,10 @@ impl<'a> Scan<'a> {
     }
 
     /// The ending that has been passed, if the quote plainly belongs to the next member or item.
-    fn has_run_on(&self, quote: Sighting) -> Option<Ending> {
-        let (c, in_list, is_separated) = (self.c, self.holds == Holds::Items, self.is_separated(quote));
+    fn has_run_on(&self, quote: Sighting) -> Option<StringEnd> {
+        let c = self.c;
+        let in_list = self.holds == Holds::Items;
+        let is_separated = self.is_separated(quote);
         let closers = self.brackets.closers();
         let is_outside = self.brackets.is_balanced() || closers.is_some();
         let opens_key = is_outside && (quote.is_invited || is_separated) && c.starts_member(quote.at);
@@ -271,7 +283,7 @@ impl<'a> Scan<'a> {
         self.brackets.is_in_code && !self.is_single && self.holds == Holds::Members && closes_soon()
     }
 
-    fn as_later(&mut self, quote: Sighting) -> Verdict {
+    fn as_later(&mut self, quote: Sighting) -> QuoteRole {
         let Sighting { at, after, here, follow, .. } = quote;
         let text = self.c.text;
         if self.count == 0 && self.holds == Holds::Items && self.is_separated(quote) && self.brackets.is_balanced() {
@@ -282,32 +294,32 @@ impl<'a> Scan<'a> {
         let are_paired = !self.is_open || (self.count.is_multiple_of(2) && self.fallback.is_none());
         match (follow, self.before_item) {
             // `"he said "stop"`
-            (Follow::End, _) if self.is_open || quote.is_invited => Verdict::Cut,
-            (Follow::Strong | Follow::End, _) if are_paired => Verdict::Ends(self.here_or_earlier(here)),
+            (Follow::End, _) if self.is_open || quote.is_invited => QuoteRole::Cut,
+            (Follow::Strong | Follow::End, _) if are_paired => QuoteRole::Ends(self.here_or_earlier(here)),
             // `""nut", `
             _ if is_second && text[self.start..].starts_with(&text[at..after]) => {
-                Verdict::Ends(Ending { unbalanced: true, ..Ending::at(self.start + after - at, at, after) })
+                QuoteRole::Ends(StringEnd { unbalanced: true, ..StringEnd::at(self.start + after - at, at, after) })
             }
             // `["a, "b"]`
-            (_, Some(ending)) if is_second => Verdict::Ends(ending),
+            (_, Some(ending)) if is_second => QuoteRole::Ends(ending),
             // `"O"Neill", `
-            _ if is_second && self.was_within_word && !quote.is_invited => Verdict::Ends(here),
+            _ if is_second && self.was_within_word && !quote.is_invited => QuoteRole::Ends(here),
             _ => {
                 self.pass(quote);
-                Verdict::GoesOn
+                QuoteRole::GoesOn
             }
         }
     }
 
     /// In `["a", b", "c"]` an opening quote is missing, unless the first is an inch mark or closes `„`.
-    fn here_or_earlier(&self, here: Ending) -> Ending {
-        let content = |ending: &Ending| &self.c.text[ending.content.range()];
-        let may_end_item = |(first, follow): &(Ending, Follow)| {
+    fn here_or_earlier(&self, here: StringEnd) -> StringEnd {
+        let content = |ending: &StringEnd| &self.c.text[ending.content.range()];
+        let may_end_item = |(first, follow): &(StringEnd, Follow)| {
             self.holds == Holds::Items && *follow == Follow::Weak && !content(first).contains(['„', '“'])
         };
         match self.fallback.filter(may_end_item) {
             Some((first, _)) if !ends_in_length(content(&first)) => first,
-            earlier => Ending { guess: self.is_spliced || (earlier.is_some() && self.count == 1), ..here },
+            earlier => StringEnd { guess: self.is_spliced || (earlier.is_some() && self.count == 1), ..here },
         }
     }
 
@@ -318,9 +330,11 @@ impl<'a> Scan<'a> {
         let opens = is_invited || (!quote.is_inch && starts_word);
         let plainly_opens = is_invited && previous.is_some() && next.is_alphanumeric();
         let ending = match follow {
-            Follow::Strong => Some(Ending { guess: true, ..here }),
-            Follow::Weak if !plainly_opens && !self.is_open => Some(Ending { suspect: true, ..here }),
-            Follow::No if !self.is_open && !opens => Some(Ending { guess: quote.is_inch || self.is_spliced, ..here }),
+            Follow::Strong => Some(StringEnd { guess: true, ..here }),
+            Follow::Weak if !plainly_opens && !self.is_open => Some(StringEnd { suspect: true, ..here }),
+            Follow::No if !self.is_open && !opens => {
+                Some(StringEnd { guess: quote.is_inch || self.is_spliced, ..here })
+            }
             _ => None,
         };
         self.fallback = self.fallback.or(ending.map(|ending| (ending, follow)));
