@@ -36,6 +36,8 @@ pub enum Command {
     /// List, approve, delete, export and import the answers in an experience store
     #[command(subcommand)]
     Experience(crate::experience::Command),
+    /// Print the script that completes this command in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(clap::Args)]
@@ -75,12 +77,15 @@ pub struct Ask {
     /// Show each request's strategy, reply and repairs
     #[arg(long)]
     pub explain: bool,
-    /// Go on to this model if the vote is undecided, no reply fits, or the model is down. May repeat
+    /// Go on to this model if the vote is undecided, a value is unsure, no reply fits, or the model is down. May repeat
     #[arg(long, value_name = "PROVIDER:NAME")]
     pub or_else: Vec<String>,
     /// Where the API of --or-else is. With the same provider as --model, it is by default the same server
     #[arg(long, value_name = "URL", requires = "or_else")]
     pub or_else_url: Option<String>,
+    /// Believe the last model of --or-else whatever its confidence, so that it needs no log-probabilities
+    #[arg(long, requires_all = ["or_else", "min_confidence"])]
+    pub trust_last: bool,
     #[command(flatten)]
     pub calling: Calling,
     /// The request; standard input if absent or `-`
@@ -113,6 +118,12 @@ pub struct Eval {
     /// The same for the recall of all fields
     #[arg(long, value_name = "SHARE", value_parser = share)]
     pub min_recall: Option<f64>,
+    /// Find the lowest --min-confidence at which precision is at least this, with a confidence of 95%
+    #[arg(long, value_name = "SHARE", value_parser = target, conflicts_with = "min_confidence")]
+    pub target_precision: Option<f64>,
+    /// Draw precision against recall, as the threshold on confidence moves, in this SVG file
+    #[arg(long, value_name = "FILE")]
+    pub chart: Option<PathBuf>,
     /// Write each model's exchanges to a file in this folder
     #[arg(long, value_name = "FOLDER")]
     pub record: Option<PathBuf>,
@@ -164,6 +175,21 @@ pub struct Calling {
     /// Leave this field out of the vote, such as reasoning. May repeat
     #[arg(long, value_name = "PATH", requires = "votes")]
     pub vote_without: Vec<String>,
+    /// Show the model the most similar of these labelled cases: JSON Lines of "text" and "expect"
+    #[arg(long, value_name = "FILE")]
+    pub examples: Option<PathBuf>,
+    /// How many examples to show [default: 6]
+    #[arg(long, value_name = "N", requires = "examples")]
+    pub max_examples: Option<usize>,
+    /// Tell how sure the model was of each value, from the log-probabilities of its tokens
+    #[arg(long)]
+    pub confidence: bool,
+    /// The confidence, from 0 to 1, that every value must have
+    #[arg(long, value_name = "P", value_parser = share)]
+    pub min_confidence: Option<f64>,
+    /// Make an optional value null if it is below --min-confidence, and do not fail
+    #[arg(long, requires = "min_confidence")]
+    pub drop_unsure: bool,
     #[command(flatten)]
     pub server: Server,
 }
@@ -205,6 +231,10 @@ fn not_negative(text: &str) -> Result<f64, &'static str> {
 
 fn share(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("expected a share from 0 to 1")
+}
+
+fn target(text: &str) -> Result<f64, &'static str> {
+    share(text).ok().filter(|share| *share > 0.0 && *share < 1.0).ok_or("expected a share above 0 and below 1")
 }
 
 fn seconds(text: &str) -> Result<std::time::Duration, &'static str> {

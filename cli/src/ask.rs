@@ -7,7 +7,7 @@ use llm_output::ask::{Ask, AskEvent, Attempt};
 use llm_output::serde::de::IgnoredAny;
 use llm_output::{Change, Segment};
 
-use crate::asker::{Asker, Outcome, store_warning, verdict};
+use crate::asker::{Asker, NO_CONFIDENCE, Outcome, confidences, left_out_warnings, store_warning, verdict};
 use crate::failure::{Failure, inert, say};
 use crate::{args, input, lines};
 
@@ -32,6 +32,12 @@ pub fn run(args: &args::Ask) -> Result<(), Failure> {
         Failure { blame, message: inert(&format!("error[{kind}]: {error}{}{account}", candidates.collect::<String>())) }
     })?;
     account(answer.attempts()).into_iter().chain(store_warning(&answer)).for_each(|line| say(&inert(&line)));
+    let is_left_out = |setting| answer.attempts().iter().any(|attempt| attempt.left_out().contains(&setting));
+    left_out_warnings(is_left_out).iter().for_each(|warning| say(warning));
+    answer.dropped().iter().for_each(|path| say(&inert(&format!("dropped {path}, since the model is unsure of it"))));
+    if asker.tells_confidence {
+        say(&confidences(&answer).map_or(NO_CONFIDENCE.to_owned(), |all| inert(&format!("confidence: {all}"))));
+    }
     input::print(&format!("{}\n", inert(answer.json())))
 }
 
@@ -39,6 +45,7 @@ fn account(attempts: &[Attempt]) -> String {
     let one = |(attempt, number): (&Attempt, usize)| {
         let (strategy, tokens, time) = (attempt.strategy(), attempt.tokens().total(), attempt.duration());
         let mut lines = vec![format!("request {number}: {strategy}, {tokens} tokens, {time:.1?}")];
+        lines.extend(attempt.left_out().iter().map(|setting| format!("  left out {setting}")));
         lines.extend(attempt.mended_paths().iter().map(|path| format!("  asked only for {path}")));
         lines.extend(attempt.reply().lines().map(|line| format!("  | {}", line.replace(char::is_control, " "))));
         lines.extend(attempt.repairs().iter().map(|repair| format!("  repaired {repair}")));

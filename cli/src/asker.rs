@@ -1,13 +1,14 @@
 //! The client that the flags describe.
 
-use llm_output::ask::{Answer, Ask, AskError, AskErrorKind, Client, Model, Provider, Strategy};
+use llm_output::ask::eval::Case;
+use llm_output::ask::{Answer, Ask, AskError, AskErrorKind, Client, Model, Provider, Setting, Strategy};
 use llm_output::experience::SqliteStore;
 use llm_output::serde::de::IgnoredAny;
 use llm_output::{Message, Schema};
 
 use crate::args::{self, Calling, Server, Way};
 use crate::failure::{Blame, Failure, say};
-use crate::input;
+use crate::{cases, input};
 
 /// The value is printed from its JSON text, which keeps the order of keys and every digit.
 pub type Outcome = Result<Answer<IgnoredAny>, AskError>;
@@ -22,6 +23,11 @@ pub struct Asker {
     min_agreement: f64,
     vote_without: Vec<String>,
     fallbacks: Vec<Client>,
+    pub examples: Vec<Case>,
+    pub tells_confidence: bool,
+    min_confidence: Option<f64>,
+    drops_unsure: bool,
+    trusts_last: bool,
 }
 
 pub fn provider(model: &str, url: Option<&str>, args: &Server) -> Result<Provider, Failure> {
@@ -74,9 +80,13 @@ fn fallback(model: &str, args: &args::Ask) -> Result<Client, Failure> {
 }
 
 impl Asker {
-    pub fn of(model: impl Model, schema: Schema, args: &Calling) -> Asker {
+    pub fn of(model: impl Model, schema: Schema, examples: &[Case], args: &Calling) -> Asker {
+        let mut client = args.max_examples.into_iter().fold(client(model, args), Client::max_experiences);
+        if !examples.is_empty() {
+            client = client.examples(examples.to_vec());
+        }
         Asker {
-            client: client(model, args),
+            client,
             schema,
             system: args.system.as_ref().map(Message::system),
             drops_unquoted: args.drop_unquoted,
@@ -85,13 +95,20 @@ impl Asker {
             min_agreement: args.min_agreement.unwrap_or(0.0),
             vote_without: args.vote_without.clone(),
             fallbacks: Vec::new(),
+            examples: examples.to_vec(),
+            tells_confidence: args.confidence,
+            min_confidence: args.min_confidence,
+            drops_unsure: args.drop_unsure,
+            trusts_last: false,
         }
     }
 
     pub fn new(args: &args::Ask) -> Result<Asker, Failure> {
         let schema = input::schema(&args.schema)?;
         let provider = provider(&args.model, args.base_url.as_deref(), &args.calling.server)?;
-        let mut asker = Asker::of(provider, schema, &args.calling);
+        let examples = cases::examples(&args.calling, &schema)?;
+        let mut asker = Asker::of(provider, schema, &examples, &args.calling);
+        asker.trusts_last = args.trust_last;
         asker.fallbacks = args.or_else.iter().map(|model| fallback(model, args)).collect::<Result<_, _>>()?;
         args.calling.max_requests.into_iter().for_each(|most| asker.share_requests(most.get()));
         asker.client = args.scope.iter().fold(asker.client, Client::scope);
@@ -120,6 +137,8 @@ impl Asker {
         let ask = self.client.ask_with(&self.schema, messages);
         let ask = ask.drop_unquoted(self.drops_unquoted).check_quotes(self.checks_quotes);
         let ask = self.vote_without.iter().fold(ask, |ask, path| ask.vote_without(path));
+        let ask = self.min_confidence.into_iter().fold(ask, Ask::min_confidence);
+        let ask = ask.confidence(self.tells_confidence).drop_unsure(self.drops_unsure).trust_last(self.trusts_last);
         self.fallbacks.iter().fold(ask, Ask::or_else).votes(self.votes).min_agreement(self.min_agreement)
     }
 }
@@ -132,4 +151,22 @@ pub fn verdict(error: &AskError) -> (Blame, &'static str) {
 
 pub fn store_warning(answer: &Answer<IgnoredAny>) -> Option<String> {
     answer.store_error().map(|error| format!("warning: the experience store failed: {error}"))
+}
+
+/// A warning for each flag that the model refused. The other settings are no flags of the user's.
+pub fn left_out_warnings(is_left_out: impl Fn(Setting) -> bool) -> Vec<String> {
+    let flags = [
+        (Setting::Temperature, "temperature"),
+        (Setting::Seed, "seed"),
+        (Setting::ReasoningEffort, "reasoning-effort"),
+    ];
+    let refused = flags.into_iter().filter(|(setting, _)| is_left_out(*setting));
+    refused.map(|(_, flag)| format!("warning: the model refuses --{flag}, so it was left out")).collect()
+}
+
+pub const NO_CONFIDENCE: &str = "warning: the model gave no log-probabilities, so there is no confidence";
+
+/// The confidence of each value by path, as JSON. `None` if the model gave none.
+pub fn confidences(answer: &Answer<IgnoredAny>) -> Option<serde_json::Value> {
+    answer.confidences().next().map(|_| answer.confidences().collect())
 }

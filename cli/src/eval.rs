@@ -10,8 +10,7 @@ use llm_output::ask::{Batch, Recorder, Replay};
 use crate::args::Eval;
 use crate::asker::{Asker, provider, verdict};
 use crate::failure::{Blame, Failure, inert, one_line};
-use crate::input;
-use crate::lines::{Lines, not_json};
+use crate::{cases, input, thresholds};
 
 /// The recording of `model` in `folder`.
 fn recording(folder: &Path, model: &str) -> PathBuf {
@@ -26,19 +25,19 @@ fn name(models: &[String], index: usize) -> String {
     }
 }
 
-fn asker(args: &Eval, index: usize, schema: &Schema) -> Result<Asker, Failure> {
+fn asker(args: &Eval, index: usize, schema: &Schema, examples: &[Case]) -> Result<Asker, Failure> {
     let (model, name) = (&args.model[index], name(&args.model, index));
     if let Some(folder) = &args.replay {
         let replay = Replay::open(recording(folder, &name)).map_err(Failure::usage)?;
-        return Ok(Asker::of(replay, schema.clone(), &args.calling));
+        return Ok(Asker::of(replay, schema.clone(), examples, &args.calling));
     }
     let url = args.base_url.get(index).or(args.base_url.first()).filter(|url| *url != "-");
     let provider = provider(model, url.map(String::as_str), &args.calling.server)?;
-    let Some(folder) = &args.record else { return Ok(Asker::of(provider, schema.clone(), &args.calling)) };
+    let Some(folder) = &args.record else { return Ok(Asker::of(provider, schema.clone(), examples, &args.calling)) };
     let recorder = std::fs::create_dir_all(folder).and_then(|()| Recorder::new(provider, recording(folder, &name)));
     let recorder =
         recorder.map_err(|error| Failure::usage(format!("cannot record in {}: {error}", folder.display())))?;
-    Ok(Asker::of(recorder, schema.clone(), &args.calling))
+    Ok(Asker::of(recorder, schema.clone(), examples, &args.calling))
 }
 
 /// A call that the provider failed says nothing of the model, so the first of them is kept for the exit code.
@@ -48,7 +47,8 @@ fn measure(args: &Eval, name: String, asker: &Asker, cases: &[Case]) -> Result<(
     bar.set_message(inert(&name));
     let mut score = Score::new(&name);
     let mut trouble = None;
-    let mut batch = Batch::new(cases.iter().map(|case| asker.ask(case.text())), args.concurrency.get());
+    let ask = |case: &Case| asker.ask(case.text()).hold_out(case.text()).confidence(thresholds::are_wanted(args));
+    let mut batch = Batch::new(cases.iter().map(ask), args.concurrency.get());
     for case in cases {
         let Some(outcome) = pollster::block_on(batch.next()) else { break };
         match &outcome {
@@ -67,22 +67,6 @@ fn measure(args: &Eval, name: String, asker: &Asker, cases: &[Case]) -> Result<(
     }
     bar.finish_and_clear();
     Ok((score, trouble))
-}
-
-/// The file is split as that of `--lines` is. Blank lines stay, since they count in a line's number.
-fn cases(path: Option<&Path>) -> Result<Vec<Case>, Failure> {
-    let unusable = |why: String| Failure::usage(format!("{}: {why}", input::name(path)));
-    let (mut all, mut last) = (String::new(), 1);
-    for line in Lines::open(path)? {
-        let text = line.text.map_err(|why| unusable(format!("line {}: {why}", line.number)))?;
-        if let Err(error) = serde_json::from_str::<serde_json::Value>(&text) {
-            return Err(unusable(format!("line {} is {}", line.number, not_json(&error))));
-        }
-        all += &"\n".repeat(line.number - last);
-        all += &text;
-        last = line.number;
-    }
-    Case::from_lines(&all).map_err(|error| unusable(error.to_string()))
 }
 
 fn misses(score: &Score) -> String {
@@ -114,8 +98,10 @@ pub fn run(args: &Eval) -> Result<(), Failure> {
         ));
     }
     let (schema, path) = (input::schema(&args.schema)?, args.file.as_deref());
-    let cases = cases(path)?;
-    let askers = (0..args.model.len()).map(|index| asker(args, index, &schema)).collect::<Result<Vec<_>, _>>()?;
+    let cases = cases::read(path)?;
+    let examples = cases::examples(&args.calling, &schema)?;
+    let askers =
+        (0..args.model.len()).map(|index| asker(args, index, &schema, &examples)).collect::<Result<Vec<_>, _>>()?;
     let (mut scores, mut trouble) = (Vec::new(), None);
     for (index, asker) in askers.iter().enumerate() {
         // What the other models have been paid for is still shown.
@@ -129,11 +115,17 @@ pub fn run(args: &Eval) -> Result<(), Failure> {
         }
     }
     if args.json {
-        input::print(&format!("{}\n", inert(&serde_json::to_string(&scores).map_err(Failure::usage)?)))?;
+        input::print(&format!(
+            "{}\n",
+            inert(&serde_json::to_string(&thresholds::beside(args, &scores)).map_err(Failure::usage)?)
+        ))?;
     } else if !scores.is_empty() {
-        input::print(&(eval::table(&scores) + &scores.iter().map(misses).collect::<String>()))?;
+        input::print(
+            &(eval::table(&scores) + &thresholds::text(args, &scores) + &scores.iter().map(misses).collect::<String>()),
+        )?;
     }
+    let unrated = thresholds::finish(args, &scores).err();
     let short: Vec<String> = scores.iter().flat_map(|score| shortfalls(args, score)).collect();
     let below = (!short.is_empty()).then(|| Failure::refused(format!("error[threshold]: {}", short.join("; "))));
-    trouble.or(below).map_or(Ok(()), Err)
+    trouble.or(unrated).or(below).map_or(Ok(()), Err)
 }

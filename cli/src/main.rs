@@ -3,6 +3,7 @@
 mod args;
 mod ask;
 mod asker;
+mod cases;
 mod eval;
 mod experience;
 mod explain;
@@ -10,10 +11,11 @@ mod failure;
 mod input;
 mod lines;
 mod read;
+mod thresholds;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use args::{Args, Command};
 
@@ -24,6 +26,11 @@ fn main() -> ExitCode {
         Command::Ask(args) => ask::run(&args),
         Command::Eval(args) => eval::run(&args),
         Command::Experience(command) => experience::run(&command),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Args::command(), "llm-output", &mut script);
+            input::print(&String::from_utf8_lossy(&script))
+        }
         Command::Prompt { schema } => {
             input::schema(&schema).and_then(|schema| input::print(&format!("{}\n", schema.prompt())))
         }

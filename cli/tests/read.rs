@@ -79,3 +79,8 @@ fn prompt_keeps_the_order_of_fields() {
     let out = run(&["prompt", "--schema", &file(SCHEMA)], "");
     assert!(out.stdout.ends_with("{\n  \"name\": string,\n  \"age\": integer // at least 0\n}\n"), "{}", out.stdout);
 }
+
+#[test]
+fn a_shell_gets_its_completions() {
+    assert!(run(&["completions", "bash"], "").stdout.contains("--min-confidence"));
+}

@@ -4,6 +4,9 @@
 //! A call is forced and a grammar holds its arguments. The server lets the model talk first, so only a first turn,
 //! at temperature 0, is expected to reach a call.
 
+#[path = "live_tools/confidence.rs"]
+mod confidence;
+
 use llm_output::ask::{AgentEvent, Answer, AskError, Client, Provider, Strategy, Turn, TurnEvent};
 use llm_output::{LlmOutput, Message};
 use llm_output_tests::seeded::{Delivery, Seeded, task};

@@ -47,11 +47,12 @@ fn progress(path: &Path) -> ProgressBar {
 
 pub fn run(asker: &Asker, path: &Path, args: &args::Ask) -> Result<(), Failure> {
     let mut lines = Lines::open(Some(path))?.requests();
-    let open = |output| Results::open(output, &asker.schema, setup::of(args));
+    let open = |output| Results::open(output, &asker.schema, setup::of(args, &asker.examples));
     let mut file = args.output.as_deref().map(open).transpose()?;
     let left = file.as_mut().map(|file| file.take_up(&mut lines)).transpose()?.unwrap_or_default();
     let printing = if args.unordered { Sink::AsFinished } else { Sink::in_order() };
-    let (mut sink, mut tally, bar) = (file.map_or(printing, Sink::File), Tally::default(), progress(path));
+    let (mut sink, mut tally, bar) =
+        (file.map_or(printing, Sink::File), Tally::new(asker.tells_confidence), progress(path));
     bar.set_position(left.done as u64);
     // Lines that failed before come last: if they failed alike again, they would stop every run at its start.
     let lines = left.unasked.into_iter().chain(lines).chain(left.failed);

@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use clap::ValueEnum;
+use llm_output::ask::eval::Case;
 use serde_json::{Value, json};
 
 use super::source::fingerprint;
@@ -15,7 +16,7 @@ use crate::args;
 /// that does not give it.
 pub type Setup = BTreeMap<String, String>;
 
-pub fn of(args: &args::Ask) -> Setup {
+pub fn of(args: &args::Ask, examples: &[Case]) -> Setup {
     let calling = &args.calling;
     let strategy = calling.strategy.and_then(|way| way.to_possible_value());
     let store = args.experience.as_ref().map(|path| std::fs::canonicalize(path).unwrap_or_else(|_| path.clone()));
@@ -35,6 +36,12 @@ pub fn of(args: &args::Ask) -> Setup {
         ("votes", json!(Some(calling.votes.get()).filter(|votes| *votes > 1))),
         ("min-agreement", json!(calling.min_agreement)),
         ("vote-without", json!(calling.vote_without)),
+        ("examples", examples.iter().map(|case| json!([case.text(), case.expect()])).collect()),
+        ("max-examples", json!(calling.max_examples)),
+        ("confidence", json!(calling.confidence)),
+        ("min-confidence", json!(calling.min_confidence)),
+        ("drop-unsure", json!(calling.drop_unsure)),
+        ("trust-last", json!(args.trust_last)),
     ];
     let is_given = |value: &Value| ![json!(null), json!(false), json!([])].contains(value);
     let given = flags.into_iter().filter(|(_, value)| is_given(value));

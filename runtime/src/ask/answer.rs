@@ -65,7 +65,7 @@ impl<T> Answer<T> {
         Attempt::sum(&self.account.attempts)
     }
 
-    /// How many experiences the prompt held.
+    /// How many experiences and examples the prompt held.
     pub fn experiences_shown(&self) -> usize {
         self.account.shown
     }
@@ -91,11 +91,13 @@ impl<T> std::ops::Deref for Answer<T> {
 
 impl<T: Serialize> Serialize for Answer<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut out = serializer.serialize_struct("Answer", 10)?;
+        let mut out = serializer.serialize_struct("Answer", 12)?;
         out.serialize_field("value", &self.value)?;
         out.serialize_field("quotes", &self.account.quotes)?;
         let agreement = self.account.tally.agreement.iter().map(|(path, share)| (path, share));
         out.serialize_field("agreement", &std::collections::BTreeMap::from_iter(agreement))?;
+        out.serialize_field("confidence", &std::collections::BTreeMap::from_iter(self.confidences()))?;
+        out.serialize_field("dropped", self.dropped())?;
         out.serialize_field("message", &self.message)?;
         out.serialize_field("tokens", &self.tokens())?;
         out.serialize_field("attempts", self.attempts())?;

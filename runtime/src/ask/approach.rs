@@ -1,6 +1,7 @@
 //! How a call asks its model, and what it changes when a request is turned down.
 
 use super::client::Client;
+use super::confidence::no_logprobs;
 use super::failure::{Cause, ModelError, Remedy, Unsupported};
 use super::job::Job;
 use super::plan::Plan;
@@ -92,6 +93,11 @@ impl<'r, 'a> Approach<'r, 'a> {
         let skips_trial = self.has_tried_in_vain && requests_left <= 1;
         match (error.remedy.as_deref(), error.unsupported) {
             (Some(Remedy::LeaveOut(Setting::Thinking)), _) => learnt().void(request.signed_turns()),
+            // An answer without them would be paid for in vain.
+            (Some(Remedy::LeaveOut(Setting::Logprobs)), _) if self.client.settings.needs_logprobs => {
+                learnt().refused_settings.insert(Setting::Logprobs);
+                return Err(no_logprobs(self.client, &error.message));
+            }
             (Some(Remedy::LeaveOut(setting)), _) => drop(learnt().refused_settings.insert(*setting)),
             (Some(Remedy::LargestLimit(tokens)), _) => learnt().largest_limit = Some(*tokens),
             (Some(Remedy::SmallerLimit(tokens)), _) => self.room = *tokens,

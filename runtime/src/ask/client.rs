@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use super::cache::Cache;
 use super::dialect::Dialect;
+use super::eval::Case;
+use super::examples::Examples;
 use super::model::Model;
 use super::recall::AnyStore;
 use super::request::Sampling;
@@ -27,6 +29,8 @@ pub(super) struct Settings {
     pub dialect: Option<Dialect>,
     pub parser: Parser,
     pub sampling: Sampling,
+    /// An answer without log-probabilities is of no use.
+    pub needs_logprobs: bool,
     pub max_requests: usize,
     pub mend_from: usize,
     pub deadline: Option<Duration>,
@@ -35,7 +39,7 @@ pub(super) struct Settings {
     pub context: Option<ContextBuilder>,
     pub wording: Wording,
     pub traces_messages: bool,
-    pub max_experiences: usize,
+    pub max_experiences: Option<usize>,
     pub records: bool,
     pub scope: Option<String>,
 }
@@ -51,6 +55,7 @@ pub struct Client {
     pub(super) settings: Settings,
     pub(super) cache: Option<Arc<Cache>>,
     pub(super) store: Option<Arc<dyn AnyStore>>,
+    pub(super) examples: Option<Arc<Examples>>,
 }
 
 impl Client {
@@ -61,6 +66,7 @@ impl Client {
             dialect: None,
             parser: Parser::new(),
             sampling: Sampling::default(),
+            needs_logprobs: false,
             max_requests: 4,
             mend_from: MEND_FROM,
             deadline: None,
@@ -69,11 +75,11 @@ impl Client {
             context: None,
             wording: Wording::default(),
             traces_messages: false,
-            max_experiences: 3,
+            max_experiences: None,
             records: true,
             scope: None,
         };
-        Client { shared: Arc::new(Shared::new(model)), settings, cache: None, store: None }
+        Client { shared: Arc::new(Shared::new(model)), settings, cache: None, store: None, examples: None }
     }
 
     /// The strategies to try, best first, in place of the model's own.
@@ -161,6 +167,25 @@ impl Client {
         self
     }
 
+    /// Shows the model those of these labelled cases that are most similar to the request, as it shows experiences.
+    ///
+    /// They replace any that were given before, stay in memory, and never count as a source of quoted values. A call
+    /// for a type that one of them does not fit fails before any request.
+    ///
+    /// ```
+    /// use llm_output::ask::eval::Case;
+    /// use llm_output::ask::{Client, Scripted};
+    ///
+    /// let cases = Case::from_lines(r#"{"text": "a pair", "expect": 2}"#)?;
+    /// let answer = Client::new(Scripted::new(["12"])).examples(cases).ask::<u8>("a dozen").wait()?;
+    /// assert_eq!(answer.experiences_shown(), 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn examples(mut self, cases: impl IntoIterator<Item = Case>) -> Client {
+        self.examples = Some(Arc::new(Examples::new(cases.into_iter().collect())));
+        self
+    }
+
     /// Keeps this client's experiences and cached answers within a scope, such as one customer.
     ///
     /// It sees none from another scope, and none that have no scope.
@@ -175,9 +200,9 @@ impl Client {
         self
     }
 
-    /// The most experiences to show: 3 by default.
+    /// The most experiences to show, 3 by default, and the most [`examples`](Client::examples), 6 by default.
     pub fn max_experiences(mut self, count: usize) -> Client {
-        self.settings.max_experiences = count;
+        self.settings.max_experiences = Some(count);
         self
     }
 

@@ -40,7 +40,7 @@ pub enum AskErrorKind {
     Exhausted,
     /// A validator ended the call with an error of its own, or a quoted value could not be checked.
     Aborted,
-    /// The samples of a vote agreed too little.
+    /// The samples of a vote agreed too little, or the model was too unsure of a value.
     Undecided,
 }
 

@@ -45,6 +45,12 @@ pub trait Model: Send + Sync + 'static {
         false
     }
 
+    /// False if the model is known to give no [log-probabilities](Reply::with_logprobs), so that a call which needs
+    /// them fails before it costs anything.
+    fn may_give_logprobs(&self) -> bool {
+        true
+    }
+
     /// `PROVIDER:MODEL`, or just a name, for attempts and spans.
     fn model_name(&self) -> Option<String> {
         None
@@ -79,6 +85,10 @@ impl<M: Model> Model for Arc<M> {
         M::takes_tools(self)
     }
 
+    fn may_give_logprobs(&self) -> bool {
+        M::may_give_logprobs(self)
+    }
+
     fn model_name(&self) -> Option<String> {
         M::model_name(self)
     }
@@ -88,6 +98,7 @@ impl<M: Model> Model for Arc<M> {
 pub(super) trait AnyModel: Send + Sync {
     fn send(&self, request: Request) -> BoxFuture<'_, Result<Reply, ModelError>>;
     fn dialect_for(&self, strategy: Strategy) -> Dialect;
+    fn may_have_logprobs(&self) -> bool;
 }
 
 impl<M: Model> AnyModel for M {
@@ -97,5 +108,9 @@ impl<M: Model> AnyModel for M {
 
     fn dialect_for(&self, strategy: Strategy) -> Dialect {
         self.dialect(strategy)
+    }
+
+    fn may_have_logprobs(&self) -> bool {
+        self.may_give_logprobs()
     }
 }

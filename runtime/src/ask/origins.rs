@@ -1,7 +1,5 @@
 //! Which reply wrote each value of an answer. After mending, that is more than one.
 
-#![allow(dead_code)]
-
 use std::sync::Arc;
 
 use super::reply::Reply;
@@ -44,6 +42,11 @@ impl Origins {
 
     pub fn add(&mut self, start: usize, origin: Origin) {
         self.starts.push((start, origin));
+    }
+
+    /// Each reply, once or more.
+    pub fn replies(&self) -> impl Iterator<Item = &Arc<Written>> {
+        self.starts.iter().map(|(_, origin)| &origin.written)
     }
 
     /// Where a model wrote the value that starts at `offset` in the checked text.

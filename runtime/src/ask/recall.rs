@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures_util::future::{BoxFuture, Either, select};
 
 use super::answer::Account;
-use super::failure::{AskErrorKind, Cause};
+use super::failure::{AskErrorKind, Cause, ModelError};
 use super::job::Job;
 use super::waiting::sleep;
 use crate::experience::{ContextBuilder, Experience, Store, StoreError};
@@ -15,6 +15,8 @@ use crate::{Message, Role, Schema};
 
 /// The longest that a store may hold a call up, before it and after it.
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
+const USUAL_EXPERIENCES: usize = 3;
+const USUAL_EXAMPLES: usize = 6;
 
 type Pending<'s, T> = BoxFuture<'s, Result<T, StoreError>>;
 
@@ -52,7 +54,8 @@ impl<S: Store> AnyStore for S {
 }
 
 pub(super) fn context(job: &Job<'_>) -> ContextBuilder {
-    job.client.settings.context.clone().unwrap_or_default().for_loop()
+    let usual = || job.client.examples.iter().fold(ContextBuilder::new(), |usual, all| usual.budget(all.budget));
+    job.client.settings.context.clone().unwrap_or_else(usual).for_loop()
 }
 
 /// What the call is about. A message with an image has none, since its text alone does not explain the answer.
@@ -83,7 +86,7 @@ async fn consult<T>(
 }
 
 pub(super) async fn look_up(job: &Job<'_>, cancel: impl Future + Unpin, account: &mut Account) -> Vec<Experience> {
-    let most = job.client.settings.max_experiences;
+    let most = job.client.settings.max_experiences.unwrap_or(USUAL_EXPERIENCES);
     let Some((store, request)) =
         job.client.store.as_ref().filter(|_| most > 0).and_then(|store| Some((store, request(job)?)))
     else {
@@ -92,7 +95,16 @@ pub(super) async fn look_up(job: &Job<'_>, cancel: impl Future + Unpin, account:
     let scope = job.client.settings.scope.as_deref();
     let found = consult(store.search(scope, &job.schema, &request, most), cancel, account).await.unwrap_or_default();
     let may_be_shown = |one: &Experience| one.is_approved() && one.scope() == scope && one.fits(&job.schema);
-    found.into_iter().filter(may_be_shown).take(most).collect()
+    found.into_iter().filter(may_be_shown).filter(|one| !job.holds_out(one.request())).take(most).collect()
+}
+
+/// The client's examples that this call is shown.
+pub(super) fn examples(job: &Job<'_>) -> Result<Vec<Experience>, Cause> {
+    let Some(examples) = &job.client.examples else { return Ok(Vec::new()) };
+    let unfit = |error| ModelError::new(AskErrorKind::BadRequest, format!("in the examples, {error}")).lasting();
+    examples.check(job).map_err(unfit).map_err(Cause::Model)?;
+    let most = job.client.settings.max_experiences.unwrap_or(USUAL_EXAMPLES);
+    Ok(examples.nearest(job, &request(job).unwrap_or_default(), most))
 }
 
 /// `messages` with no mask, and with as many experiences as it also gives.

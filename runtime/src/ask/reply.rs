@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::logprob::TokenLogprob;
 use crate::message::{Native, ToolCall};
 use crate::{Ending, Message};
 
@@ -79,6 +80,7 @@ pub struct Reply {
     pub(super) ending: Ending,
     pub(super) receipt: Receipt,
     pub(super) native: Option<Native>,
+    pub(super) logprobs: Vec<TokenLogprob>,
 }
 
 impl Reply {
@@ -143,6 +145,14 @@ impl Reply {
     /// Keeps what the model `origin` wants back with this turn. [`Message::provider_data`] gives it unchanged.
     pub fn with_provider_data(mut self, origin: impl Into<String>, blocks: Vec<String>) -> Reply {
         self.native = (!blocks.is_empty()).then(|| Native { origin: origin.into(), blocks: blocks.into() });
+        self
+    }
+
+    /// Adds the tokens that were written, in order, where the request [wants](super::Request::wants_logprobs) them.
+    ///
+    /// They must spell the text. They may cover more, such as the reasoning before it.
+    pub fn with_logprobs(mut self, tokens: impl IntoIterator<Item = TokenLogprob>) -> Reply {
+        self.logprobs.extend(tokens);
         self
     }
 

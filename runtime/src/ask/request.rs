@@ -43,6 +43,8 @@ pub(super) struct Sampling {
     pub temperature: Option<f64>,
     pub seed: Option<u32>,
     pub max_output_tokens: Option<u64>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub logprobs: bool,
 }
 
 /// A tool as a model is offered it.
@@ -230,6 +232,11 @@ impl Request {
         self.sampling.max_output_tokens
     }
 
+    /// Whether the caller wants the [log-probabilities](Reply::with_logprobs) of the reply's tokens.
+    pub fn wants_logprobs(&self) -> bool {
+        self.sampling.logprobs
+    }
+
     /// When asking again for one value: the reply that the last two messages stand for, as the model returned it.
     pub fn refused_reply(&self) -> Option<&Reply> {
         self.refused.as_ref()
@@ -263,6 +270,7 @@ impl Request {
         let was_there = match setting {
             Setting::Temperature => self.sampling.temperature.take().is_some(),
             Setting::Seed => self.sampling.seed.take().is_some(),
+            Setting::Logprobs => std::mem::take(&mut self.sampling.logprobs),
             // A provider adds these itself, unless it finds them in `left_out`.
             _ => true,
         };

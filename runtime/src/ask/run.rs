@@ -53,8 +53,8 @@ async fn run(job: Job<'_>, cancel: BoxFuture<'_, ()>, live: Option<Live>) -> Res
     let mut cached = cache
         .as_ref()
         .and_then(|(cache, key)| cache.get(key))
-        .filter(|(checked, _)| (job.verify)(checked.view()).is_ok());
-    if let Some((checked, _)) = &cached
+        .filter(|(checked, ..)| (job.verify)(checked.view()).is_ok());
+    if let Some((checked, ..)) = &cached
         && !recall::still_stands(job, checked, cancel.clone(), &mut account).await
     {
         cached = None;
@@ -67,24 +67,30 @@ async fn run(job: Job<'_>, cancel: BoxFuture<'_, ()>, live: Option<Live>) -> Res
     let ledger = Ledger::open(&job.client, &job.away);
     let work = async {
         job.check_setup()?;
-        if let Some((checked, message)) = cached {
+        if let Some((checked, message, sureness)) = cached {
             match job.validate(&checked).await {
-                Ok(()) => return Ok((checked, message)),
+                Ok(()) => {
+                    account.tally.sureness = sureness;
+                    return Ok((checked, message));
+                }
                 Err(Cause::Reply(error)) if !error.is_fatal() => {}
                 Err(cause) => return Err(cause),
             }
         }
-        let found = match early {
+        let mut found = match early {
             Some(found) => found,
             None => recall::look_up(job, cancel.clone(), &mut account).await,
         };
+        found.extend(recall::examples(job)?);
         let (messages, shown) = recall::prepare(job, &job.messages, &found)?;
         account.shown = shown;
         let Accepted { checked, message, .. } =
             decide(job, &messages, &ledger, live.as_ref(), &mut account.tally).await?;
-        let entry = (Arc::new(checked), message);
-        cache.into_iter().for_each(|(cache, key)| cache.put(key, entry.clone(), job));
-        Ok(entry)
+        let checked = Arc::new(checked);
+        if let Some((cache, key)) = cache {
+            cache.put(key, (checked.clone(), message.clone(), account.tally.sureness.clone()), job);
+        }
+        Ok((checked, message))
     };
     let outcome = ledger.bounded(cancel.clone(), work).await;
     account.attempts = ledger.close(&job.client, outcome.as_ref().err());

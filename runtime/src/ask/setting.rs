@@ -17,6 +17,8 @@ pub enum Setting {
     Thinking,
     /// The marks that tell the provider what to cache.
     Caching,
+    /// The log-probabilities of the reply's tokens.
+    Logprobs,
 }
 
 impl Setting {
@@ -28,6 +30,7 @@ impl Setting {
             Setting::ReasoningEffort => "reasoning_effort",
             Setting::Thinking => "thinking",
             Setting::Caching => "caching",
+            Setting::Logprobs => "logprobs",
         }
     }
 }

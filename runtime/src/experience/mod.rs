@@ -11,15 +11,21 @@
 //! ```
 
 mod context;
+#[cfg(feature = "ask")]
+mod index;
 mod key;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 mod store;
+#[cfg(any(feature = "ask", feature = "sqlite"))]
+mod terms;
 
 pub use context::{ContextBuilder, Filled, MaskError, Masks, Outcome};
 #[cfg(feature = "sqlite")]
 pub use sqlite::SqliteStore;
 pub use store::{Store, StoreError};
+#[cfg(feature = "ask")]
+pub(crate) use {index::TextIndex, terms::is_same_text};
 
 /// The score of an experience that the program gives without one.
 const UNSCORED: f64 = 0.5;

@@ -10,8 +10,6 @@ use serde::{Deserialize, Serialize};
 
 pub use call::ToolCall;
 pub(crate) use call::{Answered, Native};
-#[cfg(feature = "ask")]
-pub(crate) use stored::Format;
 use stored::MessageFormat;
 
 /// Who a message is from.

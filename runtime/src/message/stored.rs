@@ -31,28 +31,6 @@ impl<'de> Deserialize<'de> for MessageFormat {
     }
 }
 
-/// The same for a line of a recording.
-#[cfg(feature = "ask")]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Format;
-
-#[cfg(feature = "ask")]
-impl Serialize for Format {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        1u32.serialize(serializer)
-    }
-}
-
-#[cfg(feature = "ask")]
-impl<'de> Deserialize<'de> for Format {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Format, D::Error> {
-        match u32::deserialize(deserializer)? {
-            1 => Ok(Format),
-            other => Err(too_new(other, 1)),
-        }
-    }
-}
-
 /// An `Arc` of a slice, without serde's feature `rc`, which would change users' whole build.
 pub(super) mod shared {
     use std::sync::Arc;

@@ -4,6 +4,7 @@ mod agents;
 mod caching;
 mod claude;
 mod failures;
+mod logprobs;
 mod mending;
 mod quirks;
 mod replies;

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde_json::Value;
 
+use crate::{Ending, Grade, Parser, Problem, Schema};
+
 /// One text, and its right answer.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Case {
@@ -46,6 +48,21 @@ impl Case {
         Ok(Case::new(id, text, expect.clone()))
     }
 
+    /// Checks that the right answer is a value of `schema` as it stands, with no repair.
+    ///
+    /// # Errors
+    /// If it is not. The message names the case and the field.
+    pub fn check(&self, schema: &Schema) -> Result<(), CaseError> {
+        let (exact, json) = (Parser::new().check_quotes(false).max_grade(Grade::Exact), self.expect.to_string());
+        let Err(error) = exact.ending(Ending::Stopped).parse_json(schema, &json) else { return Ok(()) };
+        let told = |problem: &Problem| {
+            let colon = if problem.path().is_empty() { "" } else { ": " };
+            format!("{}{colon}expected {}, found {}", problem.path(), problem.expected(), problem.found())
+        };
+        let problems: Vec<String> = error.problems().iter().map(told).collect();
+        Err(CaseError(format!("the answer of {} does not fit the type: {}", self.id, problems.join("; "))))
+    }
+
     /// Its name.
     pub fn id(&self) -> &str {
         &self.id
@@ -62,7 +79,7 @@ impl Case {
     }
 }
 
-/// A file of cases that cannot be read. The message names the line.
+/// A case that cannot be read or used. The message names its line or its id.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CaseError(String);
 

@@ -6,12 +6,14 @@
 use serde_json::Value;
 
 use crate::ask::truth::likeness::Equality;
-use crate::report::push_key;
+use crate::report::{push_index, push_key};
 
 /// A string, number or boolean that the model gave.
 pub(super) struct Graded<'v> {
     /// Its path without indexes, such as `lines[].sku`.
     pub field: String,
+    /// With them.
+    pub path: String,
     pub value: &'v Value,
     pub is_right: bool,
 }
@@ -25,7 +27,7 @@ pub(super) struct Grades<'v> {
 
 pub(super) fn grade<'v>(equality: Equality, got: &'v Value, expected: &Value) -> Grades<'v> {
     let mut grades = Grades::default();
-    grades.compare(equality, got, expected, "");
+    grades.compare(equality, got, expected, "", "");
     list_fields(expected, "", &mut grades.expected);
     grades
 }
@@ -68,25 +70,30 @@ fn with_numbers(value: &Value) -> Value {
 }
 
 impl<'v> Grades<'v> {
-    fn compare(&mut self, equality: Equality, got: &'v Value, expected: &Value, field: &str) {
+    fn compare(&mut self, equality: Equality, got: &'v Value, expected: &Value, field: &str, path: &str) {
         match got {
             Value::Null => {}
             Value::Object(members) => {
                 for (key, member) in members {
-                    self.compare(equality, member, &expected[key], &under(field, key));
+                    self.compare(equality, member, &expected[key], &under(field, key), &under(path, key));
                 }
             }
             Value::Array(items) => {
                 let others = expected.as_array().map_or(&[][..], Vec::as_slice);
                 let [own, wanted] = [items, others].map(|list| list.iter().map(with_numbers).collect::<Vec<_>>());
                 let field = format!("{field}[]");
-                for (item, other) in items.iter().zip(equality.counterparts(&own, &wanted)) {
-                    self.compare(equality, item, other.map_or(&Value::Null, |at| &others[at]), &field);
+                for (index, (item, other)) in items.iter().zip(equality.counterparts(&own, &wanted)).enumerate() {
+                    let mut path = path.to_owned();
+                    push_index(&mut path, index);
+                    self.compare(equality, item, other.map_or(&Value::Null, |at| &others[at]), &field, &path);
                 }
             }
-            value => {
-                self.given.push(Graded { field: field.to_owned(), value, is_right: is_same(equality, value, expected) })
-            }
+            value => self.given.push(Graded {
+                field: field.to_owned(),
+                path: path.to_owned(),
+                value,
+                is_right: is_same(equality, value, expected),
+            }),
         }
     }
 }

@@ -15,25 +15,37 @@
 //!
 //! With a client on a [`Replay`](super::Replay), it runs offline.
 
+mod cascade;
 mod case;
+mod certify;
+mod chart;
+mod curve;
 mod grading;
+pub(super) mod held_out;
 mod score;
 mod share;
 mod table;
 
+use std::sync::Arc;
+
 use futures_util::StreamExt;
+use futures_util::future::poll_fn;
 use futures_util::stream::FuturesUnordered;
 
+pub use cascade::Cascade;
 pub use case::{Case, CaseError};
+pub use certify::Certificate;
+pub use chart::chart;
+pub use curve::Curve;
 pub use score::{FieldScore, Miss, Score};
 pub use share::Share;
-pub use table::table;
+pub use table::{cascade_table, table, threshold_table};
 
 use super::answer::Answer;
 use super::error::AskError;
 
 /// Makes the call that `ask` gives for each case, `concurrency` at a time, and adds the outcomes to `score` in the
-/// order of the cases. A call that fails is a miss.
+/// order of the cases. A call that fails is a miss. No call is shown an example or an experience with its case's text.
 ///
 /// # Errors
 /// If a call fails as all would, as with a wrong key: a score would then say nothing of the model.
@@ -50,7 +62,9 @@ where
     let (mut early, mut added) = (std::collections::BTreeMap::new(), 0);
     loop {
         for (index, case) in waiting.by_ref().take(concurrency.max(1) - running.len()) {
-            let call = ask(case).into_future();
+            let text: Arc<str> = case.text().into();
+            let mut call = Box::pin(held_out::during(&text, || ask(case).into_future()));
+            let call = poll_fn(move |context| held_out::during(&text, || call.as_mut().poll(context)));
             running.push(async move { (index, call.await) });
         }
         match running.next().await {

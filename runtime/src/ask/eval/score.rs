@@ -8,6 +8,7 @@ use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
 use super::case::Case;
+use super::curve::Curve;
 use super::grading::{self, Grades};
 use super::share::Share;
 use crate::ask::answer::Answer;
@@ -20,9 +21,9 @@ use crate::report::{push_index, push_key};
 /// How the values of one field came out. Null is no value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct FieldScore {
-    right: usize,
-    given: usize,
-    expected: usize,
+    pub(super) right: usize,
+    pub(super) given: usize,
+    pub(super) expected: usize,
 }
 
 impl FieldScore {
@@ -72,6 +73,14 @@ impl Miss {
     }
 }
 
+/// How one case came out.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct CaseScore {
+    /// The least in its answer.
+    pub confidence: Option<f64>,
+    pub is_right: bool,
+}
+
 /// How one model, or one way of asking, did on some cases.
 ///
 /// Strings are equal apart from case, spacing and how an accent is encoded, and an absent key equals a null one. A
@@ -81,7 +90,9 @@ impl Miss {
 pub struct Score {
     name: String,
     plain: fn(&str) -> String,
-    cases: usize,
+    pub(super) cases: Vec<CaseScore>,
+    /// The confidence of each value that was given, and whether it is right.
+    values: Vec<(Option<f64>, bool)>,
     valid: usize,
     unquoted: Share,
     fields: BTreeMap<String, FieldScore>,
@@ -90,6 +101,9 @@ pub struct Score {
     time: Duration,
     misses: Vec<Miss>,
 }
+
+/// Gives the confidence at a path.
+type Confidence<'c> = &'c dyn Fn(&str) -> Option<f64>;
 
 fn under(path: &str, key: &str) -> String {
     let mut path = path.to_owned();
@@ -105,8 +119,20 @@ fn plain(text: &str) -> String {
 impl Score {
     /// A score with no case in it yet.
     pub fn new(name: impl Into<String>) -> Score {
-        let (unquoted, fields, time, misses) = Default::default();
-        Score { name: name.into(), plain, cases: 0, valid: 0, unquoted, fields, requests: 0, tokens: 0, time, misses }
+        let (cases, values, unquoted, fields, time, misses) = Default::default();
+        Score {
+            name: name.into(),
+            plain,
+            cases,
+            values,
+            valid: 0,
+            unquoted,
+            fields,
+            requests: 0,
+            tokens: 0,
+            time,
+            misses,
+        }
     }
 
     /// Takes two strings for equal if `plain` makes the same of them.
@@ -118,24 +144,29 @@ impl Score {
     /// Counts the outcome of a call.
     pub fn add<T>(&mut self, case: &Case, outcome: &Result<Answer<T>, AskError>) {
         match outcome {
-            Ok(answer) => self.add_json(case, Ok(answer.json()), answer.attempts()),
+            Ok(answer) => self.count(case, Ok(answer.json()), answer.attempts(), &|path| answer.confidence(path)),
             Err(error) => self.add_json(case, Err(&error.to_string()), error.attempts()),
         }
     }
 
     /// Counts a value that was obtained in another way, or the reason why there is none, and what that took.
     pub fn add_json(&mut self, case: &Case, json: Result<&str, &str>, attempts: &[Attempt]) {
+        self.count(case, json, attempts, &|_| None);
+    }
+
+    fn count(&mut self, case: &Case, json: Result<&str, &str>, attempts: &[Attempt], confidence: Confidence<'_>) {
         let got = json.map_err(str::to_owned).and_then(|json| serde_json::from_str(json).map_err(|it| it.to_string()));
-        (self.cases, self.valid) = (self.cases + 1, self.valid + usize::from(got.is_ok()));
+        self.valid += usize::from(got.is_ok());
         self.requests += attempts.len();
         self.tokens = self.tokens.saturating_add(Attempt::sum(attempts).total());
         self.time += attempts.iter().map(Attempt::duration).sum::<Duration>();
-        self.count_fields(case, got.as_ref().unwrap_or(&Value::Null));
+        self.count_fields(case, got.as_ref().unwrap_or(&Value::Null), confidence);
         let mut differences = Vec::new();
         match &got {
             Ok(got) => self.compare(got, case.expect(), "", &mut differences),
             Err(why) => differences.push(format!("no value: {why}")),
         }
+        self.cases.push(CaseScore { confidence: confidence(""), is_right: differences.is_empty() });
         if !differences.is_empty() {
             self.misses.push(Miss {
                 id: case.id().to_owned(),
@@ -150,7 +181,7 @@ impl Score {
         Equality { plain: Some(self.plain) }
     }
 
-    fn count_fields(&mut self, case: &Case, got: &Value) {
+    fn count_fields(&mut self, case: &Case, got: &Value, confidence: Confidence<'_>) {
         let Grades { given, expected } = grading::grade(self.equality(), got, case.expect());
         for field in expected {
             self.fields.entry(field).or_default().expected += 1;
@@ -158,6 +189,7 @@ impl Score {
         let text = SourceText::new(case.text().to_owned());
         for graded in given {
             let field = self.fields.entry(graded.field).or_default();
+            self.values.push((confidence(&graded.path), graded.is_right));
             field.given += 1;
             field.right += usize::from(graded.is_right);
             let places = match graded.value {
@@ -197,12 +229,12 @@ impl Score {
 
     /// The cases that gave a value.
     pub fn valid(&self) -> Share {
-        Share { count: self.valid, of: self.cases }
+        Share { count: self.valid, of: self.cases.len() }
     }
 
     /// The cases that gave wholly the right value.
     pub fn right(&self) -> Share {
-        Share { count: self.cases - self.misses.len(), of: self.cases }
+        Share { count: self.cases.len() - self.misses.len(), of: self.cases.len() }
     }
 
     /// Of the strings and numbers that the model gave, those that do not stand in their case's text.
@@ -219,6 +251,13 @@ impl Score {
     pub fn all_fields(&self) -> FieldScore {
         let sum = |count: fn(&FieldScore) -> usize| self.fields.values().map(count).sum();
         FieldScore { right: sum(|it| it.right), given: sum(|it| it.given), expected: sum(|it| it.expected) }
+    }
+
+    /// Precision against recall as a threshold moves. `None` unless the calls asked for
+    /// [`confidence`](crate::ask::Ask::confidence) and the model gave it.
+    pub fn curve(&self) -> Option<Curve> {
+        let is_rated = self.cases.iter().any(|case| case.confidence.is_some());
+        is_rated.then(|| Curve::new(&self.values, self.all_fields().expected, self.cases.len()))
     }
 
     /// How many requests were made.
@@ -244,7 +283,7 @@ impl Score {
 
 impl Serialize for Score {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut out = serializer.serialize_struct("Score", 11)?;
+        let mut out = serializer.serialize_struct("Score", 12)?;
         out.serialize_field("name", &self.name)?;
         out.serialize_field("valid", &self.valid())?;
         out.serialize_field("right", &self.right())?;
@@ -252,6 +291,7 @@ impl Serialize for Score {
         out.serialize_field("recall", &self.all_fields().recall())?;
         out.serialize_field("not_in_text", &self.unquoted)?;
         out.serialize_field("fields", &self.fields)?;
+        out.serialize_field("curve", &self.curve())?;
         out.serialize_field("requests", &self.requests)?;
         out.serialize_field("tokens", &self.tokens)?;
         out.serialize_field("seconds", &self.time.as_secs_f64())?;

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use super::cascade::Cascade;
+use super::curve::{Curve, THRESHOLDS};
 use super::score::{FieldScore, Score};
 use super::share::Share;
 
@@ -35,9 +37,50 @@ pub fn table(scores: &[Score]) -> String {
     row("requests", &|score| score.requests().to_string());
     row("tokens", &|score| score.tokens().to_string());
     row("time", &|score| format!("{:.1} s", score.time().as_secs_f64()));
+    markdown(rows)
+}
 
+/// The usual thresholds and `more`, in order.
+fn thresholds(more: Option<f64>) -> Vec<f64> {
+    let mut all: Vec<f64> = THRESHOLDS.into_iter().chain(more).collect();
+    all.sort_by(f64::total_cmp);
+    all.dedup();
+    all
+}
+
+fn under_heading<const COLUMNS: usize>(
+    heading: [&str; COLUMNS],
+    rows: impl Iterator<Item = [String; COLUMNS]>,
+) -> String {
+    markdown([heading.map(str::to_owned)].into_iter().chain(rows).map(Vec::from).collect())
+}
+
+/// Precision and recall at the usual thresholds and at one `more`, as a Markdown table with 95% intervals.
+pub fn threshold_table(curve: &Curve, more: Option<f64>) -> String {
+    let row = |threshold: f64| {
+        let (kept, score) = (curve.kept(threshold), curve.at(threshold));
+        let kept = format!("{} of {}", kept.count(), kept.of());
+        [threshold.to_string(), kept, with_interval(score.precision()), with_interval(score.recall())]
+    };
+    under_heading(["threshold", "values kept", "precision", "recall"], thresholds(more).into_iter().map(row))
+}
+
+/// The [`Cascade`] of two models at the usual thresholds and at one `more`, as a Markdown table.
+pub fn cascade_table(first: &Score, second: &Score, more: Option<f64>) -> String {
+    let row = |threshold: f64| {
+        let both = Cascade::new(first, second, threshold)?;
+        let [passed_on, right, undecided, trusting] =
+            [both.passed_on(), both.right(), both.undecided(), both.right_trusting_last()].map(with_interval);
+        Some([threshold.to_string(), passed_on, right, undecided, trusting])
+    };
+    let heading = ["threshold", "passed on", "right", "undecided", "right, trusting the last"];
+    under_heading(heading, thresholds(more).into_iter().filter_map(row))
+}
+
+/// The first row is the heading.
+fn markdown(mut rows: Vec<Vec<String>>) -> String {
     let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).fold(3, usize::max);
-    let widths: Vec<usize> = (0..=scores.len()).map(width).collect();
+    let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
     let rule = |(column, width): (usize, &usize)| "-".repeat(width - 1) + if column == 0 { "-" } else { ":" };
     rows.insert(1, widths.iter().enumerate().map(rule).collect());
     let cell = |(column, (cell, width)): (usize, (&String, &usize))| match column {

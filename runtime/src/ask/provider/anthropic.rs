@@ -162,6 +162,10 @@ impl Protocol for Anthropic {
         Home { name: "anthropic", base_url: "https://api.anthropic.com", key_variable: "ANTHROPIC_API_KEY" }
     }
 
+    fn may_give_logprobs(&self) -> bool {
+        false
+    }
+
     fn can_force(&self, model: &str) -> bool {
         !NEVER_FORCED.iter().any(|name| model.replace('.', "-").contains(name))
     }

@@ -10,6 +10,7 @@ use super::json::Json;
 use super::secrets::Veil;
 use crate::Ending;
 use crate::ask::history::is_object;
+use crate::ask::logprob::TokenLogprob;
 use crate::ask::reply::Reply;
 use crate::ask::request::{Piece, Request};
 use crate::message::ToolCall;
@@ -80,6 +81,13 @@ impl<'r> Draft<'r> {
         if !text.is_empty() {
             self.reply.text.push_str(text);
             self.stream(|| Piece::Text(text.to_owned()));
+        }
+    }
+
+    /// They are read only if they were asked for, since they are most of a body.
+    pub fn add_logprobs(&mut self, read: impl FnOnce() -> Vec<TokenLogprob>) {
+        if self.request.wants_logprobs() {
+            self.reply.logprobs.extend(read());
         }
     }
 

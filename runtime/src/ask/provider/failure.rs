@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use reqwest::header::HeaderMap;
 
 use super::json::Json;
-use super::remedy::{BARE_REFUSAL, Blamed, Sent};
+use super::remedy::{BARE_REFUSAL, Blamed, OF_LOGPROBS, Sent};
 use super::secrets::Secrets;
 use crate::Ending;
 use crate::ask::failure::{AskErrorKind, ModelError, Remedy, Unsupported};
@@ -189,6 +189,8 @@ impl Said {
     fn is_about_request(&self) -> bool {
         match self.status {
             400 | 422 | 501 => true,
+            // OpenAI: "You are not allowed to request logprobs from this model".
+            403 => self.has(OF_LOGPROBS),
             404 => self.has(&["no endpoints found"]),
             status => status == 500 && self.has(OF_LOCAL_500),
         }

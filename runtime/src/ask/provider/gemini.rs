@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::draft::{Draft, Usage};
 use super::json::{Json, Object, listed, object};
+use super::logprobs::{self, ALTERNATIVES};
 use super::protocol::{Credential, Home, Protocol, Sending, base64, description, segments, system_text, turns};
 use crate::ask::dialect::Dialect;
 use crate::ask::failure::{AskErrorKind, ModelError};
@@ -140,6 +141,8 @@ impl Protocol for Gemini {
             "seed": request.seed().map(u32::cast_signed),
             "maxOutputTokens": request.max_output_tokens(),
             "thinkingConfig": sending.effort.map(|effort| thinking(sending.model, effort)),
+            "responseLogprobs": request.wants_logprobs().then_some(true),
+            "logprobs": request.wants_logprobs().then_some(ALTERNATIVES),
             "responseMimeType": schema.map(|_| "application/json"),
             "responseJsonSchema": schema,
         };
@@ -165,6 +168,7 @@ impl Protocol for Gemini {
         }
         let mut candidates = body.get("candidates").items();
         let candidate = candidates.find(|one| one.get("index").number().unwrap_or(0) == 0).unwrap_or(Json::NULL);
+        draft.add_logprobs(|| logprobs::of_gemini(candidate.get("logprobsResult")));
         for part in candidate.get("content.parts").items() {
             draft.blocks.push(part.raw().to_owned());
             let call = part.get("functionCall");

@@ -12,6 +12,7 @@ mod frames;
 mod gemini;
 mod http;
 mod json;
+mod logprobs;
 #[cfg(feature = "ollama")]
 mod ollama;
 mod protocol;
@@ -209,6 +210,10 @@ impl Model for Provider {
 
     fn takes_tools(&self) -> bool {
         true
+    }
+
+    fn may_give_logprobs(&self) -> bool {
+        self.0.protocol.may_give_logprobs()
     }
 
     fn model_name(&self) -> Option<String> {

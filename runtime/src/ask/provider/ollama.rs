@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::draft::{Draft, Usage};
 use super::json::{Json, Object, listed, object};
+use super::logprobs::{self, ALTERNATIVES};
 use super::protocol::{Home, Protocol, Sending, bad_request, base64, description, is_pdf, result_text, segments};
 use super::setup::variable;
 use crate::ask::dialect::Dialect;
@@ -100,6 +101,8 @@ impl Protocol for Ollama {
             "shift": false,
             "think": sending.effort.map(|effort| if effort == "none" { json!(false) } else { json!(effort) }),
             "options": options.or_nothing(),
+            "logprobs": request.wants_logprobs().then_some(true),
+            "top_logprobs": request.wants_logprobs().then_some(ALTERNATIVES),
             "format": sending.output_schema(),
             "tools": listed(request.tools().iter().map(tool)),
         })
@@ -108,6 +111,7 @@ impl Protocol for Ollama {
     fn whole(&self, draft: &mut Draft<'_>, body: Json<'_>) -> Result<(), ModelError> {
         let message = body.get("message");
         draft.add_text(&message.get("content").text());
+        draft.add_logprobs(|| logprobs::usual(body.get("logprobs")));
         draft.add_to_block(0, "thinking", &message.get("thinking").text());
         for call in message.get("tool_calls").items() {
             let (name, arguments) = (call.get("function.name").text(), call.get("function.arguments").arguments());

@@ -70,6 +70,10 @@ pub(super) trait Protocol: Send + Sync {
         true
     }
 
+    fn may_give_logprobs(&self) -> bool {
+        true
+    }
+
     /// Whether the API takes no request without a limit on its reply.
     fn wants_limit(&self) -> bool {
         false

@@ -26,6 +26,7 @@ const OF_EFFORT: &[&str] = &[
     "thinking cannot be disabled",
     "only works in thinking mode",
 ];
+pub(super) const OF_LOGPROBS: &[&str] = &["logprob", "log_prob", "log prob"];
 /// Any other word is a slip of the caller's, which leaving it out would hide.
 const USUAL_EFFORTS: &[&str] = &["none", "minimal", "low", "medium", "high", "xhigh", "max"];
 /// The setting is taken, but not at this value. That too is for the caller to mend.
@@ -79,6 +80,9 @@ impl Sent<'_> {
         if has(&["bound to a different conversation"]) || (has(&["thinking"]) && has(&["signature"])) {
             return leave_out(Setting::Thinking, self.request.signed_turns().next().is_some());
         }
+        if self.request.wants_logprobs() && has(OF_LOGPROBS) {
+            return leave_out(Setting::Logprobs, !has(OF_RANGE));
+        }
         if let Some(setting) = sampling.iter().find(|setting| has(&[setting.name()])) {
             return leave_out(*setting, !has(OF_RANGE));
         }
@@ -94,6 +98,9 @@ impl Sent<'_> {
         }
         if has(&[NO_HOST]) && !sampling.is_empty() {
             return Blamed::Unknown(sampling);
+        }
+        if has(&[NO_HOST, BARE_REFUSAL]) && self.request.wants_logprobs() && !has_usual_effort {
+            return Blamed::Unknown(vec![Setting::Logprobs]);
         }
         if has(&[NO_HOST, BARE_REFUSAL]) && has_usual_effort {
             return Blamed::Unknown(vec![Setting::ReasoningEffort]);

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::caching::{Marks, Style};
 use super::draft::{Draft, Usage};
 use super::json::{Json, Object, listed, object};
+use super::logprobs::{self, ALTERNATIVES};
 use super::protocol::{
     Credential, Home, Protocol, Sending, data_url, description, is_pdf, portable_id, result_text, segments,
 };
@@ -150,6 +151,8 @@ impl Protocol for Responses {
         };
         let (has_tools, model) = (request.strategy().uses_tool(), sending.model.trim_start_matches("ft:"));
         let may_reason = !WITHOUT_REASONING.iter().any(|start| model.starts_with(start));
+        let reasoning = may_reason.then_some("reasoning.encrypted_content");
+        let logprobs = request.wants_logprobs().then_some("message.output_text.logprobs");
         Ok(marks.on_body(object! {
             "model": sending.model,
             "input": messages.iter().enumerate().flat_map(items).collect::<Vec<_>>(),
@@ -158,7 +161,8 @@ impl Protocol for Responses {
             "stream": sending.is_streamed.then_some(true),
             // With nothing kept at the provider, reasoning can only go back encrypted.
             "store": false,
-            "include": may_reason.then_some(["reasoning.encrypted_content"]),
+            "include": listed(reasoning.into_iter().chain(logprobs)),
+            "top_logprobs": logprobs.map(|_| ALTERNATIVES),
             "reasoning": object! {"effort": sending.effort}.or_nothing(),
             "text": object! {"format": request.output_schema().map(format)}.or_nothing(),
             "tools": listed(request.tools().iter().map(tool)),
@@ -182,7 +186,10 @@ impl Protocol for Responses {
                         match part.get("type").text().as_str() {
                             "refusal" => draft.add_refusal(&part.get("refusal").text()),
                             _ if is_commentary(item) => {}
-                            _ => draft.add_text(&part.get("text").text()),
+                            _ => {
+                                draft.add_text(&part.get("text").text());
+                                draft.add_logprobs(|| logprobs::usual(part.get("logprobs")));
+                            }
                         }
                     }
                 }
@@ -211,7 +218,10 @@ impl Protocol for Responses {
                 draft.block(number);
             }
             "response.output_text.delta" if draft.open_blocks.contains_key(&number) => {}
-            "response.output_text.delta" => draft.add_text(&event.get("delta").text()),
+            "response.output_text.delta" => {
+                draft.add_text(&event.get("delta").text());
+                draft.add_logprobs(|| logprobs::usual(event.get("logprobs")));
+            }
             "response.output_item.added" if item.get("type").text() == "function_call" => {
                 draft.add_call(Some(number), &item.get("call_id").text(), &item.get("name").text(), "");
             }
@@ -224,6 +234,9 @@ impl Protocol for Responses {
                 let mut last = Draft::silent(draft.request);
                 self.whole(&mut last, event.get("response"))?;
                 let streamed = std::mem::replace(&mut draft.reply, last.reply);
+                if draft.reply.logprobs.is_empty() {
+                    draft.reply.logprobs = streamed.logprobs;
+                }
                 if last.blocks.is_empty() {
                     (draft.reply.text, draft.reply.calls) = (streamed.text, streamed.calls);
                 }

@@ -5,25 +5,41 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::de::{DeserializeOwned, Error};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::ask::dialect::Dialect;
 use crate::ask::failure::{AskErrorKind, ModelError, Remedy, Unsupported};
+use crate::ask::logprob::TokenLogprob;
 use crate::ask::model::Model;
 use crate::ask::reply::{Receipt, Reply};
 use crate::ask::request::{Piece, Request, Sampling, ToolSpec};
 use crate::ask::strategy::Strategy;
-use crate::message::{Format, Native, ToolCall};
+use crate::message::{Native, ToolCall};
 use crate::{Ending, Message};
+
+/// Format 1 has no log-probabilities.
+const FORMAT: u32 = 2;
+
+fn known_format<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
+    match u32::deserialize(deserializer)? {
+        known @ 1..=FORMAT => Ok(known),
+        other => Err(D::Error::custom(format!(
+            "this has format {other}, and this release reads up to format {FORMAT}; upgrade llm-output"
+        ))),
+    }
+}
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Header {
     /// The format's version.
-    llm_output_recording: Format,
+    #[serde(deserialize_with = "known_format")]
+    llm_output_recording: u32,
     pub model: Option<String>,
     pub strategies: Vec<Strategy>,
     pub takes_tools: bool,
+    #[serde(default)]
+    pub may_give_logprobs: bool,
     /// By the names of strategies.
     dialects: BTreeMap<String, String>,
 }
@@ -35,10 +51,11 @@ impl Header {
             Some((strategy.name().to_owned(), name.to_owned()))
         };
         Header {
-            llm_output_recording: Format,
+            llm_output_recording: FORMAT,
             model: model.model_name(),
             strategies: model.strategies(),
             takes_tools: model.takes_tools(),
+            may_give_logprobs: model.may_give_logprobs(),
             dialects: [Strategy::Native, Strategy::ToolCall, Strategy::AutoToolCall]
                 .into_iter()
                 .filter_map(named)
@@ -70,8 +87,8 @@ impl Asked {
 
     /// Equal for equal requests. A temperature may lose its last digit in a file.
     pub fn key(&self) -> String {
-        let Sampling { temperature, seed, max_output_tokens } = self.sampling;
-        let sampling = (temperature.map(|temperature| temperature as f32), seed, max_output_tokens);
+        let Sampling { temperature, seed, max_output_tokens, logprobs } = self.sampling;
+        let sampling = (temperature.map(|temperature| temperature as f32), seed, max_output_tokens, logprobs);
         serde_json::to_string(&(&self.messages, self.strategy, &self.answer, &self.tools, sampling)).unwrap_or_default()
     }
 }
@@ -86,6 +103,8 @@ pub(super) enum Outcome {
         is_cut: Option<bool>,
         receipt: Receipt,
         native: Option<Native>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        logprobs: Vec<TokenLogprob>,
     },
     /// Its wait is left out, so that a replay is quick.
     Error {
@@ -104,12 +123,13 @@ pub(super) enum Outcome {
 impl Outcome {
     pub fn of(outcome: &Result<Reply, ModelError>) -> Outcome {
         match outcome.clone() {
-            Ok(Reply { text, calls, ending, receipt, native }) => Outcome::Reply {
+            Ok(Reply { text, calls, ending, receipt, native, logprobs }) => Outcome::Reply {
                 text,
                 calls,
                 is_cut: (ending != Ending::Unknown).then_some(ending == Ending::Cut),
                 receipt,
                 native,
+                logprobs,
             },
             Err(error) => {
                 let (kind, is_lasting) = (error.kind(), error.is_lasting());
@@ -121,10 +141,10 @@ impl Outcome {
 
     pub fn into_result(self) -> Option<Result<Reply, ModelError>> {
         match self {
-            Outcome::Reply { text, calls, is_cut, receipt, native } => {
+            Outcome::Reply { text, calls, is_cut, receipt, native, logprobs } => {
                 let ending =
                     is_cut.map_or(Ending::Unknown, |is_cut| if is_cut { Ending::Cut } else { Ending::Stopped });
-                Some(Ok(Reply { text, calls, ending, receipt, native }))
+                Some(Ok(Reply { text, calls, ending, receipt, native, logprobs }))
             }
             Outcome::Error { kind, message, is_transient, is_lasting, unsupported, remedy, receipt } => {
                 let mut error = ModelError::new(kind, message);

@@ -120,6 +120,10 @@ impl<M: Model> Model for Recorder<M> {
         self.model.takes_tools()
     }
 
+    fn may_give_logprobs(&self) -> bool {
+        self.model.may_give_logprobs()
+    }
+
     fn model_name(&self) -> Option<String> {
         self.model.model_name()
     }
@@ -186,6 +190,10 @@ impl Model for Replay {
 
     fn takes_tools(&self) -> bool {
         self.header.takes_tools
+    }
+
+    fn may_give_logprobs(&self) -> bool {
+        self.header.may_give_logprobs
     }
 
     fn model_name(&self) -> Option<String> {

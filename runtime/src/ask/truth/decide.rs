@@ -6,6 +6,7 @@ use futures_util::stream::FuturesUnordered;
 use super::poll::{Candidate, Poll, weakest};
 use crate::Message;
 use crate::ask::client::Client;
+use crate::ask::confidence::{self, Sureness, Wish, lacks_logprobs};
 use crate::ask::failure::{AskErrorKind, Cause};
 use crate::ask::job::Job;
 use crate::ask::ledger::Ledger;
@@ -21,13 +22,14 @@ const SEEDS_APART: u32 = 101;
 pub(in crate::ask) struct Tally {
     /// Each field of the value, with the share of samples that agree.
     pub agreement: Vec<(String, f64)>,
-    /// The values of the last vote that was undecided.
+    /// The values of the last model that was undecided.
     pub candidates: Vec<Candidate>,
+    pub sureness: Sureness,
 }
 
 /// Whether the fault is the caller's own, so that no other sample and no other model can help.
 fn ends_all(cause: &Cause) -> bool {
-    matches!(cause.kind(), AskErrorKind::Aborted | AskErrorKind::Cancelled)
+    matches!(cause.kind(), AskErrorKind::Aborted | AskErrorKind::Cancelled) || lacks_logprobs(cause)
 }
 
 pub(in crate::ask) async fn decide(
@@ -37,14 +39,18 @@ pub(in crate::ask) async fn decide(
     live: Option<&Live>,
     tally: &mut Tally,
 ) -> Result<Accepted, Cause> {
-    let first = ask_one(job, &job.client, messages, ledger, live, tally).await;
+    let clients = std::iter::once(&job.client).chain(&job.truth.fallbacks);
+    let wish = |index: usize| job.truth.confidence.of_model(index, 1 + job.truth.fallbacks.len());
+    clients.enumerate().try_for_each(|(index, client)| wish(index).check(client))?;
+
+    let first = ask_one(job, &job.client, wish(0), messages, ledger, live, tally).await;
     let Err(mut cause) = first else { return first };
     let is_first_lasting = is_lasting(&cause);
-    for client in &job.truth.fallbacks {
+    for (client, index) in job.truth.fallbacks.iter().zip(1..) {
         if ends_all(&cause) || ledger.tokens_left() == Some(0) {
             break;
         }
-        match ask_one(job, client, messages, ledger, live, tally).await {
+        match ask_one(job, client, wish(index), messages, ledger, live, tally).await {
             Err(next) => cause = next,
             found => return found,
         }
@@ -60,15 +66,27 @@ fn is_lasting(cause: &Cause) -> bool {
 async fn ask_one(
     job: &Job<'_>,
     client: &Client,
+    wish: Wish,
     messages: &[Message],
     ledger: &Ledger,
     live: Option<&Live>,
     tally: &mut Tally,
 ) -> Result<Accepted, Cause> {
-    match job.truth.votes {
-        1 => sample(job, client, messages, ledger, live).await,
-        _ => vote(job, client, messages, ledger, tally).await,
+    let client = &wish.prepare(client);
+    let mut answer = match job.truth.votes {
+        1 => sample(job, client, messages, ledger, live).await?,
+        _ => vote(job, client, messages, ledger, tally).await?,
+    };
+    match confidence::weigh(job, client, wish, &mut answer).await {
+        Ok(sureness) => tally.sureness = sureness,
+        Err(cause) => {
+            let mut poll = Poll::default();
+            poll.add(answer.checked.view().json(0), &[]);
+            tally.candidates = if cause.kind() == AskErrorKind::Undecided { poll.candidates() } else { Vec::new() };
+            return Err(cause);
+        }
     }
+    Ok(answer)
 }
 
 /// Whether copying is all that is asked, of a server whose own temperature is meant for chat.
@@ -92,7 +110,7 @@ async fn sample(
     if wants_likeliest(job, client) {
         match Rounds::new(job, &client.clone().temperature(0.0), ledger, live).value(messages).await {
             // A gateway may have a hosted model behind it.
-            Err(cause) if cause.kind() == AskErrorKind::BadRequest => {}
+            Err(cause) if cause.kind() == AskErrorKind::BadRequest && !lacks_logprobs(&cause) => {}
             outcome => return outcome,
         }
     }

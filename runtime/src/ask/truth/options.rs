@@ -1,10 +1,11 @@
-//! What a call asks of its value beyond fitting: a source, votes, and other models to go on to.
+//! What a call asks of its value beyond fitting: a source, votes, confidence, and other models to go on to.
 
 use std::fmt;
 
 use serde_json::Value;
 
 use crate::ask::client::Client;
+use crate::ask::confidence::Wish;
 use crate::fit::SourceText;
 use crate::report::error::Hop;
 use crate::{Message, Parser, Role, Schema};
@@ -19,12 +20,13 @@ pub(in crate::ask) struct Truth {
     /// The paths that take no part in a vote.
     pub left_out: Vec<Vec<Hop>>,
     pub fallbacks: Vec<Client>,
+    pub confidence: Wish,
 }
 
 impl Default for Truth {
     fn default() -> Truth {
-        let (source, drops_unquoted, checks_quotes, left_out, fallbacks) = Default::default();
-        Truth { source, drops_unquoted, checks_quotes, votes: 1, min_agreement: 0.0, left_out, fallbacks }
+        let (source, drops_unquoted, checks_quotes, left_out, fallbacks, confidence) = Default::default();
+        Truth { source, drops_unquoted, checks_quotes, votes: 1, min_agreement: 0.0, left_out, fallbacks, confidence }
     }
 }
 
@@ -81,6 +83,6 @@ impl Truth {
 /// It has all that bears on a plain call's value, for the key of the cache.
 impl fmt::Debug for Truth {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (&self.source, self.drops_unquoted, self.checks_quotes).fmt(f)
+        (&self.source, self.drops_unquoted, self.checks_quotes, self.confidence).fmt(f)
     }
 }

@@ -81,12 +81,20 @@ impl<'a, T> Ask<'a, T> {
         self
     }
 
-    /// Goes on to `client` if the vote is undecided, no reply fits, or the model is down. It may be given repeatedly.
+    /// Goes on to `client` if the vote is undecided, a value is unsure, no reply fits, or the model is down.
+    /// It may be given repeatedly.
     ///
-    /// The deadline, the token budget and the experience store are those of the first client, and the answer lists the
-    /// attempts of all. Such a call is not cached.
+    /// The deadline, the token budget, the examples and the experience store are those of the first client, and the
+    /// answer lists the attempts of all. Such a call is not cached.
     pub fn or_else(mut self, client: &Client) -> Ask<'a, T> {
         self.job.truth.fallbacks.push(client.clone());
+        self
+    }
+
+    /// Shows no example or experience whose text is `text`, apart from case, spacing and punctuation, so that a
+    /// labelled case can be measured fairly. [`eval::run`](crate::ask::eval::run) does this by itself.
+    pub fn hold_out(mut self, text: &str) -> Ask<'a, T> {
+        self.job.held_out = Some(text.into());
         self
     }
 }
@@ -107,7 +115,7 @@ impl<T> Answer<T> {
 }
 
 impl AskError {
-    /// The different values of an undecided vote, those with most votes first.
+    /// The different values of an undecided vote, those with most votes first, or the one value that was too unsure.
     pub fn candidates(&self) -> &[Candidate] {
         &self.candidates
     }

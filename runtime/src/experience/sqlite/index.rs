@@ -2,10 +2,11 @@
 
 use rusqlite::{Connection, params};
 
-use super::{Outcome, terms};
+use super::Outcome;
+use crate::experience::terms;
 
 pub(super) fn add(db: &Connection, id: i64, type_id: i64, request: &str) -> Outcome<()> {
-    let terms = Vec::from_iter(terms::of(type_id, request));
+    let terms = Vec::from_iter(terms::of_type(type_id, request));
     db.prepare_cached("INSERT INTO requests (rowid, terms) VALUES (?, ?)")?.execute(params![id, terms.join(" ")])?;
     let mut count =
         db.prepare_cached("INSERT INTO terms VALUES (?, 1) ON CONFLICT DO UPDATE SET experiences = experiences + 1")?;
@@ -15,7 +16,7 @@ pub(super) fn add(db: &Connection, id: i64, type_id: i64, request: &str) -> Outc
 }
 
 pub(super) fn remove(db: &Connection, id: i64, type_id: i64, request: &str) -> Outcome<()> {
-    let terms = Vec::from_iter(terms::of(type_id, request));
+    let terms = Vec::from_iter(terms::of_type(type_id, request));
     db.prepare_cached("INSERT INTO requests (requests, rowid, terms) VALUES ('delete', ?, ?)")?
         .execute(params![id, terms.join(" ")])?;
     for term in &terms {

@@ -6,7 +6,6 @@ mod lines;
 mod migration;
 mod rows;
 mod search;
-mod terms;
 
 use std::fmt;
 use std::io::{BufRead, Write};

@@ -5,8 +5,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use rusqlite::{Connection, OptionalExtension, params};
 
-use super::{Outcome, rows, terms};
+use super::{Outcome, rows};
 use crate::Schema;
+use crate::experience::terms::{self, B, K};
 use crate::experience::{Experience, key};
 
 /// How many of the rarest terms lead to candidates.
@@ -14,10 +15,6 @@ const LEADS: usize = 12;
 /// How many candidates one query yields at first. If too few of them can be shown, the search is widened.
 const FIRST_WIDTH: usize = 16;
 const WIDEST: usize = 4096;
-
-/// BM25's saturation and length weight, for terms that each count once.
-const K: f64 = 1.2;
-const B: f64 = 0.75;
 
 struct Search<'a> {
     db: &'a Connection,
@@ -38,7 +35,7 @@ pub(super) fn similar(
     let Some(type_id) = rows::type_id(db, &key::type_name(schema), scope)? else { return Ok(Vec::new()) };
     let total: f64 =
         db.prepare_cached("SELECT approved FROM types WHERE id = ?")?.query_row([type_id], |row| row.get(0))?;
-    let (all, mut terms) = (terms::of(type_id, request), Vec::new());
+    let (all, mut terms) = (terms::of_type(type_id, request), Vec::new());
     let mut frequency = db.prepare_cached("SELECT experiences FROM terms WHERE term = ?")?;
     for term in &all {
         let count: Option<f64> = frequency.query_row([term], |row| row.get(0)).optional()?;
@@ -100,7 +97,7 @@ impl Search<'_> {
         let mut ranked = Vec::new();
         for id in ids.into_iter().rev() {
             let experience = by_id.query_row([id], rows::experience)?;
-            let own = terms::of(self.type_id, &experience.request);
+            let own = terms::of_type(self.type_id, &experience.request);
             let shared: f64 = own.iter().filter_map(|term| weights.get(term.as_str())).sum();
             let similarity =
                 (shared + f64::EPSILON) / (1.0 + K * (1.0 - B + B * own.len() as f64 / self.length as f64));

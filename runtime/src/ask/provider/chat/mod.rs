@@ -104,7 +104,13 @@ impl Protocol for Chat {
     }
 
     fn can_stream(&self, request: &Request) -> bool {
-        self.streams_native || request.strategy() != Strategy::Native
+        // llama.cpp rejects a stream with both.
+        let has_tools_and_logprobs = request.strategy().uses_tool() && request.wants_logprobs();
+        (self.streams_native || request.strategy() != Strategy::Native) && !has_tools_and_logprobs
+    }
+
+    fn may_give_logprobs(&self) -> bool {
+        self.alternatives.is_some()
     }
 
     fn dialect(&self, model: &str, _: Strategy) -> Dialect {
@@ -141,15 +147,18 @@ impl Protocol for Chat {
         };
         // Others allow several calls unless told not to, and some reject the word.
         let asks_for_several = request.takes_several_calls() && self.home.name == "llama-cpp";
+        let needs_features = strategy != Strategy::Text || request.wants_logprobs();
         let marks = self.marks(sending);
         let body = object! {
             "model": model,
             "messages": self.messages(sending, &marks)?,
             "store": self.is_openai.then_some(false),
             "temperature": request.temperature(),
+            "logprobs": request.wants_logprobs().then_some(true),
+            "top_logprobs": self.alternatives.filter(|_| request.wants_logprobs()),
             "stream": sending.is_streamed.then_some(true),
             "stream_options": (sending.is_streamed && !self.is_exacting).then(|| json!({"include_usage": true})),
-            "provider": (self.routes && strategy != Strategy::Text).then(|| json!({"require_parameters": true})),
+            "provider": (self.routes && needs_features).then(|| json!({"require_parameters": true})),
             "reasoning": object! {"effort": sending.effort.filter(|_| self.routes)}.or_nothing(),
             "reasoning_effort": sending.effort.filter(|_| !self.routes),
             "response_format": request.output_schema().map(format),

@@ -1,6 +1,7 @@
 //! The servers that speak Chat Completions, as data.
 
 use crate::ask::dialect::Dialect;
+use crate::ask::provider::logprobs::ALTERNATIVES;
 use crate::ask::provider::protocol::Home;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,6 +36,8 @@ pub(in crate::ask::provider) struct Chat {
     pub(super) wants_reasoning: bool,
     /// It takes a PDF as `document_url`, and not as `file`.
     pub(super) has_document_url: bool,
+    /// The `top_logprobs` to ask for. `None` if it gives no log-probabilities.
+    pub(super) alternatives: Option<u8>,
 }
 
 pub(in crate::ask::provider) const COMPATIBLE: Chat = Chat {
@@ -52,6 +55,8 @@ pub(in crate::ask::provider) const COMPATIBLE: Chat = Chat {
     is_openai: false,
     wants_reasoning: false,
     has_document_url: false,
+    // Fireworks takes no more.
+    alternatives: Some(5),
 };
 
 pub(in crate::ask::provider) const OPENAI: Chat = Chat {
@@ -61,18 +66,21 @@ pub(in crate::ask::provider) const OPENAI: Chat = Chat {
     limit_key: "max_completion_tokens",
     is_id: |id| id.len() <= 40,
     is_openai: true,
+    alternatives: Some(ALTERNATIVES),
     ..COMPATIBLE
 };
 
 pub(in crate::ask::provider) const LLAMA_CPP: Chat = Chat {
     home: Home { name: "llama-cpp", base_url: "http://127.0.0.1:8080/v1", key_variable: "LLAMA_API_KEY" },
     dialect: Dialect::LLAMA_CPP,
+    alternatives: Some(ALTERNATIVES),
     ..COMPATIBLE
 };
 
 pub(in crate::ask::provider) const VLLM: Chat = Chat {
     home: Home { name: "vllm", base_url: "http://127.0.0.1:8000/v1", key_variable: "VLLM_API_KEY" },
     dialect: Dialect::VLLM,
+    alternatives: Some(ALTERNATIVES),
     forcing: Forcing::Named,
     ..COMPATIBLE
 };
@@ -82,6 +90,7 @@ pub(in crate::ask::provider) const GROQ: Chat = Chat {
     dialect: Dialect::COMPATIBLE,
     strict_models: &["gpt-oss", "qwen3.8"],
     streams_native: false,
+    alternatives: None,
     is_openai: false,
     ..OPENAI
 };
@@ -115,6 +124,7 @@ pub(in crate::ask::provider) const XAI: Chat = Chat {
     home: Home { name: "xai", base_url: "https://api.x.ai/v1", key_variable: "XAI_API_KEY" },
     // Its schemas take no bounds on a length.
     dialect: Dialect::OPENAI_FINE_TUNED,
+    alternatives: Some(8),
     is_openai: false,
     ..OPENAI
 };

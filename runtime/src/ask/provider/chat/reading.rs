@@ -6,6 +6,7 @@ use crate::Ending;
 use crate::ask::failure::ModelError;
 use crate::ask::provider::draft::{Draft, Usage};
 use crate::ask::provider::json::Json;
+use crate::ask::provider::logprobs;
 
 const USAGE: Usage = Usage {
     input: &["prompt_tokens"],
@@ -125,6 +126,7 @@ pub(super) fn read(
     let (message, is_delta) = (choice.get(holder), holder == "delta");
     let content = message.get("content");
     draft.add_text(&content.text());
+    draft.add_logprobs(|| logprobs::usual(choice.get("logprobs.content")));
     for part in content.items().filter(|part| part.get("type").text() == "text") {
         draft.add_text(&part.get("text").text());
     }

@@ -5,6 +5,10 @@ use std::collections::BTreeSet;
 const LONGEST_WORD: usize = 32;
 const MOST_TERMS: usize = 2000;
 
+/// BM25's saturation and length weight, for terms that each count once.
+pub(super) const K: f64 = 1.2;
+pub(super) const B: f64 = 0.75;
+
 /// Scripts that put no space between words, or join endings to them: Thai, Lao, Myanmar, Khmer, kana, Han, Hangul.
 fn is_unspaced(c: char) -> bool {
     matches!(c, '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' | '\u{3040}'..='\u{30fa}'
@@ -21,14 +25,13 @@ fn folded(text: &str) -> Vec<char> {
     text.nfkd().filter(|c| !matches!(c, '\u{300}'..='\u{36f}')).nfc().flat_map(char::to_lowercase).collect()
 }
 
-/// The distinct terms of `text`, each with the type's id before it: words, and in unspaced scripts each pair of
-/// characters and each Han character.
-pub(super) fn of(type_id: i64, text: &str) -> BTreeSet<String> {
+/// The distinct terms of `text`: words, and in unspaced scripts each pair of characters and each Han character.
+pub(super) fn of(text: &str) -> BTreeSet<String> {
     let (chars, mut terms) = (folded(text), BTreeSet::new());
     let class = |c: &char| (is_unspaced(*c), is_unspaced(*c) || c.is_alphanumeric());
     let mut add = |term: &[char]| {
         if terms.len() < MOST_TERMS {
-            terms.insert(format!("{type_id}x{}", String::from_iter(term)));
+            terms.insert(String::from_iter(term));
         }
     };
     for run in chars.chunk_by(|a, b| class(a) == class(b)) {
@@ -41,4 +44,17 @@ pub(super) fn of(type_id: i64, text: &str) -> BTreeSet<String> {
         }
     }
     terms
+}
+
+/// The terms of `text`, each with the id of its type in a store before it.
+#[cfg(feature = "sqlite")]
+pub(super) fn of_type(type_id: i64, text: &str) -> BTreeSet<String> {
+    of(text).into_iter().map(|term| format!("{type_id}x{term}")).collect()
+}
+
+/// Whether two texts are the same apart from case, accents, spacing and punctuation.
+#[cfg(feature = "ask")]
+pub(crate) fn is_same_text(one: &str, other: &str) -> bool {
+    let letters = |text: &str| folded(text).into_iter().filter(|c| c.is_alphanumeric());
+    letters(one).eq(letters(other))
 }

@@ -1,0 +1,94 @@
+//! What a type allows at one place of a value.
+
+use crate::fit::View;
+use crate::schema::shape::{Field, Kind, Object, Rest, ShapeId, Shapes};
+
+/// The shapes that a value may have. Under a union there are several.
+#[derive(Clone)]
+pub(super) struct Place<'s> {
+    shapes: &'s Shapes,
+    ids: Vec<ShapeId>,
+}
+
+impl<'s> Place<'s> {
+    pub fn root(shapes: &'s Shapes) -> Place<'s> {
+        Place { shapes, ids: vec![Shapes::ROOT] }
+    }
+
+    fn with(&self, mut ids: Vec<ShapeId>) -> Place<'s> {
+        ids.sort_unstable();
+        ids.dedup();
+        Place { shapes: self.shapes, ids }
+    }
+
+    fn kinds(&self) -> Vec<&'s Kind> {
+        let mut kinds = Vec::new();
+        for id in &self.ids {
+            self.shapes.any_choice(*id, &mut |kind| {
+                kinds.push(kind);
+                false
+            });
+        }
+        kinds
+    }
+
+    pub fn objects(&self) -> Vec<&'s Object> {
+        let object = |kind: &'s Kind| if let Kind::Object(object) = kind { Some(&**object) } else { None };
+        self.kinds().into_iter().filter_map(object).collect()
+    }
+
+    /// The fields of all its objects, in the type's order.
+    pub fn fields(&self) -> Vec<&'s Field> {
+        self.objects().into_iter().flat_map(|object| &object.fields).collect()
+    }
+
+    /// Whether `object`, which is one arm of a union, has a field for each of `keys`, and their tag.
+    pub fn may_be(&self, object: &Object, view: View<'_>, keys: &[usize]) -> bool {
+        let takes = |field: &Field, value: usize| match self.shapes.core(field.shape) {
+            Kind::Literals(literals) if !view.text(value).is_empty() => literals.has(view.text(value)),
+            _ => true,
+        };
+        keys.iter().all(|key| object.fields.iter().any(|field| field.name == view.text(*key) && takes(field, key + 1)))
+    }
+
+    pub fn member(&self, key: &str) -> Place<'s> {
+        let shape = |object: &Object| match (object.fields.iter().find(|field| field.name == key), object.rest) {
+            (Some(field), _) => Some(field.shape),
+            (None, Rest::Kept(shape)) => Some(shape),
+            (None, _) => None,
+        };
+        self.with(self.objects().into_iter().filter_map(shape).collect())
+    }
+
+    pub fn item(&self, index: usize) -> Place<'s> {
+        let shape = |kind: &Kind| match kind {
+            Kind::List(list) => Some(*list.prefix.get(index).unwrap_or(&list.item)),
+            _ => None,
+        };
+        self.with(self.kinds().into_iter().filter_map(shape).collect())
+    }
+
+    pub fn allows_null(&self) -> bool {
+        self.ids.iter().any(|id| self.shapes.allows_null(*id))
+    }
+
+    /// The words that may stand here, if nothing else may: an enum's variants, or `true` and `false`.
+    pub fn variants(&self) -> Option<Vec<&'s str>> {
+        let mut variants = Vec::from_iter(self.allows_null().then_some("null"));
+        for kind in self.kinds() {
+            match kind {
+                Kind::Null | Kind::Never => {}
+                Kind::Bool => variants.extend(["true", "false"]),
+                Kind::Literals(literals) => {
+                    for value in &literals.values {
+                        variants.push(value.text().or_else(|| (value.identity() == "null").then_some("null"))?);
+                    }
+                }
+                _ => return None,
+            }
+        }
+        variants.sort_unstable();
+        variants.dedup();
+        Some(variants).filter(|variants| !variants.is_empty())
+    }
+}
