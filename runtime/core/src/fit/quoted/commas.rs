@@ -16,7 +16,8 @@ pub(super) fn between_fields(text: &str) -> Vec<usize> {
     // The rows of a table have equally many commas, so a header tells of `3,45` under it.
     for table in lines.chunk_by(|a, b| a.commas.len() == b.commas.len()) {
         if table.len() > 1 && table.iter().any(|line| line.is_row(text)) {
-            found.extend(table.iter().flat_map(|line| &line.commas));
+            let in_prose = |line: &Line, at: usize| line.has_words && may_group(text, at);
+            found.extend(table.iter().flat_map(|line| line.commas.iter().filter(move |at| !in_prose(line, **at))));
         }
     }
     for stretch in stretches(text) {
@@ -24,7 +25,7 @@ pub(super) fn between_fields(text: &str) -> Vec<usize> {
             found.extend(text[stretch.clone()].match_indices(',').map(|(at, _)| stretch.start + at));
         }
     }
-    found.retain(|at| is_between_digits(text, *at));
+    found.retain(|at| is_between_digits(text, *at) && !groups_marked_number(text, *at));
     found.sort_unstable();
     found
 }
@@ -32,6 +33,8 @@ pub(super) fn between_fields(text: &str) -> Vec<usize> {
 struct Line {
     /// Those outside double quotes.
     commas: Vec<usize>,
+    /// It has a space or a letter beyond ASCII, and so may be a sentence.
+    has_words: bool,
 }
 
 impl Line {
@@ -44,7 +47,7 @@ impl Line {
                 commas.push(start + at);
             }
         }
-        Line { commas }
+        Line { commas, has_words: line.trim().contains(' ') || !line.is_ascii() }
     }
 
     /// Whether it is like `name,qty,price`: no comma is that of prose, and one cannot be a number's.
@@ -56,6 +59,28 @@ impl Line {
 
 fn is_between_digits(text: &str, at: usize) -> bool {
     text[..at].ends_with(|c: char| c.is_ascii_digit()) && text[at + 1..].starts_with(|c: char| c.is_ascii_digit())
+}
+
+/// Whether exactly three digits follow the comma at `at`.
+fn may_group(text: &str, at: usize) -> bool {
+    text[at + 1..].bytes().take(4).take_while(u8::is_ascii_digit).count() == 3
+}
+
+/// Whether the comma at `at` groups a number that does not start a field: `$1,234`, `Total:1,234` or `[1,234.50]`.
+fn groups_marked_number(text: &str, at: usize) -> bool {
+    const LONGEST_NUMBER: usize = 24;
+    let length =
+        text[..at].bytes().rev().take(LONGEST_NUMBER).take_while(|byte| byte.is_ascii_digit() || *byte == b',');
+    let (before, digits) = text[..at].split_at(at - length.count());
+    let is_grouped = digits
+        .split(',')
+        .enumerate()
+        .all(|(index, group)| group.len() == 3 || (index == 0 && matches!(group.len(), 1 | 2)));
+    let follows_label = before.strip_suffix([':', '=']).is_some_and(|label| label.ends_with(char::is_alphabetic));
+    let has_cents = text.as_bytes().get(at + 4) == Some(&b'.');
+    may_group(text, at)
+        && is_grouped
+        && (before.ends_with(['$', '£']) || follows_label || (before.ends_with('[') && has_cents))
 }
 
 /// Whether the comma at `at` has no space after it, and is in no number.

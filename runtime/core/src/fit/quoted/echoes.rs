@@ -29,13 +29,17 @@ impl Echoes {
         self.results.push(place);
     }
 
-    /// The offset from which a result that has these words may only repeat them. A word of its own shows that it does not.
-    pub fn since_words(&self, value: &Words) -> Option<usize> {
-        let offsets: Option<Vec<usize>> = value.spelled().map(|word| self.words.get(word).copied()).collect();
-        offsets?.into_iter().max()
+    /// Whether the text at `place` is in a result, and the model wrote all its words before. A word of the tool's own
+    /// shows that it is no echo.
+    pub fn repeats_words(&self, place: &Range<usize>, text: &str) -> bool {
+        if self.words.is_empty() {
+            return false;
+        }
+        let offsets: Option<Vec<usize>> = Words::of(text).spelled().map(|word| self.words.get(word).copied()).collect();
+        self.holds(place, offsets.and_then(|offsets| offsets.into_iter().max()))
     }
 
-    /// The same for a number.
+    /// The offset from which a result that has this number may only repeat it.
     pub fn since_number(&self, digits: &str) -> Option<usize> {
         self.numbers.get(&shortest(digits)).copied()
     }

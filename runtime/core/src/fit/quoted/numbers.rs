@@ -5,14 +5,15 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::scales::{self, Scale};
-use super::signs::{self, without_currency};
+use super::signs::{self, past_currency, without_currency};
 use super::words::is_spaced_letter;
 use super::{Places, commas};
 use crate::fit::numerals::{self, Doubt};
+use crate::fit::units;
 
-/// What may stand between the digits of one number, and of those what is no space.
+/// What may stand between the digits of one number, and of those what cannot stand between two.
 const SEPARATORS: &str = ".,'’．， \u{a0}\u{202f}\u{2009}";
-const SIGNS: &str = ".,'’．，";
+const SIGNS: &str = ".,'’．，\u{202f}\u{2009}";
 
 pub(super) struct Numbers {
     /// The places of each number, by its shortest spelling.
@@ -39,30 +40,63 @@ fn narrow(written: &str) -> String {
     written.chars().filter_map(narrow).collect()
 }
 
+/// The currency beside a number.
+#[derive(Clone, Copy, PartialEq)]
+enum Currency {
+    None,
+    Euro,
+    Other,
+}
+
+impl Currency {
+    fn beside(text: &str, digits: &Range<usize>) -> Currency {
+        let (before, after) = (&text[..digits.start], &text[digits.end..]);
+        let signs = [&before[without_currency(before).len()..], &after[..after.len() - past_currency(after).len()]];
+        match signs.map(|sign| units::currency(sign.trim())) {
+            [Some("EUR"), _] | [_, Some("EUR")] => Currency::Euro,
+            [None, None] => Currency::None,
+            _ => Currency::Other,
+        }
+    }
+}
+
+/// The `e6` of `1.5e6`, if `after` starts with such a thing.
+fn exponent(after: &str) -> Option<&str> {
+    let digits = after.strip_prefix(['e', 'E'])?;
+    let digits = digits.strip_prefix(['-', '+']).unwrap_or(digits);
+    let count = digits.bytes().take(4).take_while(u8::is_ascii_digit).count();
+    let is_whole = matches!(count, 1 | 2) && !digits[count..].starts_with(is_spaced_letter);
+    is_whole.then(|| &after[..after.len() - digits.len() + count])
+}
+
 /// How a text writes fractions, as far as its numbers show.
 #[derive(Default)]
 struct Notation {
     has_points: bool,
-    /// `12,50` or `1.234,5`.
+    /// `12,50 €` or `1.234,5`.
     has_commas: bool,
-    /// `3,4`, which may be two numbers.
+    /// `10,12`, which may be two numbers.
     may_have_commas: bool,
 }
 
 impl Notation {
-    fn learn(&mut self, written: &str) {
+    fn learn(&mut self, written: &str, currency: Currency) {
         let Some(numeral) = numerals::read(written).filter(|numeral| numeral.doubt == Doubt::None) else { return };
-        let is_sure = written.contains('.') || written.rsplit(',').next().is_some_and(|cents| cents.len() == 2);
+        let is_sure = written.contains('.') || currency != Currency::None;
         self.has_commas |= numeral.decimal_comma && is_sure;
         self.may_have_commas |= numeral.decimal_comma;
         self.has_points |= !numeral.decimal_comma && written.contains('.');
     }
 
     /// The numbers that `written` can be. `1.234` is two where the text has both notations.
-    fn readings(&self, written: &str, is_in_euros: bool) -> Vec<String> {
+    fn readings(&self, written: &str, currency: Currency) -> Vec<String> {
         let Some(numeral) = numerals::read(written) else { return Vec::new() };
         let with_comma = if written.contains('.') { written.replace('.', "") } else { written.replace(',', ".") };
-        let is_open = self.may_have_commas || (is_in_euros && !self.has_points && written.contains('.'));
+        let is_open = match currency {
+            Currency::Euro => self.may_have_commas || (!self.has_points && written.contains('.')),
+            Currency::Other => self.has_commas,
+            Currency::None => self.may_have_commas,
+        };
         if numeral.doubt == Doubt::None || !is_open {
             vec![numeral.digits]
         } else if self.has_commas && !self.has_points {
@@ -79,6 +113,8 @@ struct Written {
     /// With its sign and scale.
     whole: Range<usize>,
     is_negative: bool,
+    /// It may also be meant without its sign or scale.
+    is_doubtful: bool,
     scale: Scale,
     /// Without sign and scale.
     readings: Vec<String>,
@@ -125,9 +161,9 @@ impl Reader<'_> {
     fn written(&self, mut digits: Range<usize>) -> Written {
         let text = self.text;
         let mut spelled = narrow(&text[digits.clone()]);
-        let is_fraction = text[..digits.start].strip_suffix('.').is_some_and(|rest| {
-            rest.is_empty() || rest.ends_with([' ', '\t', '\n', '$', '(', ',']) || rest.ends_with(" -")
-        });
+        // In `No.7` the point ends a word.
+        let ends_word = |c: char| c.is_alphanumeric() || ".)\"”".contains(c);
+        let is_fraction = text[..digits.start].strip_suffix('.').is_some_and(|rest| !rest.ends_with(ends_word));
         if is_fraction && !spelled.contains(['.', ',']) {
             digits.start -= 1;
             spelled.insert_str(0, "0.");
@@ -135,12 +171,19 @@ impl Reader<'_> {
         let before = &text[..digits.start];
         let after = &text[digits.end..];
         let is_in_word = before.ends_with(is_spaced_letter) && without_currency(before).len() == before.len();
-        let is_in_euros = before.trim_end().ends_with('€') || after.trim_start().starts_with('€');
-        let readings = if is_in_word { Vec::new() } else { self.notation.readings(&spelled, is_in_euros) };
-        let scale = scales::between(before, after);
+        let currency = Currency::beside(text, &digits);
+        let mut readings = if is_in_word { Vec::new() } else { self.notation.readings(&spelled, currency) };
+        let mut scale = scales::between(before, after);
+        if let Some(exponent) = exponent(after) {
+            readings = readings.iter().take(1).map(|digits| shortest(&format!("{digits}{exponent}"))).collect();
+            scale.length = exponent.len();
+        }
         let scaled = digits.start..digits.end + scale.length;
         let negative = signs::negative(text, &scaled);
-        Written { digits, is_negative: negative.is_some(), whole: negative.unwrap_or(scaled), scale, readings }
+        let is_negative = negative.is_some();
+        let is_doubtful = scale.is_doubtful || negative.as_ref().is_some_and(|negative| negative.is_doubtful);
+        let whole = negative.map_or(scaled, |negative| negative.whole);
+        Written { digits, whole, is_negative, is_doubtful, scale, readings }
     }
 }
 
@@ -150,6 +193,11 @@ impl Written {
             let digits = shortest(&scales::scaled(digits, self.scale.power));
             if self.is_negative && digits != "0" { format!("-{digits}") } else { digits }
         })
+    }
+
+    /// Its digits, and what a string must hold with them.
+    fn extent(self) -> (Range<usize>, Range<usize>) {
+        (self.digits.clone(), if self.is_doubtful { self.digits } else { self.whole })
     }
 
     fn first_reading(&self) -> Option<f64> {
@@ -167,7 +215,7 @@ impl Written {
         }
         let sum = self.unsigned()?.checked_add(next.unsigned()?)?;
         self.readings = vec![sum.to_string()];
-        self.scale = Scale { power: 0, length: next.scale.length };
+        self.scale = Scale { power: 0, ..next.scale };
         self.digits.end = next.digits.end;
         self.whole.end = next.whole.end;
         Some(())
@@ -187,7 +235,10 @@ impl Numbers {
         let mut reader = Reader { text, field_commas: commas::between_fields(text), notation: Notation::default() };
         let runs = reader.runs(0..text.len(), SEPARATORS);
         let pieces: Vec<Vec<Range<usize>>> = runs.iter().map(|run| reader.pieces(run)).collect();
-        pieces.iter().flatten().for_each(|piece| reader.notation.learn(&narrow(&text[piece.clone()])));
+        pieces
+            .iter()
+            .flatten()
+            .for_each(|piece| reader.notation.learn(&narrow(&text[piece.clone()]), Currency::beside(text, piece)));
 
         let mut in_order: Vec<Written> = Vec::new();
         let mut others: Vec<Written> = Vec::new();
@@ -215,12 +266,15 @@ impl Numbers {
         let mut places = HashMap::<String, Vec<Range<usize>>>::new();
         for number in in_order.iter().chain(&others) {
             number.values().for_each(|value| places.entry(value).or_default().push(number.whole.clone()));
+            if let (Some(plain), true) = (number.readings.first(), number.is_doubtful) {
+                places.entry(shortest(plain)).or_default().push(number.digits.clone());
+            }
         }
         let sorted = |(value, mut places): (String, Vec<Range<usize>>)| {
             places.sort_unstable_by_key(|place| place.start);
             (value, Arc::from(places))
         };
-        let extents = in_order.into_iter().map(|number| (number.digits, number.whole)).collect();
+        let extents = in_order.into_iter().map(Written::extent).collect();
         Numbers { places: places.into_iter().map(sorted).collect(), extents }
     }
 

@@ -53,6 +53,7 @@ impl Window {
 type Taken = HashSet<(usize, usize)>;
 
 struct Placer<'a> {
+    text: &'a str,
     places: &'a [Places],
     /// The ends of sentences and lines.
     borders: Vec<usize>,
@@ -67,7 +68,7 @@ pub(super) fn place(text: &str, places: &[Places], root: Record, count: usize) -
     };
     let signs = text.match_indices(['.', '!', '?', ';', '\n', '\r', '。', '！', '？', '；']);
     let borders = signs.filter(ends_sentence).map(|(at, _)| at).collect();
-    let mut placer = Placer { places, borders, length: text.len(), chosen: vec![0..0; count] };
+    let mut placer = Placer { text, places, borders, length: text.len(), chosen: vec![0..0; count] };
     placer.place_list(&[root], 0..text.len());
     placer.chosen
 }
@@ -126,13 +127,20 @@ impl Placer<'_> {
             place.is_none_or(|place| !sentences.contains(&self.sentence_at(place.start)))
         };
         let cost = (sentences.end() - sentences.start(), record.hints.iter().filter(is_lacked).count());
-        Some(Window { places, span, cost })
+        let mut window = Window { places, span, cost };
+        window.cost.1 += usize::from(record.wording.is_some_and(|usual| self.wording(&window) != usual));
+        Some(window)
+    }
+
+    /// The places in `range` of that value of `record` which has the fewest.
+    fn rarest(&self, record: &Wanted<'_>, range: &Range<usize>) -> &[Range<usize>] {
+        let all = record.leaves.iter().map(|leaf| self.within(leaf.value, range));
+        all.min_by_key(|places| places.len()).unwrap_or_default()
     }
 
     /// The cheapest window in `range`. Of equals it is the first from the offset `from` on, and then from the start.
     fn best_window(&self, record: &Wanted<'_>, range: &Range<usize>, from: usize, taken: &Taken) -> Option<Window> {
-        let rarest =
-            record.leaves.iter().map(|leaf| self.within(leaf.value, range)).min_by_key(|places| places.len())?;
+        let rarest = self.rarest(record, range);
         let (before, after) = rarest.split_at(rarest.partition_point(|place| place.start < from));
         let mut best: Option<Window> = None;
         for anchor in after.iter().chain(before).take(MOST_TRIED) {
@@ -224,6 +232,30 @@ impl Placer<'_> {
         }
     }
 
+    /// The word that follows the first of a window's places, or else the sign.
+    fn wording(&self, window: &Window) -> &str {
+        const LONGEST_WORD: usize = 16;
+        let end = window.places.iter().map(|place| place.end).min().unwrap_or(0);
+        let after = self.text[end..self.text.floor_char_boundary(end + LONGEST_WORD)].trim_start_matches(' ');
+        let length = after.find(|c: char| !c.is_alphabetic()).unwrap_or(after.len());
+        &after[..after.ceil_char_boundary(length.max(1))]
+    }
+
+    /// Where most records read `Ana paid 10`, the windows that keep to such lines and pass over `Ana owes 10`.
+    fn with_usual_wording(
+        &self,
+        records: &[Wanted<'_>],
+        windows: &[Option<Window>],
+        range: &Range<usize>,
+    ) -> Option<Vec<Option<Window>>> {
+        let mut counts = BTreeMap::<&str, usize>::new();
+        windows.iter().flatten().for_each(|window| *counts.entry(self.wording(window)).or_default() += 1);
+        let (usual, _) = counts.into_iter().find(|(_, count)| 2 * count > windows.len() && *count < windows.len())?;
+        let worded: Vec<Wanted<'_>> =
+            records.iter().map(|record| Wanted { wording: Some(usual), ..record.clone() }).collect();
+        self.in_order(&worded, range)
+    }
+
     fn windows(&self, records: &[Wanted<'_>], range: &Range<usize>) -> Vec<Option<Window>> {
         let cost = |windows: &[Option<Window>]| {
             let costs = windows.iter().flatten().map(|window| window.cost);
@@ -234,7 +266,9 @@ impl Placer<'_> {
         self.follow_usual_layout(records, &mut ordered, range);
         let is_tight = |windows: &[Option<Window>]| cost(windows).1 == 0;
         if is_tight(&ordered) && cost(&ordered).2 == 0 {
-            return ordered;
+            let mut worded = self.with_usual_wording(records, &ordered, range).unwrap_or(ordered);
+            self.follow_usual_layout(records, &mut worded, range);
+            return worded;
         }
         let unordered = self.in_any_order(records, range);
         if is_tight(&unordered) && cost(&unordered) < cost(&ordered) { unordered } else { ordered }
@@ -312,13 +346,16 @@ impl Placer<'_> {
 }
 
 /// The leaves of a record that tell where it is.
+#[derive(Clone)]
 struct Wanted<'r> {
     leaves: Vec<Leaf>,
     hints: &'r [usize],
+    /// The word that follows the first value of most records. It breaks ties too.
+    wording: Option<&'r str>,
 }
 
 impl<'r> Wanted<'r> {
     fn of(record: &'r Record, is_own: &dyn Fn(&Leaf) -> bool) -> Wanted<'r> {
-        Wanted { leaves: record.leaves.iter().copied().filter(is_own).collect(), hints: &record.hints }
+        Wanted { leaves: record.leaves.iter().copied().filter(is_own).collect(), hints: &record.hints, wording: None }
     }
 }

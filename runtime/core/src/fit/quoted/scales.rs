@@ -3,12 +3,15 @@
 use super::signs::{past_currency, without_currency};
 use super::words::is_spaced_letter;
 use crate::language::affixes::{
-    MONEY_SCALE_LETTERS, RANGE_JOINTS, SCALE_CHARACTERS, SCALE_LETTERS, SCALE_WORDS, SCALED_UNITS, power,
+    APPROXIMATING, DOUBTFUL_SCALE_LETTERS, MONEY_SCALE_LETTERS, RANGE_JOINTS, SCALE_CHARACTERS, SCALE_LETTERS,
+    SCALE_WORDS, SCALED_UNITS, power,
 };
 
 /// No number has more scales than `5 hundred thousand million`.
 const MOST_SCALES: usize = 3;
 const LONGEST_WORD: usize = 12;
+/// Between a number and its scale there may be a line break, or the end of Markdown's emphasis.
+const LONGEST_GAP: usize = 4;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Scale {
@@ -16,6 +19,8 @@ pub(super) struct Scale {
     pub power: usize,
     /// How many bytes it takes after the digits.
     pub length: usize,
+    /// It may be a unit too.
+    pub is_doubtful: bool,
 }
 
 /// The scale of the number between `before` and `after`.
@@ -24,32 +29,39 @@ pub(super) fn between(before: &str, after: &str) -> Scale {
     let mut scale = Scale::default();
     for _ in 0..MOST_SCALES {
         let Some(next) = first(&after[scale.length..], has_currency_before) else { break };
-        scale = Scale { power: scale.power + next.power, length: scale.length + next.length };
+        scale = Scale { power: scale.power + next.power, length: scale.length + next.length, ..next };
     }
     scale
 }
 
 fn first(text: &str, has_currency_before: bool) -> Option<Scale> {
-    let rest = text.strip_prefix([' ', '\u{a0}', '\n', '-']).unwrap_or(text);
-    let gap = text.len() - rest.len();
+    let is_gap = |c: &char| (c.is_whitespace() && *c != '\t') || "*-".contains(*c) || APPROXIMATING.contains(c);
+    let (gap, rest) = text.split_at(text.chars().take(LONGEST_GAP).take_while(is_gap).map(char::len_utf8).sum());
     let character = rest.chars().next()?;
+    let is_on_line = !gap.contains(['\n', '\r']);
+    let scale = |power: usize, length: usize| Scale { power, length: gap.len() + length, is_doubtful: false };
     if let Some(power) = power(SCALE_CHARACTERS, &rest[..character.len_utf8()]) {
         let is_unit = SCALED_UNITS.iter().any(|unit| rest.starts_with(unit));
-        return (!is_unit).then_some(Scale { power, length: gap + character.len_utf8() });
+        return (is_on_line && !is_unit).then_some(scale(power, character.len_utf8()));
     }
     let length: usize = rest.chars().take(LONGEST_WORD).take_while(|c| is_spaced_letter(*c)).map(char::len_utf8).sum();
     let (word, after) = rest.split_at(length);
+    // A capital on the next line starts a sentence.
+    if let (Some(power), true) = (power(SCALE_WORDS, &word.to_lowercase()), is_on_line || character.is_lowercase()) {
+        return Some(scale(power, length));
+    }
     let is_money = has_currency_before || past_currency(after).len() < after.len();
-    let is_on_line = gap == 0 || text.starts_with([' ', '\u{a0}']);
-    let of_letters = if is_money && is_on_line {
-        power(SCALE_LETTERS, word).or_else(|| power(MONEY_SCALE_LETTERS, word))
-    } else if gap == 0 {
-        power(SCALE_LETTERS, word)
-    } else {
-        None
-    };
-    let power = of_letters.or_else(|| power(SCALE_WORDS, &word.to_lowercase()))?;
-    Some(Scale { power, length: gap + length })
+    // In `$5 T-shirt` the letter starts a word.
+    let is_beside_money = is_money && matches!(gap, "" | " " | "\u{a0}") && (gap.is_empty() || !after.starts_with('-'));
+    if is_beside_money {
+        let tables = [SCALE_LETTERS, DOUBTFUL_SCALE_LETTERS, MONEY_SCALE_LETTERS];
+        return tables.iter().find_map(|table| power(table, word)).map(|power| scale(power, length));
+    }
+    if !gap.is_empty() {
+        return None;
+    }
+    let doubtful = power(DOUBTFUL_SCALE_LETTERS, word).map(|power| Scale { is_doubtful: true, ..scale(power, length) });
+    power(SCALE_LETTERS, word).map(|power| scale(power, length)).or(doubtful)
 }
 
 /// Whether `gap` makes a range of the numbers around it.

@@ -2,12 +2,23 @@
 
 use std::ops::Range;
 
-use super::words::is_currency_code;
+use super::words::{is_currency_code, is_spaced_letter};
 use crate::fit::numerals::MINUS;
 
 /// How far the lines above and below a number are searched for its column.
 const NEAR_BYTES: usize = 400;
 const NEAR_LINES: usize = 2;
+/// How far a spreadsheet sets a currency from its amount.
+const MOST_PADDING: usize = 16;
+/// Japanese accounts write these for a minus.
+const TRIANGLES: [char; 2] = ['△', '▲'];
+
+/// A number with its sign.
+pub(super) struct Negative {
+    pub whole: Range<usize>,
+    /// The sign may be none, as in `Ana (40)` above `Room 12`.
+    pub is_doubtful: bool,
+}
 
 fn is_currency_sign(c: char) -> bool {
     matches!(c, '$' | '¢'..='¥' | '₠'..='⃀' | '฿' | '＄' | '￡' | '￥' | '￦')
@@ -39,20 +50,29 @@ pub(super) fn past_currency(after: &str) -> &str {
     }
 }
 
-/// The number at `digits` with its sign, if it is negative.
-pub(super) fn negative(text: &str, digits: &Range<usize>) -> Option<Range<usize>> {
+/// The number at `digits` with its sign, if it may be negative.
+pub(super) fn negative(text: &str, digits: &Range<usize>) -> Option<Negative> {
     let leading = minus(&text[..digits.start]).map(|start| start..digits.end);
-    leading.or_else(|| trailing_minus(text, digits)).or_else(|| bracketed(text, digits))
+    let signed = leading.or_else(|| trailing_minus(text, digits));
+    signed.map(|whole| Negative { whole, is_doubtful: false }).or_else(|| bracketed(text, digits))
 }
 
-/// Where the minus sign after `before` starts. In `3-5` and `5%-7%` there is none.
+/// `before` without the currency that it ends in, however far that is set from the number: `$    `.
+fn without_padded_currency(before: &str) -> &str {
+    let padding = before.bytes().rev().take(MOST_PADDING).take_while(|byte| *byte == b' ').count();
+    let unpadded = &before[..before.len() - padding];
+    if unpadded.ends_with(is_currency_sign) { without_currency(unpadded) } else { without_currency(before) }
+}
+
+/// Where the minus sign after `before` starts. In `3-5`, `5%-7%` and `3元-5元` there is none, and in `$-5` there is.
 fn minus(before: &str) -> Option<usize> {
-    let rest = without_currency(before).strip_suffix(MINUS)?;
-    let is_joint = rest.ends_with(|c: char| c.is_alphanumeric() || is_currency_sign(c) || "-%)".contains(c));
-    // `$-5` and `EUR-5` have a sign, and `5€-7€` has none.
+    let before = without_padded_currency(before);
+    let rest = before.strip_suffix(MINUS).or_else(|| before.strip_suffix(TRIANGLES))?;
     let bare = without_currency(rest);
     let follows_currency = bare.len() < rest.len() && !bare.trim_end().ends_with(char::is_numeric);
-    (!is_joint || follows_currency).then_some(rest.len())
+    let follows_word = rest.ends_with(|c: char| is_spaced_letter(c) || is_currency_sign(c) || "-%)".contains(c));
+    let follows_unit = rest.strip_suffix(char::is_alphabetic).is_some_and(|rest| rest.ends_with(char::is_numeric));
+    (follows_currency || !(follows_word || follows_unit)).then_some(rest.len())
 }
 
 fn has_cents(digits: &str) -> bool {
@@ -60,15 +80,15 @@ fn has_cents(digits: &str) -> bool {
 }
 
 fn ends_cell(after: &str) -> bool {
+    let after = after.strip_prefix("**").or(after.strip_prefix('*')).unwrap_or(after);
     let rest = after.strip_prefix(' ').unwrap_or(after);
-    let is_next_field = after.starts_with([',', ';']) && !after[1..].starts_with(' ');
-    rest.is_empty() || rest.starts_with(['\n', '\r', '\t', '|', ' ', '"']) || is_next_field
+    rest.is_empty() || rest.starts_with(['\n', '\r', '\t', '|', ' ', '"', '<', ',', ';'])
 }
 
 fn starts_cell(before: &str) -> bool {
+    let before = before.strip_suffix("**").unwrap_or(before);
     let rest = before.strip_suffix(' ').unwrap_or(before);
-    let is_next_field = before.ends_with([',', ';', '"']);
-    rest.is_empty() || rest.ends_with(['\n', '\r', '\t', '|', ' ', ':']) || rest.ends_with("..") || is_next_field
+    rest.is_empty() || rest.ends_with(['\n', '\r', '\t', '|', ' ', ':', '"', '>', ',', ';']) || rest.ends_with("..")
 }
 
 fn trailing_minus(text: &str, digits: &Range<usize>) -> Option<Range<usize>> {
@@ -76,45 +96,38 @@ fn trailing_minus(text: &str, digits: &Range<usize>) -> Option<Range<usize>> {
     (has_cents(&text[digits.clone()]) && ends_cell(past_currency(after))).then_some(digits.start..digits.end + 1)
 }
 
-/// The brackets around a number in a column of amounts. In `Bo (40) came` and `(1) Pay` they mean nothing.
-fn bracketed(text: &str, digits: &Range<usize>) -> Option<Range<usize>> {
-    let before = without_currency(&text[..digits.start]).strip_suffix(['(', '（'])?;
-    let after = past_currency(&text[digits.end..]).strip_prefix([')', '）'])?;
+/// The brackets around a number in a column of amounts. In `Bo (40) came` they mean nothing.
+fn bracketed(text: &str, digits: &Range<usize>) -> Option<Negative> {
+    let before = without_padded_currency(&text[..digits.start]);
+    let before = before.strip_suffix(' ').unwrap_or(before).strip_suffix(['(', '（'])?;
+    let after = past_currency(&text[digits.end..]);
+    let after = after.strip_prefix([' ', '%']).unwrap_or(after).strip_prefix([')', '）'])?;
     let whole = before.len()..text.len() - after.len();
-    let written = &text[digits.clone()];
-    let is_amount = written.contains(['.', ',']);
-    let before = without_currency(before);
+    let before = without_padded_currency(before);
     let after = past_currency(after);
+    let has_own_cell = starts_cell(before) && ends_cell(after);
+    let starts_line = before.is_empty() || before.ends_with(['\n', '\r']);
+    let mut near = near_lines(text, whole.clone());
 
-    let is_numbering = !is_amount && (before.is_empty() || before.ends_with(['\n', '\r']));
-    let is_after_number =
-        before.strip_suffix(' ').is_some_and(|rest| rest.trim_end_matches(')').ends_with(char::is_numeric));
-    let is_before_number =
-        after.strip_prefix(' ').is_some_and(|rest| rest.trim_start_matches(['(', '$']).starts_with(char::is_numeric));
-    let ends_cell = ends_cell(after) || (is_amount && is_before_number);
-    if !ends_cell {
-        return None;
+    // A whole number may be an age, a year or the number of a paragraph, unless a table shows that it is not.
+    if !text[digits.clone()].contains(['.', ',']) {
+        let is_doubtful = !has_own_cell || starts_line;
+        let ends_in_number = |line: &str| line.trim_end().ends_with(|c: char| c.is_ascii_digit());
+        let may_be_amount = has_own_cell || (ends_cell(after) && near.any(ends_in_number));
+        return may_be_amount.then_some(Negative { whole, is_doubtful });
     }
-    let has_own_cell = starts_cell(before) || (is_amount && is_after_number);
-    let is_alone_on_line = is_numbering && after.trim_start_matches(' ').starts_with(['\n', '\r']);
-    if has_own_cell && !is_numbering {
-        return Some(whole);
-    }
-    if is_numbering && !is_alone_on_line && !after.is_empty() {
-        return None;
-    }
+    let is_beside_number = before.trim_end_matches([' ', ')']).ends_with(char::is_numeric)
+        || after.trim_start_matches([' ', '(', '$']).starts_with(char::is_numeric);
+    let goes_on_as_prose = after.strip_prefix(' ').unwrap_or(after).starts_with(|c: char| c.is_lowercase() || c == '.');
     // `Tea ($3.00)` among its like is a price list, and `Refund (3.00)` among its like is an account.
     let is_price = text[whole.clone()].contains(is_currency_sign);
-    let is_in_column = near_lines(text, &whole).any(|line| match last_number(line) {
-        Some((other, false)) => has_cents(other) == has_cents(written),
-        Some((other, true)) => has_cents(other) && has_cents(written) && !is_price,
-        None => false,
-    });
-    is_in_column.then_some(whole)
+    let is_in_column = near.any(|line| has_amount(line, !is_price));
+    let is_negative = has_own_cell || (!goes_on_as_prose && (is_beside_number || is_in_column));
+    is_negative.then_some(Negative { whole, is_doubtful: false })
 }
 
 /// The lines just above and below the one that holds `place`.
-fn near_lines<'t>(text: &'t str, place: &Range<usize>) -> impl Iterator<Item = &'t str> {
+fn near_lines(text: &str, place: Range<usize>) -> impl Iterator<Item = &str> {
     let above = &text[text.ceil_char_boundary(place.start.saturating_sub(NEAR_BYTES))..place.start];
     let below = &text[place.end..text.floor_char_boundary(place.end + NEAR_BYTES)];
     let is_filled = |line: &&str| line.contains(char::is_alphanumeric);
@@ -122,10 +135,11 @@ fn near_lines<'t>(text: &'t str, place: &Range<usize>) -> impl Iterator<Item = &
     above.chain(below.split(['\n', '\r']).skip(1).filter(is_filled).take(NEAR_LINES))
 }
 
-/// The number that a line ends in, and whether it is in brackets.
-fn last_number(line: &str) -> Option<(&str, bool)> {
-    let line = without_currency(line.trim_end()).trim_end();
-    let inside = without_currency(line.strip_suffix(')').unwrap_or(line)).trim_end();
-    let start = inside.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == ',').len();
-    inside.ends_with(|c: char| c.is_ascii_digit()).then(|| (&inside[start..], line.ends_with(')')))
+/// Whether a word of `line` is a number with a point or a comma in it.
+fn has_amount(line: &str, counts_bracketed: bool) -> bool {
+    let is_amount = |word: &str| {
+        let digits = word.trim_matches(|c: char| !c.is_ascii_digit());
+        digits.contains(['.', ',']) && digits.chars().all(|c| c.is_ascii_digit() || c == '.' || c == ',')
+    };
+    line.split_whitespace().any(|word| is_amount(word) && (counts_bracketed || !word.contains('(')))
 }

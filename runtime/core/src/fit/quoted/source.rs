@@ -8,7 +8,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use super::Places;
 use super::echoes::Echoes;
 use super::numbers::Numbers;
-use super::words::{WordIndex, Words, follows_negation};
+use super::words::{WordIndex, Words, cuts_address, follows_negation};
 
 /// The places of a value that has more candidates than this are worked out only once.
 const FEW_PLACES: usize = 8;
@@ -60,11 +60,12 @@ impl SourceText {
         let wanted = Words::of(value);
         let candidates = index.candidates(&wanted.folded);
         let find = || {
-            let since = self.echoes.since_words(&wanted);
             let is_said = |place: &Range<usize>| {
-                !follows_negation(&self.text[..place.start])
+                let written = &self.text[place.clone()];
+                !follows_negation(&self.text[..place.start], written)
+                    && !cuts_address(&self.text, place)
                     && !self.numbers().is_cut_by(place)
-                    && !self.echoes.holds(place, since)
+                    && !self.echoes.repeats_words(place, written)
             };
             let places = candidates.iter().filter_map(|first| index.place(*first, &wanted.folded));
             let mut places: Vec<Range<usize>> = places.filter(is_said).collect();
@@ -150,6 +151,12 @@ mod tests {
             ("a non-refundable fare", "non-refundable", Some("non-refundable")),
             ("a semi-final in Lebanon today", "today", Some("today")),
             ("此票不可退款", "可退款", None),
+            ("non–refundable, non-\n  refundable, non\u{a0}refundable, NON_REFUNDABLE", "refundable", None),
+            ("Invoice No-12345 of UN-Habitat", "12345", Some("12345")),
+            ("Invoice No-12345 of UN-Habitat", "Habitat", Some("Habitat")),
+            ("南非开普敦", "开普敦", Some("开普敦")),
+            ("to joe.ana@example.com.", "ana@example.com", None),
+            ("to ana@example.com.", "ana@example.com", Some("ana@example.com")),
             ("bolt,2024-03-05,45", "2024-03-05", Some("2024-03-05")),
             ("2024-03-15,45", "2024-03-15", Some("2024-03-15")),
             ("bolt,3,45", "45", Some("45")),
@@ -220,13 +227,25 @@ mod tests {
             ("refund,(40.00),x", &["-40"], &["40"]),
             ("Balance: (40.00)", &["-40"], &["40"]),
             ("Loss (40.00) (35.00)\nSales 90.00 80.00", &["-40", "-35"], &["40", "35"]),
-            ("Rent 1200\nRefund (40)", &["-40"], &["40"]),
+            ("Rent 1200\nRefund (40)", &["-40"], &[]),
+            ("Ana (40)\nRoom 12", &["40"], &[]),
+            ("03-01 9.00 Fee\n03-02 (40.00) Refund", &["-40"], &["40"]),
+            ("Fee 9.00\nRefund (40.00) Cr\nBack (30.00)*", &["-40", "-30"], &["40", "30"]),
+            ("Refund, (40.00), b", &["-40"], &["40"]),
+            (
+                "| **(40.00)** | ( 30.00 ) | (4.5%) | -$   20.00 |",
+                &["-40", "-30", "-4.5", "-20"],
+                &["40", "30", "4.5", "20"],
+            ),
+            ("<td>(40.00)</td>", &["-40"], &["40"]),
+            ("余额-40元，残高は△500円，3元-5元", &["-40", "-500", "5"], &["40", "500", "-5"]),
+            ("It was 9.00 before.\nThe fee (40.00) is due.", &["40"], &["-40"]),
             ("Refund 40.00-\nFee 3.00", &["-40"], &["40"]),
             ("Bo (40) came", &["40"], &["-40"]),
             ("Ana (40)\nBo (35)", &["40", "35"], &["-40"]),
             ("The fee (40.00) is due.", &["40"], &["-40"]),
             ("Coffee ($4.50)\nTea ($3.00)", &["4.5", "3"], &["-4.5"]),
-            ("(1)  Pay 5\n(2)  Leave at 6", &["1", "2"], &["-1", "-2"]),
+            ("(1)  Pay 5\n(2)  Leave at 6", &["1", "2"], &[]),
             ("Tel: (20) 7946", &["20"], &["-20"]),
         ]);
     }
@@ -238,6 +257,14 @@ mod tests {
             ("a $2.5-billion deal", &["2500000000"], &["2.5"]),
             ("£5m, 7k and 3M users", &["5000000", "7000", "3000000"], &["5", "7", "3"]),
             ("1,5 Mio. Euro", &["1500000"], &["1.5"]),
+            (
+                "$5\r\nmillion, **$6** million, 7\u{202f}millions, 8 Md€, 9 млн",
+                &["5e6", "8e9"],
+                &["5", "6", "7", "8", "9"],
+            ),
+            ("500多万元", &["5000000"], &["500"]),
+            ("a $5 T-shirt, 512B, 10MM, 7B, Room 6\nMillion", &["5", "512", "10", "7e9", "6"], &["5e12", "6e6"]),
+            ("1.5e6 and 2E-3", &["1500000", "0.002"], &["1.5", "2"]),
             ("5 to 6 million", &["5000000", "6000000"], &["5", "6"]),
             ("up in 2020 to 6 million", &["2020"], &["6"]),
             ("5m long, 3 km, 5 miles, 300 K", &["5", "3", "300"], &["5000000"]),
@@ -252,6 +279,13 @@ mod tests {
             ("weighs 1.234 kg", &["1.234"], &["1234"]),
             ("12,50 € für 1,234 kg und 2.500 Stück", &["12.5", "1.234", "2500"], &["1234", "2.5"]),
             ("1.234 €", &["1234"], &[]),
+            ("pay $1,234 see pages 10,12", &["1234"], &["1.234"]),
+            ("Hi,Bob\nI paid $1,234 today", &["1234"], &["234"]),
+            ("价格1,234元,数量5\n价格2,345元,数量6", &["1234"], &["234"]),
+            ("Total [1,234.50] Total:2,345.50,Tax:12.00", &["1234.5", "2345.5", "12"], &["234.5", "345.5"]),
+            ("p<.05, €.99, r=-.35, |.75|, No.7", &["0.05", "0.99", "-0.35", "0.75", "7"], &["5", "99", "35", "75"]),
+            ("1\u{202f}234,50 € and EUR 4.200", &["1234.5", "4200"], &["234.5"]),
+            ("4.200 Euro", &["4200"], &[]),
             ("bolt,3,45", &["3", "45"], &["3.45"]),
             ("3,45,bolt", &["3", "45"], &["3.45"]),
             ("bolt,1,234", &["1", "234"], &["1234"]),

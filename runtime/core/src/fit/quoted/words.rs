@@ -6,7 +6,9 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use crate::fit::units;
-use crate::language::affixes::{NEGATING_CHARACTERS, NEGATING_PREFIXES, NEGATING_WORD};
+use crate::language::affixes::{
+    NEGATING_CHARACTERS, NEGATING_PREFIXES, NEGATING_WORD, NOT_NEGATING, SHORT_NEGATING_PREFIXES,
+};
 
 /// Scripts that set no space between words, or none before an ending, so that each character is a border.
 const UNSPACED: &[(char, char)] = &[
@@ -21,7 +23,6 @@ const UNSPACED: &[(char, char)] = &[
 ];
 const QUOTES: &str = "'\"`´‘’‚‛“”„‟«»‹›′″ʼ「」『』";
 const DASHES: &str = "-‐‑‒–—―−";
-const HYPHENS: [char; 3] = ['-', '‐', '‑'];
 /// They are in a text, and are no part of how it reads.
 const UNSEEN: &str = "\u{ad}\u{200b}\u{200c}\u{200d}\u{200e}\u{200f}\u{2060}\u{feff}";
 /// The index orders words by this many bytes from their start, so that a text that repeats itself sorts quickly.
@@ -70,21 +71,35 @@ fn word_length(text: &str) -> usize {
     if is_currency_code(letters) { border } else { length }
 }
 
-/// Whether the word after `before` is denied by a prefix: `non-refundable`, `不可退款`.
-pub(super) fn follows_negation(before: &str) -> bool {
+/// Whether `word` is denied by a prefix at the end of `before`: `non-refundable`, `不可退款`.
+pub(super) fn follows_negation(before: &str, word: &str) -> bool {
     const LONGEST_PREFIX: usize = 8;
-    let last_word = |text: &str| -> String {
-        let letters: Vec<char> = text.chars().rev().take_while(|c| c.is_alphabetic()).take(LONGEST_PREFIX).collect();
-        letters.into_iter().rev().flat_map(char::to_lowercase).collect()
-    };
-    // A line may be broken after the hyphen.
-    if let Some(rest) = before.trim_end_matches(['\r', '\n']).strip_suffix(HYPHENS) {
-        return NEGATING_PREFIXES.contains(&last_word(rest).as_str());
+    /// A line may be broken and indented after the prefix.
+    const LONGEST_GAP: usize = 16;
+    let is_hyphen = |c: char| DASHES.contains(c) || c == '_';
+    let gap = before.chars().rev().take(LONGEST_GAP).take_while(|c| c.is_whitespace() || is_hyphen(*c));
+    let (rest, gap) = before.split_at(before.len() - gap.map(char::len_utf8).sum::<usize>());
+    if gap.is_empty() {
+        return rest.ends_with(NEGATING_CHARACTERS) && !NOT_NEGATING.iter().any(|known| rest.ends_with(known));
     }
-    match before.strip_suffix(' ') {
-        Some(rest) => last_word(rest) == NEGATING_WORD,
-        None => before.ends_with(NEGATING_CHARACTERS),
+    let letters = rest.chars().rev().take_while(|c| c.is_alphabetic()).take(LONGEST_PREFIX).map(char::len_utf8);
+    let prefix = rest[rest.len() - letters.sum::<usize>()..].to_lowercase();
+    let is_name = word.starts_with(char::is_numeric)
+        || (word.starts_with(char::is_uppercase) && word.contains(char::is_lowercase));
+    match gap.starts_with(is_hyphen) {
+        _ if prefix == NEGATING_WORD => !gap.starts_with(char::is_whitespace) || gap.trim().is_empty(),
+        true => NEGATING_PREFIXES.contains(&&*prefix) || (SHORT_NEGATING_PREFIXES.contains(&&*prefix) && !is_name),
+        false => false,
     }
+}
+
+/// Whether `place` is only a piece of a mail address, as `ana@example.com` is of `joe.ana@example.com`.
+pub(super) fn cuts_address(text: &str, place: &Range<usize>) -> bool {
+    let before = text[..place.start].strip_suffix(['.', '_', '-', '+']);
+    let after = text[place.end..].strip_prefix(['.', '-']);
+    let goes_on = before.is_some_and(|rest| rest.ends_with(is_spaced_letter))
+        || after.is_some_and(|rest| rest.starts_with(is_spaced_letter));
+    goes_on && text[place.clone()].contains('@')
 }
 
 impl Words {
