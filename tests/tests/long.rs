@@ -234,3 +234,59 @@ fn a_part_sees_its_heading_and_its_tables_header_and_takes_no_item_from_them() {
     assert_eq!(read, of_month("May").chain(of_month("June")).collect::<Vec<_>>());
     assert!(found.items().iter().all(|item| Some(&document[item.quotes()[0].span()]) == item.value().month.as_deref()));
 }
+
+#[test]
+fn a_line_that_has_an_items_words_and_is_none_doubles_nothing() {
+    let filler = |lines: usize| "Nothing happened.\n".repeat(lines);
+    let text = format!("Ana owes 10 euros.\n{}Ana paid 10 euros.\n{}", filler(210), filler(50));
+    let client = clerk("N paid # euros.", |name, amount| json!({"name": name, "amount": amount}));
+    assert_eq!(client.ask_long::<Payment>("", &text).wait().unwrap().items().len(), 1);
+
+    let (text, rows) = ledger(1500, "N paid # euros.", "\n");
+    let changed =
+        |(index, line): (usize, &str)| if index % 5 == 2 { line.replace("paid", "owes") } else { line.to_owned() };
+    let text = text.split('\n').enumerate().map(changed).collect::<Vec<_>>().join("\n");
+    let found = client.ask_long::<Payment>("", &text).wait().unwrap();
+    assert_eq!(found.items().len(), rows.len() - 300);
+    assert!(found.items().iter().all(|item| text[..item.quotes()[0].span().start].ends_with(" paid ")));
+}
+
+#[test]
+fn a_record_that_is_longer_than_the_overlap_comes_once_and_whole() {
+    #[derive(Debug, Deserialize, LlmOutput)]
+    struct Halves {
+        #[llm(quoted)]
+        name: Option<String>,
+        #[llm(quoted)]
+        amount: Option<u32>,
+    }
+    let client = |gives_halves: bool| {
+        Client::new(move |request: Request| async move {
+            let mut rows: Vec<Value> = Vec::new();
+            for line in request.messages().last().unwrap().text().lines() {
+                rows.extend(line.strip_prefix("Name: ").map(|name| json!({"name": name})));
+                let Some(amount) = line.strip_prefix("Amount: ") else { continue };
+                rows.extend(rows.is_empty().then(|| json!({})));
+                rows.last_mut().unwrap()["amount"] = amount.parse().unwrap();
+            }
+            rows.retain(|row| gives_halves || row.as_object().unwrap().len() == 2);
+            Ok::<_, ModelError>(Value::from(rows).to_string())
+        })
+    };
+    for notes in [12, 20, 60] {
+        let record = |index: usize| {
+            format!(
+                "Name: P{index}\n{}Amount: {}\n",
+                "Some notes on the matter, of no weight\n".repeat(notes),
+                1000 + index
+            )
+        };
+        let text: String = (0..60).map(record).collect();
+        let expected: Vec<String> =
+            (0..60).map(|index| format!(r#"{{"amount":{},"name":"P{index}"}}"#, 1000 + index)).collect();
+        let whole = client(false).ask_long::<Payment>("", &text).wait().unwrap();
+        assert_eq!(whole.items().iter().map(|item| item.json()).collect::<Vec<_>>(), expected, "{notes}");
+        let halves = client(true).ask_long::<Halves>("", &text).wait().unwrap();
+        assert_eq!(halves.items().iter().map(|item| item.json()).collect::<Vec<_>>(), expected, "{notes}");
+    }
+}

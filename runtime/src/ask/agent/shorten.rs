@@ -19,29 +19,43 @@ pub(super) fn remove_bound_thinking(messages: &mut [Message]) {
     }
 }
 
+/// A turn of the model with the results that follow it, or another message alone.
+fn groups(messages: &[Message]) -> impl Iterator<Item = &[Message]> {
+    messages.chunk_by(|_, next| next.role() == Role::Tool)
+}
+
+/// `turn` with a result for each call: the caller's own, which may be a summary, or else that of the whole history.
+fn with_results(turn: &Message, given: &[&Message], original: &[Message]) -> Vec<Message> {
+    let result_of = |id: &str| given.iter().copied().chain(original).find(|result| result.call_id() == Some(id));
+    [turn].into_iter().chain(turn.calls().iter().filter_map(|call| result_of(call.id()))).cloned().collect()
+}
+
 /// `shortened`, in which every call has its result and every result its call. What is lacking comes from `whole`.
 pub(super) fn paired(shortened: Vec<Message>, whole: &[Message]) -> Vec<Message> {
-    let calls = whole.iter().flat_map(|turn| turn.calls().iter().map(move |call| (call.id(), turn)));
-    let turns: HashMap<&str, &Message> = calls.collect();
-    // The caller's own version of a result, which may be a summary, comes later and so counts.
-    let results: HashMap<&str, &Message> =
-        whole.iter().chain(&shortened).filter_map(|result| Some((result.call_id()?, result))).collect();
+    // Turns of a history that another program saved may have the same ids, so those only stand in for a changed message.
+    let by_message: HashMap<&Message, &[Message]> =
+        groups(whole).flat_map(|group| group.iter().map(move |message| (message, group))).collect();
+    let by_id: HashMap<&str, &[Message]> =
+        groups(whole).flat_map(|group| group[0].calls().iter().map(move |call| (call.id(), group))).collect();
+    let original = |message: &Message| {
+        let id = message.call_id().or(message.calls().first().map(|call| call.id()));
+        by_message.get(message).or_else(|| by_id.get(id?)).copied().unwrap_or_default()
+    };
 
-    let mut sent: Vec<Message> = Vec::new();
-    let mut answered = std::collections::HashSet::new();
+    // Each message that is no result, with the results that were kept for it.
+    let mut kept: Vec<(&Message, Vec<&Message>)> = Vec::new();
     for message in &shortened {
-        let turn = match message.call_id() {
-            Some(id) if answered.contains(id) => continue,
-            Some(id) => turns.get(id).copied().unwrap_or(message),
-            None => message,
+        let is_open = |(turn, results): &&mut (&Message, Vec<&Message>)| {
+            let id = message.call_id();
+            turn.calls().iter().any(|call| Some(call.id()) == id) && results.iter().all(|result| result.call_id() != id)
         };
-        sent.push(turn.clone());
-        if turn.role() == Role::Assistant {
-            answered.extend(turn.calls().iter().map(|call| call.id()));
-            sent.extend(turn.calls().iter().filter_map(|call| results.get(call.id())).map(|result| (*result).clone()));
+        match (kept.last_mut().filter(is_open), original(message).first()) {
+            (Some((_, results)), _) => results.push(message),
+            (None, Some(turn)) if message.role() == Role::Tool => kept.push((turn, vec![message])),
+            (None, _) => kept.push((message, Vec::new())),
         }
     }
-    sent
+    kept.iter().flat_map(|(turn, results)| with_results(turn, results, original(turn))).collect()
 }
 
 #[cfg(test)]
@@ -58,5 +72,13 @@ mod tests {
             assert_eq!(paired(kept.iter().map(|at| whole[*at].clone()).collect(), &whole), whole);
         }
         assert_eq!(paired(vec![Message::result(&b, "short")], &whole)[2].text(), "short");
+    }
+
+    #[test]
+    fn turns_with_the_same_id_keep_their_own_results() {
+        let call = ToolCall::new("call_0", "f", "{}");
+        let turn = Message::assistant("").with_call(call.clone());
+        let whole = [turn.clone(), Message::result(&call, "first"), turn, Message::result(&call, "second")];
+        assert_eq!(paired(whole.to_vec(), &whole), whole);
     }
 }

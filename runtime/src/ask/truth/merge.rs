@@ -88,7 +88,7 @@ impl Entry {
     }
 
     /// How much of the document it quotes.
-    fn reach(&self) -> usize {
+    pub fn reach(&self) -> usize {
         self.places().map(|quote| quote.span.len()).sum()
     }
 
@@ -112,6 +112,17 @@ pub(super) fn firsts<'e>(entries: &[&'e Entry]) -> Vec<bool> {
     entries.iter().map(|entry| !entry.is_of_context() && is_first(entry)).collect()
 }
 
+/// The bytes from the first to the last place of each entry. A value that entries share, such as a heading, is left out.
+pub(super) fn extents(entries: &[Entry]) -> Vec<Range<usize>> {
+    let mut uses = HashMap::<usize, usize>::new();
+    entries.iter().flat_map(Entry::places).for_each(|quote| *uses.entry(quote.span.start).or_default() += 1);
+    let extent = |entry: &Entry| {
+        let own = || entry.places().map(Quote::span).filter(|span| uses[&span.start] == 1);
+        Some(own().map(|span| span.start).min()?..own().map(|span| span.end).max()?)
+    };
+    entries.iter().filter_map(extent).collect()
+}
+
 /// The lists of two neighbouring parts, and the text that they share.
 pub(super) struct Seam<'e> {
     pub earlier: Vec<&'e Entry>,
@@ -132,10 +143,10 @@ fn by_identity<'e>(entries: &[&'e Entry], test: impl Fn(&Entry) -> bool) -> Hash
 }
 
 impl Seam<'_> {
-    /// Whether both lists have an item with no quotes, and its words do not show how often the shared text holds it.
+    /// Whether both lists have an item, and its places do not agree on how often the shared text holds it.
     pub fn is_unclear(&self) -> bool {
-        let earlier = by_identity(&self.earlier, |entry| entry.quotes.is_empty());
-        let later = by_identity(&self.later, |entry| entry.quotes.is_empty());
+        let earlier = by_identity(&self.earlier, |_| true);
+        let later = by_identity(&self.later, |_| true);
         let shared_count = |entries: &[&Entry], positions: &[usize]| {
             let is_placed = positions.iter().all(|at| entries[*at].is_placed());
             is_placed.then(|| positions.iter().filter(|at| entries[**at].lies_in(&self.shared)).count())
@@ -150,12 +161,10 @@ impl Seam<'_> {
 
     /// The items that both lists have. `recount` is the model's list for the shared text alone, if that was needed.
     pub fn twins(&self, recount: Option<&[&Entry]>) -> Vec<Twins> {
-        let is_recounted = |entry: &Entry| recount.is_some() && entry.quotes.is_empty();
-        let is_shared = |entry: &Entry| !is_recounted(entry) && entry.lies_in(&self.shared);
-        let mut twins = self.equal_twins(&is_shared, None);
-        if let Some(recount) = recount {
-            twins.extend(self.equal_twins(&is_recounted, Some(by_identity(recount, |_| true))));
-        }
+        let mut twins = match recount {
+            Some(recount) => self.equal_twins(&|_| true, Some(by_identity(recount, |_| true))),
+            None => self.equal_twins(&|entry| entry.lies_in(&self.shared), None),
+        };
         self.add_pieces(&mut twins);
         twins
     }
@@ -185,14 +194,11 @@ impl Seam<'_> {
             if paired_later.contains(&at) || !touches(entry) {
                 continue;
             }
-            let is_same =
-                |other: &usize| entry.is_piece_of(self.earlier[*other]) || self.earlier[*other].is_piece_of(entry);
+            let is_same = |other: &usize| {
+                let other = self.earlier[*other];
+                other.identity != entry.identity && (entry.is_piece_of(other) || other.is_piece_of(entry))
+            };
             twins.extend(open.iter().position(is_same).map(|other| (open.remove(other), at)));
         }
-    }
-
-    /// Whether the later of two twins is the one to keep, since it has what a border cut off the earlier.
-    pub fn prefers_later(&self, (earlier, later): Twins) -> bool {
-        self.later[later].reach() > self.earlier[earlier].reach()
     }
 }

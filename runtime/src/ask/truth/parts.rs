@@ -164,9 +164,44 @@ impl Parts<'_, '_> {
         }
     }
 
-    pub async fn join(&self, parts: Vec<Range<usize>>, kept: Kept) -> Joined {
+    /// A further part across each cut that a record may span without lying whole in either neighbour.
+    fn bridges(&self, parts: &[Range<usize>], kept: &Kept) -> Vec<Range<usize>> {
+        let document = self.document;
+        let lists = parts.iter().filter_map(|part| kept.lists.get(part));
+        let mut records: Vec<&str> =
+            lists.flat_map(|list| merge::extents(&list.entries)).map(|span| &document[span]).collect();
+        // Parts are cut between lines or sentences, so only a record of several can be cut.
+        records.retain(|text| text.contains(['\n', '。']) || text.contains(". "));
+        let Some(longest) = records.iter().map(|text| text.len()).max() else { return Vec::new() };
+        let has_blank_line = |text: &str| text.contains("\n\n") || text.contains("\n\r\n");
+        let may_have_paragraphs = records.iter().any(|text| has_blank_line(text));
+        let reach = longest + longest / 2;
+        let bridge = |pair: &[Range<usize>]| {
+            let (earlier, later) = (&pair[0], &pair[1]);
+            let after = &document[earlier.end..];
+            let ends_paragraph = has_blank_line(&after[..after.len() - after.trim_start().len()]);
+            if earlier.end >= later.start + reach || (ends_paragraph && !may_have_paragraphs) {
+                return None;
+            }
+            let start =
+                document.floor_char_boundary(earlier.end.saturating_sub(reach).min(later.start).max(earlier.start));
+            let end = document.ceil_char_boundary((later.start + reach).max(earlier.end).min(later.end));
+            let start = earlier.start
+                + document[earlier.start..start].rfind(['\n', ' ']).map_or(start - earlier.start, |at| at + 1);
+            let end = document[end..later.end].find(['\n', ' ']).map_or(end, |at| end + at);
+            // It starts after the earlier part, so that the parts stay in order.
+            Some(start.max(document.ceil_char_boundary(earlier.start + 1))..end)
+        };
+        parts.windows(2).filter_map(bridge).collect()
+    }
+
+    pub async fn join(&self, mut parts: Vec<Range<usize>>, kept: Kept) -> Joined {
         let mut joined = Joined { kept, ..Joined::default() };
         self.read(parts.clone(), &mut joined).await;
+        let bridges = self.bridges(&parts, &joined.kept);
+        self.read(bridges.clone(), &mut joined).await;
+        parts.extend(bridges);
+        parts.sort_unstable_by_key(|part| part.start);
         // Where words cannot tell how many items two parts share, the model lists those of the shared text alone.
         let seams = parts.windows(2).filter_map(|pair| joined.kept.seam(&pair[0], &pair[1]));
         let unclear: Vec<Range<usize>> = seams.filter(Seam::is_unclear).map(|seam| seam.shared).collect();
@@ -177,24 +212,29 @@ impl Parts<'_, '_> {
     }
 }
 
-/// Takes each item from one part alone.
+/// Takes each item from one part alone: the first that has it, unless a later one has what a cut took from it.
 fn shares(parts: &[Range<usize>], kept: &Kept) -> Vec<Share> {
     let mut shares: Vec<Share> = Vec::new();
+    // For each entry of the last list: the share and the position from which its item is taken.
+    let mut owners: Vec<(usize, usize)> = Vec::new();
     for (index, part) in parts.iter().enumerate() {
         let Some(list) = kept.lists.get(part) else { continue };
         let mut is_taken = merge::firsts(&list.entries.iter().collect::<Vec<_>>());
-        let seam = index.checked_sub(1).and_then(|earlier| kept.seam(&parts[earlier], part));
-        if let (Some(seam), Some(earlier)) = (seam, shares.last_mut()) {
+        let mut next_owners: Vec<(usize, usize)> = (0..is_taken.len()).map(|at| (shares.len(), at)).collect();
+        if let Some(seam) = index.checked_sub(1).and_then(|earlier| kept.seam(&parts[earlier], part)) {
             let recount = if seam.is_unclear() { kept.lists.get(&seam.shared) } else { None };
             let recount: Option<Vec<&Entry>> = recount.map(|list| list.entries.iter().collect());
-            for twins in seam.twins(recount.as_deref()) {
-                if seam.prefers_later(twins) && earlier.is_taken[twins.0] {
-                    earlier.is_taken[twins.0] = false;
+            for (earlier, later) in seam.twins(recount.as_deref()) {
+                let (share, at) = owners[earlier];
+                if list.entries[later].reach() > shares[share].list.entries[at].reach() {
+                    shares[share].is_taken[at] = false;
                 } else {
-                    is_taken[twins.1] = false;
+                    is_taken[later] = false;
+                    next_owners[later] = (share, at);
                 }
             }
         }
+        owners = next_owners;
         shares.push(Share { part: part.clone(), list: list.clone(), is_taken });
     }
     shares
