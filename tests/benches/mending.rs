@@ -1,7 +1,7 @@
 //! Mending against asking for the whole again, on a real model.
 //!
 //! The first reply is the right list with one seeded fault, and the model gets one more request. It needs the server
-//! of `scripts/serve-tool-model` or of `scripts/serve-model`. The arguments are the numbers of rows.
+//! of `scripts/serve-model`; `MODEL` names another model on it. The arguments are the numbers of rows.
 
 use llm_output::ask::{Client, Provider};
 use llm_output_tests::seeded::{Delivery, Seeded, Task, task};
@@ -19,10 +19,7 @@ struct Tally {
 }
 
 fn provider() -> Provider {
-    match std::env::var("TOOL_MODEL_URL") {
-        Ok(url) => Provider::llama_cpp("granite").base_url(url),
-        Err(_) => Provider::ollama(served::MODEL).base_url(served::url()),
-    }
+    Provider::ollama(std::env::var("MODEL").unwrap_or(served::MODEL.to_owned())).base_url(served::url())
 }
 
 impl Tally {

@@ -38,7 +38,7 @@ fn faulty() -> String {
     list(&[(137, r#"{"sku": "part-137", "qty": 0}"#)])
 }
 
-const PATCH: &str = r#"{"item_137_qty": 138}"#;
+const PATCH: &str = r#"{"qty": 138}"#;
 
 fn mended<T>(answer: &Answer<T>) -> Vec<String> {
     answer.attempts().iter().map(|attempt| attempt.mended_paths().join(" ")).collect()
@@ -69,7 +69,7 @@ fn one_bad_field_of_200_costs_a_small_request_by_every_strategy() {
                 second.output_schema().or(second.tools().first()).map(|tool| tool.schema().parse::<Value>().unwrap());
             assert_eq!(
                 schema.map(|schema| schema["required"].clone()),
-                (strategy != Strategy::Text).then(|| json!(["item_137_qty"]))
+                (strategy != Strategy::Text).then(|| json!(["qty"]))
             );
         }
     }
@@ -79,8 +79,9 @@ fn one_bad_field_of_200_costs_a_small_request_by_every_strategy() {
 fn the_request_shows_each_place_in_its_row() {
     let first =
         format!("Here:\n```json\n{{Lines: {}}}\n```", list(&[(3, "{sku: 'part-3'}"), (9, "{SKU: part-9, qty: many}")]));
-    let script = Scripted::new([&first, "{lines_3_qty: 4, lines_9_qty: '10', total: 7}"]);
-    let answer = Client::new(script.clone()).ask::<Order>("Read the order.").wait().unwrap();
+    let script = Scripted::new([&first, "{qty: 4, qty_b: '10', total: 7}"]);
+    let answer =
+        Client::new(script.clone()).ask::<Order>("Read the order: 4 of part-3.\n10 of part-9.").wait().unwrap();
     assert_eq!((&answer.lines, answer.total), (&rows(), 7));
     insta::assert_snapshot!(script.requests()[1].messages().last().unwrap().text());
 }
@@ -105,7 +106,7 @@ fn a_validators_objection_is_mended_and_the_whole_is_checked_again() {
         odd.map_or(Ok(()), |index| Err(Objection::new("no such part").at(format!("[{index}].sku"))))
     };
     let first = list(&[(5, "{sku: x, qty: 6}"), (8, "{sku: y, qty: 9}")]);
-    let script = Scripted::new([&first, "{item_5_sku: part-5}", "{item_8_sku: part-8}"]);
+    let script = Scripted::new([&first, "{sku: part-5}", "{sku: part-8}"]);
     let answer = Client::new(script).ask::<Vec<Row>>("a").check(check).wait().unwrap();
     assert_eq!((answer.value(), mended(&answer)), (&rows(), ["", "[5].sku", "[8].sku"].map(String::from).into()));
 }
@@ -114,9 +115,11 @@ fn a_validators_objection_is_mended_and_the_whole_is_checked_again() {
 fn a_model_that_does_not_mend_is_asked_for_the_whole() {
     for (replies, paths) in [
         (vec![list(&[])], &["", "[137].qty"][..]),
-        (vec![r#"[{"sku": "part-137", "qty": 138}]"#.into(), list(&[])], &["", "[137].qty", ""]),
-        (vec!["{item_137_qty: 0}".into(), list(&[])], &["", "[137].qty", ""]),
-        (vec!["{item_137_qty: -1}".into(), PATCH.into()], &["", "[137].qty", "[137].qty"]),
+        (vec![r#"[{"sku": "part-137", "qty": 138}]"#.into()], &["", "[137].qty"]),
+        (vec![r#"{"sku": "part-12", "qty": 13}"#.into(), list(&[])], &["", "[137].qty", ""]),
+        (vec![r#"{"qty": 1, "error": "not given"}"#.into(), list(&[])], &["", "[137].qty", ""]),
+        (vec!["{qty: 0}".into(), list(&[])], &["", "[137].qty", ""]),
+        (vec!["{qty: -1}".into(), PATCH.into()], &["", "[137].qty", "[137].qty"]),
     ] {
         let answer =
             Client::new(Scripted::new([vec![faulty()], replies].concat())).ask::<Vec<Row>>("a").wait().unwrap();
@@ -132,7 +135,7 @@ fn a_small_a_cut_off_or_an_ambiguous_reply_and_a_problem_of_the_whole_are_asked_
     let is_mended = |client: fn(Client) -> Client, first: Reply| {
         let script = Scripted::new([first, Reply::new(list(&[]))]);
         let has_200 = |all: Vec<Row>| async move { if all.len() == 200 { Ok(()) } else { Err("some are missing") } };
-        mended(&client(Client::new(script)).ask::<Vec<Row>>("a").validate(has_200).wait().unwrap())[1] != ""
+        mended(&client(Client::new(script)).ask::<Vec<Row>>("a").validate(has_200).wait().unwrap())[1].contains("qty")
     };
     assert!(is_mended(|client| client, faulty().into()));
     assert!(!is_mended(|client| client.mend_from(usize::MAX), faulty().into()));
@@ -160,10 +163,10 @@ fn a_quoted_value_is_mended_unless_its_whole_row_may_be_invented() {
         (answer.last().unwrap().clone(), mended(&answer).concat())
     };
     assert_eq!(
-        run("{who: Bo, town: Rome}", "{item_30_town: mull}"),
+        run("{who: Bo, town: Rome}", "{town: mull}"),
         (json!({"who": "Bo", "town": "Mull"}), "[30].town".into())
     );
-    assert_eq!(run("{who: Bo, town: Rome}", "{item_30_town: null}"), (json!({"who": "Bo"}), "[30].town".into()));
+    assert_eq!(run("{who: Bo, town: Rome}", "{town: null}"), (json!({"who": "Bo"}), "[30].town".into()));
     assert_eq!(run("{who: Cy, town: Rome}", "ALL"), (json!({"who": "Ana", "town": "Oban"}), "".into()));
 }
 
@@ -208,4 +211,39 @@ fn a_part_of_a_long_document_is_mended() {
     let client = Client::new(Scripted::new([faulty(), PATCH.into()]));
     let found = client.ask_long::<Row>("List the rows.", "All the rows.").wait().unwrap();
     assert_eq!(found.into_items().into_iter().map(|item| item.into_value()).collect::<Vec<_>>(), rows());
+}
+
+#[test]
+fn a_validators_path_counts_the_rows_that_are_left_after_dropping() {
+    #[derive(Debug, Deserialize, LlmOutput)]
+    struct Quoted {
+        #[llm(quoted)]
+        sku: String,
+        qty: u32,
+    }
+    let text = rows().iter().map(|row| row.sku.clone()).collect::<Vec<_>>().join(" ");
+    let first = list(&[(3, "{sku: invented, qty: 1}"), (137, "{sku: part-137, qty: 0}")]);
+    let check = |all: Vec<Quoted>| async move {
+        let empty = all.iter().position(|row| row.qty == 0);
+        empty.map_or(Ok(()), |index| Err(Objection::new("none").at(format!("[{index}].qty"))))
+    };
+    let client = Client::new(Scripted::new([&first, PATCH]));
+    let answer = client.ask::<Vec<Quoted>>(text).drop_unquoted(true).check(check).wait().unwrap();
+    assert!(answer.len() == 199 && answer.iter().all(|row| row.sku == format!("part-{}", row.qty - 1)));
+}
+
+#[test]
+fn an_alias_is_mended_in_its_place_and_null_stays_null() {
+    #[derive(Debug, Deserialize, LlmOutput)]
+    struct Loose {
+        #[serde(alias = "quantity", default = "five")]
+        #[llm(range(min = 1))]
+        qty: Option<u8>,
+    }
+    fn five() -> Option<u8> {
+        Some(5)
+    }
+    let first = format!("[{}{{quantity: 0}}]", "{qty: 1}, ".repeat(80));
+    let answer = Client::new(Scripted::new([&first, "{qty: null}"])).ask::<Vec<Loose>>("a").wait().unwrap();
+    assert_eq!((answer[80].qty, mended(&answer).concat()), (None, "[80].qty".into()));
 }

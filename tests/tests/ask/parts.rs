@@ -150,7 +150,7 @@ fn the_whole_reply_goes_back_until_a_whole_one_comes() {
             Strategy::Native => Reply::new(json!({"answer": list}).to_string()),
             _ => Reply::new("").with_call("answer", json!({"answer": list}).to_string()),
         }));
-        let client = Client::new(Able(script.clone(), Dialect::OPENAI)).strategies([strategy]);
+        let client = Client::new(Able(script.clone(), Dialect::OPENAI)).strategies([strategy]).mend_from(usize::MAX);
         assert_eq!(client.ask::<Vec<Part>>("a").wait().unwrap().len(), 200);
         let last = script.requests()[3].messages().to_vec();
         assert!(last[1].text().contains("bolt 199"), "{strategy}");

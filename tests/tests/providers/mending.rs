@@ -25,8 +25,7 @@ struct Note {
 #[test]
 fn a_mending_request_has_its_own_schema_and_no_thinking() {
     let task = task(40, 0);
-    let (first, patch) =
-        (format!(r#"{{"rows": {}}}"#, task.reply), json!({"rows_2_qty": task.rows[2].qty}).to_string());
+    let (first, patch) = (format!(r#"{{"rows": {}}}"#, task.reply), json!({"qty": task.rows[2].qty}).to_string());
     for name in PROTOCOLS {
         for strategy in [Strategy::Native, Strategy::AutoToolCall, Strategy::Text] {
             let reply = if strategy == Strategy::AutoToolCall { call } else { text };
@@ -35,7 +34,7 @@ fn a_mending_request_has_its_own_schema_and_no_thinking() {
             let second = &mock.received()[1].text;
             assert_eq!((&answer.rows, mock.received().len()), (&task.rows, 2), "{name} {strategy}");
             assert!(!second.contains("\"sig\""), "{second}");
-            assert_eq!(second.contains(r#""required":["rows_2_qty"]"#), strategy != Strategy::Text, "{second}");
+            assert_eq!(second.contains(r#""required":["qty"]"#), strategy != Strategy::Text, "{second}");
             assert!(second.len() < mock.received()[0].text.len() + 2000);
         }
     }
@@ -44,7 +43,7 @@ fn a_mending_request_has_its_own_schema_and_no_thinking() {
 #[test]
 fn a_streamed_agent_with_a_shortened_history_mends_its_answer() {
     let task = task(20, 0);
-    let patch = json!({"item_2_qty": task.rows[2].qty}).to_string();
+    let patch = json!({"qty": task.rows[2].qty}).to_string();
     for name in PROTOCOLS {
         let mock = Mock::new([call(name, BOLT), call(name, BOLT), text(name, &task.reply), text(name, &patch)]);
         let run = |_: Tool| async { Ok::<_, String>("ordered".to_owned()) };

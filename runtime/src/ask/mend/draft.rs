@@ -1,17 +1,16 @@
 //! A refused answer as a tree, in which single values can be replaced.
 
-use std::sync::Arc;
-
 use serde_json::Value as Json;
 
 use crate::Segment;
-use crate::ask::origins::{Origin, Origins, Written};
+use crate::ask::origins::{Origin, Origins};
 use crate::fit::{Value, View};
 use crate::schema::spelling::fold;
 
 /// The most bytes of the surroundings of one place.
 const LONGEST_EXCERPT: usize = 300;
 const LONGEST_SCALAR: usize = 80;
+const HOLE: &str = "?";
 
 #[derive(Clone)]
 pub(super) struct Draft {
@@ -33,22 +32,31 @@ fn token(text: &str) -> Option<&str> {
     (length > 0).then(|| &text[..length])
 }
 
+/// How a value was read.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reading {
+    /// With no type, so the type must still see each number as it was spelled.
+    Untyped,
+    /// It has fitted the type.
+    Typed,
+}
+
 impl Draft {
-    /// The value at `at` of a reply that was read with no type.
-    pub fn of(view: View<'_>, at: usize, written: &Arc<Written>) -> Option<Draft> {
+    /// The value at `at` of `view`, whose text `origins` maps back to replies.
+    pub fn of(view: View<'_>, at: usize, origins: &Origins, reading: Reading) -> Option<Draft> {
         let offset = view.fitted.items[at].at as usize;
+        let inner = |at: usize| Draft::of(view, at, origins, reading);
         let content = match view.fitted.items[at].value {
-            Value::List(..) => Content::List(
-                view.fitted.children(at).map(|item| Draft::of(view, item, written)).collect::<Option<_>>()?,
-            ),
+            Value::List(..) => Content::List(view.fitted.children(at).map(inner).collect::<Option<_>>()?),
             Value::Map(..) => {
-                let member = |key: usize| Some((view.text(key).to_owned(), Draft::of(view, key + 1, written)?));
+                let member = |key: usize| Some((view.text(key).to_owned(), inner(key + 1)?));
                 Content::Object(view.fitted.children(at).step_by(2).map(member).collect::<Option<_>>()?)
             }
             Value::Null | Value::Text(..) => Content::Scalar(view.json(at)),
+            _ if reading == Reading::Typed => Content::Scalar(view.json(at)),
             _ => Content::Scalar(token(view.reply.get(offset..)?)?.to_owned()),
         };
-        Some(Draft { content, origin: Origin { written: written.clone(), offset } })
+        Some(Draft { content, origin: origins.locate(offset)? })
     }
 
     /// The text to check, and where each value in it was written.
@@ -82,6 +90,55 @@ impl Draft {
                 text.push('}');
             }
         }
+    }
+
+    /// The path of the innermost value that holds `offset` of its text.
+    pub fn path_at(&self, mut offset: usize) -> Vec<Segment> {
+        let parts: Vec<(Segment, usize, &Draft)> = match &self.content {
+            Content::Scalar(_) => Vec::new(),
+            Content::List(items) => {
+                items.iter().enumerate().map(|(index, item)| (Segment::Index(index), 0, item)).collect()
+            }
+            Content::Object(members) => {
+                let key_length = |key: &str| Json::from(key).to_string().len() + 2;
+                members.iter().map(|(key, value)| (Segment::Key(key.clone()), key_length(key), value)).collect()
+            }
+        };
+        // A bracket stands before the first part, and a comma and a space before each other one.
+        for (index, (segment, key_length, value)) in parts.into_iter().enumerate() {
+            let Some(within) = offset.checked_sub(key_length + 1 + usize::from(index > 0)) else { break };
+            let length = value.text().0.len();
+            if within < length {
+                return [vec![segment], value.path_at(within)].concat();
+            }
+            offset = within - length;
+        }
+        Vec::new()
+    }
+
+    pub fn is_scalar(&self) -> bool {
+        matches!(self.content, Content::Scalar(_))
+    }
+
+    pub fn items(&self) -> &[Draft] {
+        if let Content::List(items) = &self.content { items } else { &[] }
+    }
+
+    /// Whether it may be taken for `other`, which has holes: all else in that is the same here.
+    pub fn is_like(&self, other: &Draft) -> bool {
+        match (&self.content, &other.content) {
+            (_, Content::Scalar(hole)) if hole == HOLE => true,
+            (Content::Scalar(own), Content::Scalar(json)) => own == json,
+            (Content::Object(own), Content::Object(members)) => {
+                members.iter().all(|(key, value)| own.iter().any(|(name, own)| name == key && own.is_like(value)))
+            }
+            _ => true,
+        }
+    }
+
+    /// What the model is shown in place of a faulty value.
+    pub fn hole(&self) -> Draft {
+        Draft { content: Content::Scalar(HOLE.to_owned()), origin: self.origin.clone() }
     }
 
     /// About how many bytes its text has.
@@ -121,16 +178,7 @@ impl Draft {
         })
     }
 
-    /// Whether `path` leads to a value, or to a key that its object lacks.
-    pub fn has_room_at(&self, path: &[Segment]) -> bool {
-        let Some((last, parent)) = path.split_last() else { return false };
-        match (self.get(parent).map(|parent| &parent.content), last) {
-            (Some(Content::Object(_)), Segment::Key(_)) => true,
-            _ => self.get(path).is_some(),
-        }
-    }
-
-    /// Puts `value` at a path that has room. With none, the key is removed.
+    /// Puts `value` at a path that leads to a value, or to a key that its object lacks. With none, the key is removed.
     pub fn set(&mut self, path: &[Segment], value: Option<Draft>) {
         let Some((first, rest)) = path.split_first() else {
             value.into_iter().for_each(|value| *self = value);

@@ -2,6 +2,7 @@
 
 use super::draft::Draft;
 use super::subschema::{Place, Walker};
+use crate::schema::spelling::fold;
 use crate::{Error, ErrorKind, Problem, Segment};
 
 /// With more, the mistake is likely one of method, and a new answer is the better cure.
@@ -13,6 +14,8 @@ const LONGEST_KEY: usize = 56;
 pub(super) struct Fault {
     /// Its key in the mending reply.
     pub key: String,
+    /// Where it stands in the draft, which may have an alias or a wrapper that the problems' paths lack.
+    pub at: Vec<Segment>,
     pub problems: Vec<Problem>,
     pub place: Place,
 }
@@ -30,24 +33,41 @@ pub(in crate::ask) fn is_local(error: &Error) -> bool {
     is_few && !error.is_fatal() && error.problems().iter().all(is_local)
 }
 
-/// `lines_137_qty` for `lines[137].qty`.
+/// The field's name, and `qty_b` for a second `qty`. A small model would copy a row's number as its answer.
 fn key_of(path: &[Segment], others: &[Fault]) -> String {
-    let word = |segment: &Segment| match segment {
-        Segment::Key(key) => key.replace(|c: char| !c.is_ascii_alphanumeric(), "_"),
-        Segment::Index(index) => index.to_string(),
-        _ => String::new(),
-    };
-    let mut key = path.iter().map(word).collect::<Vec<_>>().join("_");
-    key.drain(..key.len().saturating_sub(LONGEST_KEY));
-    if !key.starts_with(|c: char| c.is_ascii_alphabetic()) {
-        key.insert_str(0, "item_");
+    let name = path.iter().rev().find_map(|segment| if let Segment::Key(key) = segment { Some(&**key) } else { None });
+    let plain = name.unwrap_or_default().chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
+    let mut name: String = plain.take(LONGEST_KEY).collect();
+    if !name.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        name.insert_str(0, "value");
     }
-    // Keys are matched apart from case and underscores.
-    let folded = |key: &str| key.replace('_', "").to_lowercase();
-    while others.iter().any(|other| folded(&other.key) == folded(&key)) {
-        key.push('x');
+    let mut keys = [name.clone()].into_iter().chain(('b'..='z').map(|letter| format!("{name}_{letter}")));
+    keys.find(|key| others.iter().all(|other| fold(&other.key) != fold(key))).unwrap_or(name)
+}
+
+/// Finds where in a draft the value of a problem stands or is missing.
+pub(super) type Locate = fn(&Draft, &Problem) -> Option<Vec<Segment>>;
+
+/// For a draft of a value that has fitted, whose keys are the type's own.
+pub(super) fn by_path(draft: &Draft, problem: &Problem) -> Option<Vec<Segment>> {
+    let path = problem.segments();
+    let (last, parent) = path.split_last()?;
+    let is_missing = matches!(last, Segment::Key(_)) && !draft.get(parent)?.members().is_empty();
+    (is_missing || draft.get(path).is_some()).then(|| path.to_vec())
+}
+
+/// For a problem whose span points into the draft's text.
+pub(super) fn by_span(draft: &Draft, problem: &Problem) -> Option<Vec<Segment>> {
+    let path = problem.segments();
+    let by_span = draft.path_at(problem.span().start);
+    let found = draft.get(&by_span)?;
+    let is_found = |path: &[Segment]| draft.get(path).is_some_and(|named| std::ptr::eq(named, found));
+    let (last, parent) = path.split_last()?;
+    let is_missing = matches!(last, Segment::Key(_)) && !found.members().is_empty() && is_found(parent);
+    if is_found(path) || (is_missing && draft.get(path).is_none()) {
+        return Some(path.to_vec());
     }
-    key
+    (found.is_scalar() && !by_span.is_empty()).then_some(by_span)
 }
 
 /// Whether the cure may be to remove an item, which a value for one place cannot say: a repeat, or a row with no
@@ -64,12 +84,12 @@ fn may_be_surplus(fault: &Fault, all: &[Fault], draft: &Draft, walker: &Walker) 
         let is_sound = !value.is_null() && !all.iter().any(|other| other.path().starts_with(&sibling));
         is_sound && walker.place(&sibling).is_some_and(|place| place.is_quoted)
     };
-    let is_invented = fault.place.is_quoted && draft.get(path).is_some();
+    let is_invented = fault.place.is_quoted && draft.get(&fault.at).is_some();
     is_invented && !draft.get(item).is_some_and(|item| item.members().iter().any(is_proof))
 }
 
 /// The places of the problems of `error`, unless they cannot be mended or make up most of the answer.
-pub(super) fn faults(draft: &Draft, error: &Error, walker: &Walker) -> Option<Vec<Fault>> {
+pub(super) fn faults(draft: &Draft, error: &Error, walker: &Walker, locate: Locate) -> Option<Vec<Fault>> {
     if !is_local(error) {
         return None;
     }
@@ -80,13 +100,18 @@ pub(super) fn faults(draft: &Draft, error: &Error, walker: &Walker) -> Option<Ve
         let path = problem.segments();
         match faults.iter_mut().find(|outer| path.starts_with(outer.path())) {
             Some(outer) => outer.problems.push(problem),
-            None if draft.has_room_at(path) => {
-                faults.push(Fault { key: key_of(path, &faults), place: walker.place(path)?, problems: vec![problem] });
+            None => {
+                let key = key_of(path, &faults);
+                faults.push(Fault {
+                    key,
+                    at: locate(draft, &problem)?,
+                    place: walker.place(path)?,
+                    problems: vec![problem],
+                });
             }
-            None => return None,
         }
     }
-    let size: usize = faults.iter().filter_map(|fault| draft.get(fault.path())).map(Draft::size).sum();
+    let size: usize = faults.iter().filter_map(|fault| draft.get(&fault.at)).map(Draft::size).sum();
     let has_surplus = faults.iter().any(|fault| may_be_surplus(fault, &faults, draft, walker));
     (2 * size <= draft.size() && !has_surplus).then_some(faults)
 }

@@ -5,14 +5,17 @@
 
 mod draft;
 mod faults;
+mod passage;
 mod subschema;
 
 use std::fmt::Write;
 use std::sync::Arc;
 
-use draft::Draft;
+use draft::{Draft, Reading};
 pub(super) use faults::is_local;
-use faults::{Fault, faults};
+use faults::{Fault, Locate, faults};
+use passage::Passages;
+use serde_json::json;
 use subschema::Walker;
 
 use super::job::Job;
@@ -22,6 +25,9 @@ use super::reading;
 use super::reply::Reply;
 use crate::parser::Checked;
 use crate::{Ending, Error, Grade, LlmOutput, Message, Parser, Problem, Schema, Segment};
+
+/// How many objects may stand around an answer, as in a call written as JSON.
+const MOST_WRAPPERS: usize = 2;
 
 /// One request for the faulty places of a draft.
 pub(super) struct Mending {
@@ -67,35 +73,67 @@ impl Mending {
         if !is_local(error) || written.text.len() < threshold(job) || written.reply.ending == Ending::Cut {
             return None;
         }
+        let origins = Origins::of(written.clone());
+        if let Some(fitted) = fitted {
+            let is_large = fitted.view().json(0).len() >= threshold(job);
+            return is_large.then(|| Mending::of_fitted(job, parser, fitted, &origins, error))?;
+        }
         let mut untyped = parser.clone().max_grade(Grade::Syntax).ending(written.reply.ending);
         untyped.asked = Default::default();
         let untyped = untyped.check(serde_json::Value::llm_schema(), &written.text, |_| Ok(())).ok()?;
-        let whole = Draft::of(untyped.view(), 0, written)?;
-        // The draft must be what the type made of the reply, or else more than the faulty places would change.
-        let reads_alike = |draft: &Draft| match (parser.check(&job.schema, &draft.text().0, job.verify), fitted) {
-            (Ok(again), Some(fitted)) => again.view().json(0) == fitted.view().json(0),
-            (Err(again), None) => paths(&again) == paths(error),
-            _ => false,
-        };
-        const MOST_WRAPPERS: usize = 3;
+        let whole = Draft::of(untyped.view(), 0, &origins, Reading::Untyped)?;
         let drafts: Vec<&Draft> =
-            std::iter::successors(Some(&whole), |draft| draft.bulk()).take(MOST_WRAPPERS).collect();
-        let large = drafts.into_iter().rev().filter(|draft| draft.size() >= threshold(job) && reads_alike(draft));
-        { large }.find_map(|draft| Mending::of_draft(job, parser, draft.clone(), error))
+            std::iter::successors(Some(&whole), |draft| draft.bulk()).take(1 + MOST_WRAPPERS).collect();
+        drafts.into_iter().rev().filter(|draft| draft.size() >= threshold(job)).find_map(|draft| {
+            // The draft must be what the type made of the reply, or else more than the faulty places would change.
+            let again = parser.check(&job.schema, &draft.text().0, job.verify).err()?;
+            (paths(&again) == paths(error)).then(|| Mending::of_draft(job, parser, draft.clone(), &again))?
+        })
     }
 
+    /// A validator's paths are those of the value that it was given, from which rows may have been dropped.
+    fn of_fitted(
+        job: &Job<'_>,
+        parser: &Parser,
+        fitted: &Checked,
+        origins: &Origins,
+        error: &Error,
+    ) -> Option<Mending> {
+        let draft = Draft::of(fitted.view(), 0, origins, Reading::Typed)?;
+        let again = parser.check(&job.schema, &draft.text().0, job.verify).ok()?;
+        if again.view().json(0) != fitted.view().json(0) {
+            return None;
+        }
+        Mending::of_problems(job, parser, draft, error, faults::by_path)
+    }
+
+    /// `error` is what the type has against the text of `draft`.
     fn of_draft(job: &Job<'_>, parser: &Parser, draft: Draft, error: &Error) -> Option<Mending> {
+        Mending::of_problems(job, parser, draft, error, faults::by_span)
+    }
+
+    fn of_problems(job: &Job<'_>, parser: &Parser, draft: Draft, error: &Error, locate: Locate) -> Option<Mending> {
         let walker = Walker::new(&job.schema)?;
-        let faults = faults(&draft, error, &walker)?;
+        let faults = faults(&draft, error, &walker, locate)?;
         let places: Vec<_> = faults.iter().map(|fault| (fault.key.as_str(), &fault.place)).collect();
         let schema = walker.schema_of(job.schema.name(), &places)?;
         Some(Mending { draft, faults, schema, parser: parser.clone() })
     }
 
     /// The next request, for what is still wrong. `None` if the model has only repeated itself.
-    pub fn again(&self, job: &Job<'_>, Patched(draft): Patched, error: &Error) -> Option<Mending> {
-        let has_changed = draft.text().0 != self.draft.text().0;
-        has_changed.then(|| Mending::of_draft(job, &self.parser, draft, error))?
+    pub fn again(
+        &self,
+        job: &Job<'_>,
+        Patched(draft): Patched,
+        fitted: Option<&Checked>,
+        error: &Error,
+    ) -> Option<Mending> {
+        let (text, origins) = draft.text();
+        match fitted {
+            _ if text == self.draft.text().0 => None,
+            Some(fitted) => Mending::of_fitted(job, &self.parser, fitted, &origins, error),
+            None => Mending::of_draft(job, &self.parser, draft, error),
+        }
     }
 
     /// The places that are asked for.
@@ -103,41 +141,58 @@ impl Mending {
         self.faults.iter().map(|fault| fault.problems[0].path().to_owned()).collect()
     }
 
-    /// What tells the model which value `path` is: its row, or else the item before it.
-    fn surroundings(&self, path: &[Segment]) -> String {
-        let rows = (1..path.len()).rev().filter_map(|length| self.draft.get(&path[..length]));
-        if let Some(row) = rows.take(1).find(|row| row.members().len() > usize::from(self.draft.get(path).is_some())) {
-            return format!(" in {}", row.excerpt());
+    /// What tells the model which value stands at `path` of `holed`: its row, the row around that, and its neighbour
+    /// where the row does not tell.
+    fn surroundings(holed: &Draft, path: &[Segment]) -> String {
+        let mut rows = (1..path.len()).rev().filter_map(|length| holed.get(&path[..length]));
+        let rows: Vec<&Draft> = rows.by_ref().filter(|row| row.members().len() > 1).take(2).collect();
+        let mut text: String = rows.iter().map(|row| format!(" in {}", row.excerpt())).collect();
+        let Some((at, Segment::Index(index))) =
+            path.iter().enumerate().rfind(|(_, step)| matches!(step, Segment::Index(_)))
+        else {
+            return text;
+        };
+        let items = holed.get(&path[..at]).map_or(&[][..], Draft::items);
+        if items.iter().filter(|item| item.is_like(&items[*index])).nth(1).is_some() {
+            let before = index.checked_sub(1).map(|before| format!(", after {}", items[before].excerpt()));
+            let _ = write!(text, " (item {} of {}{})", index + 1, items.len(), before.unwrap_or_default());
         }
-        let before = path.iter().enumerate().rev().find_map(|(at, segment)| match segment {
-            Segment::Index(index) => self.draft.get(&[&path[..at], &[Segment::Index(index.checked_sub(1)?)]].concat()),
-            _ => None,
-        });
-        before.map_or(String::new(), |item| format!(", after {}", item.excerpt()))
+        text
     }
 
-    fn request_text(&self) -> String {
-        let mut text =
-            "Your answer has mistakes. The rest of it is kept, so give only the corrected values.\n".to_owned();
+    fn request_text(&self, passages: &Passages) -> String {
+        let mut holed = self.draft.clone();
         for fault in &self.faults {
-            let place = format!("{}{}", fault.problems[0].path(), self.surroundings(fault.path()));
-            let _ =
-                if place == fault.key { write!(text, "- {place}") } else { write!(text, "- {} is {place}", fault.key) };
+            if self.draft.get(&fault.at).is_none_or(Draft::is_scalar) {
+                holed.set(&fault.at, Some(self.draft.hole()));
+            }
+        }
+        let mut text =
+            "Your answer has mistakes. The rest of it is kept, so give only the corrected values.".to_owned();
+        for fault in &self.faults {
+            let _ = write!(text, "\n- {}", fault.key);
+            if let Some(nested) = holed.get(&fault.at).filter(|value| !value.is_scalar()) {
+                let _ = write!(text, ", now {},", nested.excerpt());
+            }
+            text += &Mending::surroundings(&holed, &fault.at);
             for problem in &fault.problems {
                 let inner = if problem.segments() == fault.path() { "" } else { problem.path() };
                 let colon = if inner.is_empty() { "" } else { ": " };
                 let _ = write!(text, ": {inner}{colon}expected {}, found {}", problem.expected(), problem.found());
             }
-            text.push('\n');
+            let row = holed.get(&fault.at[..fault.at.len() - 1]).filter(|_| fault.at.len() > 1);
+            if let Some(passage) = row.and_then(|row| passages.of_row(row)) {
+                let _ = write!(text, ". The text says: {}", json!(passage));
+            }
         }
-        text.trim_end().to_owned()
+        text
     }
 
     /// The call for the faulty places. `first` are the messages of the request that was answered, as text.
     pub fn job<'a>(&self, job: &Job<'a>, mut first: Vec<Message>) -> Job<'a> {
         first.iter_mut().for_each(|message| message.native = None);
         first.push(Message::assistant("(I gave the whole answer.)"));
-        first.push(Message::user(self.request_text()));
+        first.push(Message::user(self.request_text(&Passages::of(job))));
         let mut truth = job.truth.clone();
         truth.checks_quotes = Some(false);
         Job { schema: self.schema.clone(), messages: first, tools: None, is_mending: true, truth, ..job.clone() }
@@ -146,10 +201,10 @@ impl Mending {
     /// Reads the reply to [`Mending::job`], which was asked by `plan`.
     pub fn read(&self, job: &Job<'_>, plan: &Plan, reply: &Reply) -> Mended {
         // The values are checked in their places, so that a problem has its true path.
-        let keys = Schema::from_keys(self.faults.iter().map(|fault| &fault.key));
+        let keys = self.loose_schema();
         let (text, values) = reading::value(plan, &Job { schema: keys, verify: |_| Ok(()), ..job.clone() }, reply);
         let written = Arc::new(Written { reply: reply.clone(), text: text.clone() });
-        match values.as_ref().ok().and_then(|values| self.patched(values, &written)) {
+        match values.as_ref().ok().and_then(|values| self.patched(values, &Origins::of(written.clone()))) {
             Some(draft) => {
                 let (whole, origins) = draft.text();
                 let checked = self.parser.clone().ending(Ending::Unknown).check(&job.schema, &whole, job.verify);
@@ -164,12 +219,32 @@ impl Mending {
         }
     }
 
-    fn patched(&self, values: &Checked, written: &Arc<Written>) -> Option<Draft> {
+    /// The keys that are asked for, with values of any type. Further keys are kept, so that they can be judged.
+    fn loose_schema(&self) -> Schema {
+        let keys: Vec<&str> = self.faults.iter().map(|fault| fault.key.as_str()).collect();
+        let any = json!({"type": ["string", "number", "boolean", "null", "array", "object"]});
+        let properties = serde_json::Map::from_iter(keys.iter().map(|key| ((*key).to_owned(), json!({}))));
+        let schema = json!({"type": "object", "properties": properties, "required": keys, "additionalProperties": any});
+        schema.to_string().parse().unwrap_or_else(|_| Schema::from_keys(keys))
+    }
+
+    /// Whether a member that was not asked for only repeats the row of the one faulty place.
+    fn is_of_row(&self, key: &str, value: &Draft) -> bool {
+        let [Fault { at, .. }] = &self.faults[..] else { return false };
+        let sibling = [&at[..at.len() - 1], &[Segment::Key(key.to_owned())]].concat();
+        self.draft.get(&sibling).is_some_and(|old| old.text().0 == value.text().0)
+    }
+
+    fn patched(&self, values: &Checked, origins: &Origins) -> Option<Draft> {
+        let values = Draft::of(values.view(), 0, origins, Reading::Untyped)?;
         let mut draft = self.draft.clone();
-        for fault in &self.faults {
-            let value = Draft::of(values.view(), values.view().member(0, &fault.key)?, written)?;
-            let is_left_out = value.is_null() && !fault.place.is_required;
-            draft.set(fault.path(), (!is_left_out).then_some(value));
+        for (key, value) in values.members() {
+            match self.faults.iter().find(|fault| fault.key == *key) {
+                Some(fault) if value.is_null() && fault.place.null_removes() => draft.set(&fault.at, None),
+                Some(fault) => draft.set(&fault.at, Some(value.clone())),
+                None if self.is_of_row(key, value) => {}
+                None => return None,
+            }
         }
         Some(draft)
     }

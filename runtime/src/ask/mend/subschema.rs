@@ -16,10 +16,18 @@ pub(super) struct Walker {
 /// What a schema says of the value at one path.
 pub(super) struct Place {
     schema: Doc,
-    pub is_required: bool,
+    is_required: bool,
+    takes_null: bool,
     pub is_quoted: bool,
     /// It is an item of a list that may have none twice.
     pub is_unique: bool,
+}
+
+impl Place {
+    /// Whether null stands for a value that is left out, since the field is optional and cannot be null.
+    pub fn null_removes(&self) -> bool {
+        !self.is_required && !self.takes_null
+    }
 }
 
 fn with_references_moved(doc: &Doc) -> Doc {
@@ -87,6 +95,11 @@ impl Walker {
             Segment::Key(key) => parents.iter().any(|doc| doc.texts("required").any(|name| name == key)),
             _ => true,
         };
+        let names_null = |doc: &&Doc| {
+            doc.get("type").and_then(Doc::text).into_iter().chain(doc.texts("type")).any(|name| name == "null")
+                || doc.get("enum").is_some_and(|values| values.items().contains(&Doc::Null))
+        };
+        let takes_null = self.parts(found.clone()).iter().any(names_null);
         let is_unique = parents.iter().any(|doc| doc.is_true("uniqueItems"));
         found.dedup();
         let schema = match &found[..] {
@@ -94,7 +107,7 @@ impl Walker {
             [only] => with_references_moved(only),
             arms => Doc::object([("anyOf", Doc::List(arms.iter().copied().map(with_references_moved).collect()))]),
         };
-        Some(Place { schema, is_required, is_quoted, is_unique })
+        Some(Place { schema, is_required, takes_null, is_quoted, is_unique })
     }
 
     /// An object with one required key for each place. Null stands for an optional value that is left out.
@@ -102,7 +115,7 @@ impl Walker {
         let property = |place: &Place| {
             let null = Doc::object([("type", "null".into())]);
             let nullable = || Doc::object([("anyOf", Doc::List(vec![place.schema.clone(), null]))]);
-            if place.is_required { place.schema.clone() } else { nullable() }
+            if place.null_removes() { nullable() } else { place.schema.clone() }
         };
         let mut whole = with_references_moved(&self.root);
         ["$schema", "$id"].iter().for_each(|keyword| whole.remove(keyword));

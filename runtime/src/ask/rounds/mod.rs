@@ -116,10 +116,11 @@ impl<'r, 'a> Rounds<'r, 'a> {
         loop {
             let job = mending.job(self.job, first.clone());
             let Some(mut asking) = Asking::new(&job, self.client, Some(&mending)) else { return Ok(None) };
-            let (new_error, patched) = match self.exchange(&mut asking, &job.messages).await? {
+            let (new_error, mistake) = match self.exchange(&mut asking, &job.messages).await? {
                 Judged::Taken(taken) => return Ok(Some(*taken)),
-                Judged::Refused(error, mistake) => (error, mistake.patched),
+                Judged::Refused(error, mistake) => (error, mistake),
             };
+            let Mistake { patched, fitted, .. } = *mistake;
             // A reply that gave no values leaves the answer as wrong as it was.
             if patched.is_some() || new_error.is_fatal() {
                 error = new_error;
@@ -127,7 +128,7 @@ impl<'r, 'a> Rounds<'r, 'a> {
             if self.is_spent() || error.is_fatal() {
                 return Err(Cause::Reply(error));
             }
-            match patched.and_then(|patched| mending.again(self.job, patched, &error)) {
+            match patched.and_then(|patched| mending.again(self.job, patched, fitted.as_ref(), &error)) {
                 Some(next) => mending = next,
                 None => return Ok(None),
             }
