@@ -94,9 +94,13 @@ impl Parts<'_> {
         let generics = bounded(&self.input.generics, bounds.chain(self.check_bounds()));
         let (parameters, _, clause) = generics.split_for_impl();
         let makers = self.lowered.slots.iter().map(|slot::Slot { ty, flattened }| match flattened {
-            true => quote_spanned!(ty.span()=> <#ty as __llm::schemars::JsonSchema>::json_schema),
-            false => quote_spanned!(ty.span()=> __llm::reference::<#ty>),
+            true => quote_spanned!(ty.span()=> __llm::Wanted::<#ty>::IN_PLACE),
+            false => quote_spanned!(ty.span()=> __llm::Wanted::<#ty>::REFERENCE),
         });
+        // Only these can fail to compile, so a type that lacks the derive is one error however often it is used.
+        let mut innermost = Vec::new();
+        self.lowered.slots.iter().for_each(|slot| slot::add_innermost(&slot.ty, &mut innermost));
+        let demands = innermost.into_iter().map(|ty| quote_spanned!(ty.span()=> __llm::nested::<#ty>();));
         let (amends, checks, shown) = (self.amends(), self.checks(), if *inline { "" } else { name });
         // A type that is only written need not have a schema.
         let written = written.map(|(body, lowered)| {
@@ -129,6 +133,7 @@ impl Parts<'_> {
                     ::std::borrow::Cow::Borrowed(::core::any::type_name::<Self>())
                 }
                 fn json_schema(generator: &mut __llm::schemars::SchemaGenerator) -> __llm::schemars::Schema {
+                    #(#demands)*
                     #written
                     __llm::describe(generator, #shown, __BODY, &[#(__llm::Slot(#makers, #amends)),*], #checks)
                 }

@@ -13,7 +13,7 @@ pub fn scope(attrs: &Attrs, items: &TokenStream) -> TokenStream {
         const _: () = {
             use #krate::__private as __llm;
             #[allow(unused_imports)]
-            use __llm::{Fallback as _, Objects as _, Unknown as _};
+            use __llm::{Fallback as _, Lacking as _, Objects as _, Unknown as _};
             #items
         };
     }

@@ -4,6 +4,9 @@ use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{GenericArgument, PathArguments, Type};
 
+const CONTAINERS: &[&str] =
+    &["Option", "Box", "Rc", "Arc", "Vec", "VecDeque", "BTreeSet", "HashSet", "BTreeMap", "HashMap"];
+
 pub struct Slot {
     pub ty: Type,
     /// Its members are merged into its parent, so its schema is wanted in place and not as a `$ref`.
@@ -81,6 +84,23 @@ pub fn form(ty: &Type, depth: &TokenStream) -> TokenStream {
         ("BTreeMap" | "HashMap", [key, value]) => quote!(__llm::Form::Map(&#key, &#value)),
         _ => quote!(__llm::Form::or_named(__llm::Probe::<#ty, #depth>::FORM, #name)),
     }
+}
+
+/// Adds the types in `ty` that need a schema of their own, each once: `Address` for `Option<Vec<Address>>`.
+pub fn add_innermost<'t>(ty: &'t Type, found: &mut Vec<&'t Type>) {
+    let inner = match (ty, named(ty)) {
+        (Type::Tuple(tuple), _) => tuple.elems.iter().collect(),
+        (Type::Array(array), _) => vec![&*array.elem],
+        (_, Some((name, arguments))) if CONTAINERS.contains(&name.as_str()) => arguments,
+        _ => Vec::new(),
+    };
+    if inner.is_empty() && !found.iter().any(|known| same(known, ty)) {
+        found.push(ty);
+    }
+    // A map's third argument is its hasher, and a set's second.
+    let is_map = named(ty).is_some_and(|(name, _)| name.ends_with("Map"));
+    let count = if matches!(ty, Type::Tuple(_)) { inner.len() } else { 1 + usize::from(is_map) };
+    inner.into_iter().take(count).for_each(|inner| add_innermost(inner, found));
 }
 
 pub fn same(a: &Type, b: &Type) -> bool {

@@ -9,6 +9,7 @@ mod describe;
 mod flatten;
 mod foreign;
 mod keywords;
+mod nested;
 mod notes;
 mod std_types;
 
@@ -19,6 +20,7 @@ pub use consts::mix;
 pub use declared::{Amend, Declaration, Declared, Depth, Fallback, Probe, SchemaCell, Shallow};
 pub use describe::{Slot, Unknown, Written, describe, generic_name, reference};
 pub use inventory;
+pub use nested::{Lacking, Nested, Wanted, nested};
 pub use schemars;
 pub use serde;
 pub use serde_json::Value as Opaque;
