@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Certificate, Response, Url};
+use reqwest::{ClientBuilder, Response, Url};
 use tokio::runtime::{Builder, Runtime};
 use tokio::task::JoinHandle;
 
@@ -145,18 +145,30 @@ impl<'a> Exchange<'a> {
         if host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback() || ip.is_unspecified()) {
             builder = builder.no_proxy();
         }
+        let client = self.with_tls(builder)?.build().map_err(|error| self.broken(error))?;
+        Ok(self.provider.http.get_or_init(|| client))
+    }
+
+    #[cfg(feature = "tls")]
+    fn with_tls(&self, mut builder: ClientBuilder) -> Result<ClientBuilder, ModelError> {
         if self.url.scheme() == "http" {
             // A machine with no certificates can still reach a local server.
             builder = builder.tls_certs_only([]);
         }
         for pem in &self.provider.certificates {
-            let certificates = Certificate::from_pem_bundle(pem).ok().filter(|all| !all.is_empty());
-            builder = builder.tls_certs_merge(
-                certificates.ok_or_else(|| wrong_setup("the root certificate is no PEM certificate"))?,
-            );
+            let certificates = reqwest::Certificate::from_pem_bundle(pem).ok().filter(|all| !all.is_empty());
+            let certificates = certificates.ok_or_else(|| wrong_setup("the root certificate is no PEM certificate"))?;
+            builder = builder.tls_certs_merge(certificates);
         }
-        let client = builder.build().map_err(|error| self.broken(error))?;
-        Ok(self.provider.http.get_or_init(|| client))
+        Ok(builder)
+    }
+
+    #[cfg(not(feature = "tls"))]
+    fn with_tls(&self, builder: ClientBuilder) -> Result<ClientBuilder, ModelError> {
+        if self.url.scheme() == "https" || !self.provider.certificates.is_empty() {
+            return Err(wrong_setup("HTTPS needs the feature `tls` of llm-output"));
+        }
+        Ok(builder)
     }
 
     fn headers(&self) -> Result<HeaderMap, ModelError> {
