@@ -35,6 +35,11 @@ impl AskError {
         self.cause.reply_error()
     }
 
+    /// The failure of the request, if that ended the call.
+    pub fn model_error(&self) -> Option<&ModelError> {
+        self.cause.model_error()
+    }
+
     /// How long the provider asked us to wait.
     pub fn retry_after(&self) -> Option<Duration> {
         self.cause.model_error()?.retry_after()
@@ -82,10 +87,10 @@ impl fmt::Debug for AskError {
     }
 }
 
-/// Its source is the [`ModelError`] or the [`Error`] that ended the call.
+/// It prints the [`ModelError`] or the [`Error`] that ended the call, so its source is the error behind that one.
 impl std::error::Error for AskError {
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        Some(self.inner())
+        self.inner().source()
     }
 }
 

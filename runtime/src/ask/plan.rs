@@ -62,7 +62,7 @@ fn holds(messages: &[Message], text: &str) -> bool {
 }
 
 impl Plan {
-    /// The first strategy that can express the type, of those that the provider has not turned down.
+    /// The first strategy that can express the type, of those that the provider has not rejected.
     ///
     /// The last of all is tried whatever is remembered of it, unless this call has `tried` it.
     pub fn first(job: &Job<'_>, client: &Client, tried: &[Strategy]) -> Option<Plan> {

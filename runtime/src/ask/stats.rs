@@ -24,7 +24,7 @@ pub struct Stats {
     pub tool_requests: u64,
     /// Requests for plain text.
     pub text_requests: u64,
-    /// Requests made because a strategy or a setting was turned down.
+    /// Requests made because a strategy or a setting was rejected.
     pub fallbacks: u64,
     /// Requests made because a reply was refused.
     pub re_asks: u64,

@@ -50,7 +50,7 @@ fn an_error_keeps_its_source_and_its_auto_traits() {
     fn is_plain<T: Send + Sync + Unpin + std::panic::UnwindSafe + std::panic::RefUnwindSafe>(_: &T) {}
     let failure = ModelError::new(Kind::BadRequest, "no").with_source(std::io::Error::other("the disk"));
     let error: AskError = Client::new(Scripted::default().then_fail(failure)).ask::<u8>("a").wait().unwrap_err();
-    assert!(error.source().unwrap().source().unwrap().is::<std::io::Error>());
+    assert!(error.source().unwrap().is::<std::io::Error>());
     is_plain(&(error, Reply::new(""), Client::new(Scripted::new(["1"])).ask::<u8>("a").wait()));
 }
 
@@ -65,8 +65,7 @@ fn a_validator_names_a_path_or_ends_the_call_with_its_own_error() {
     let error = Client::new(script.clone()).ask::<Part>("a").check(check).wait().unwrap_err();
     assert_eq!((error.kind(), script.requests().len()), (Kind::Aborted, 2));
     assert!(
-        script.requests()[1].messages()[2].text().contains("- qty: ")
-            && error.source().unwrap().source().unwrap().is::<std::io::Error>()
+        script.requests()[1].messages()[2].text().contains("- qty: ") && error.source().unwrap().is::<std::io::Error>()
     );
     let client = Client::new(Scripted::new([BOLT; 2]));
     let error = client.ask::<Part>("a").validate(|_| async { Err(Objection::fatal("db is down")) }).wait().unwrap_err();

@@ -171,7 +171,7 @@ fn failures_go_by_status_and_code_and_only_some_last() {
         );
     }
     let broken = ask(client("openai", &Mock::new([text("openai", BOLT).broken()])).max_requests(1)).unwrap_err();
-    assert!(broken.source().unwrap().source().is_some());
+    assert!(!broken.to_string().contains(&broken.source().unwrap().to_string()), "{broken}");
 }
 
 #[test]
