@@ -1,26 +1,60 @@
 //! How many of the labelled replies this crate and its peers recover, and how many they get silently wrong.
 //!
 //! The peers take no JSON Schema. Their output is checked against the case's schema, as their users' `serde` step
-//! would check it, and counts as a refusal where it fails. Each library runs in a process of its own, since one that
-//! loops can only be killed.
+//! would check it, and counts as a refusal where it fails. Each has a second row, in which it gets [help](helped).
+//! Each library runs in a process of its own, since one that loops can only be killed.
 
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
+use llm_output::Parser;
 use llm_output_tests::cases::{self, Case};
 use serde_json::Value;
 
-type Read = fn(&Case) -> Option<String>;
+type Repair = fn(&str) -> Option<String>;
 
-const LIBRARIES: [(&str, Read); 5] = [
-    ("llm-output", |case| case.read().ok()),
-    ("llm_json 1.0.3", |case| llm_json::repair_json(&case.input, &Default::default()).ok()),
-    ("jsonrepair 0.1.0", |case| jsonrepair::repair_to_string(&case.input, &Default::default()).ok()),
-    ("tryparse 0.4.4", |case| tryparse::parse::<Value>(&case.input).ok().map(|value| value.to_string())),
-    ("serde_json", |case| Some(case.input.clone())),
+const PEERS: [(&str, Repair); 4] = [
+    ("llm_json 1.0.3", |text| llm_json::repair_json(text, &Default::default()).ok()),
+    ("jsonrepair 0.1.0", |text| jsonrepair::repair_to_string(text, &Default::default()).ok()),
+    ("tryparse 0.4.4", |text| tryparse::parse::<Value>(text).ok().map(|value| value.to_string())),
+    ("serde_json", |text| Some(text.to_owned())),
 ];
+/// This crate, each peer alone, and each peer with help.
+const ROWS: usize = 1 + 2 * PEERS.len();
+
+/// What a user's own code would cut out: what follows the reasoning, and of that the last fence or the outer brackets.
+fn without_prose(reply: &str) -> &str {
+    let text = ["</think>", "</thinking>", "<|message|>"]
+        .iter()
+        .fold(reply, |text, end| text.rsplit(end).next().unwrap_or(text));
+    if let Some(fenced) = text.split("```").skip(1).step_by(2).last() {
+        return fenced.trim_start_matches(|c: char| c.is_ascii_alphabetic());
+    }
+    let brackets = text.find(['{', '[']).zip(text.rfind(['}', ']']));
+    brackets.and_then(|(start, end)| text.get(start..=end)).unwrap_or(text)
+}
+
+/// The peer gets the reply without its prose, and this crate fits the peer's JSON to the schema: keys, types, wrappers.
+fn helped(case: &Case, repair: Repair) -> Option<String> {
+    let json = repair(without_prose(&case.input))?;
+    let value: Value = serde_json::from_str(&json).ok()?;
+    // A string would only hand the reply on to this crate.
+    let Some(schema) = case.schema.as_ref().filter(|_| !value.is_string()) else { return Some(json) };
+    Some(Parser::new().parse_json(schema, &json).ok()?.into_value())
+}
+
+fn name(row: usize) -> String {
+    let Some(index) = row.checked_sub(1) else { return "llm-output".to_owned() };
+    format!("{}{}", PEERS[index / 2].0, if index % 2 == 0 { "" } else { ", with help" })
+}
+
+fn read(row: usize, case: &Case) -> Option<String> {
+    let Some(index) = row.checked_sub(1) else { return case.read().ok() };
+    let repair = PEERS[index / 2].1;
+    if index % 2 == 0 { repair(&case.input) } else { helped(case, repair) }
+}
 
 fn passes(case: &Case, json: &str) -> bool {
     let Ok(value) = serde_json::from_str::<Value>(json) else { return false };
@@ -52,7 +86,7 @@ const PATIENCE: Duration = Duration::from_secs(1);
 fn read_from(set: usize, library: usize, first: usize) {
     let cases = SETS[set].1();
     println!();
-    cases[first..].iter().for_each(|case| println!("{}", Value::from(LIBRARIES[library].1(case))));
+    cases[first..].iter().for_each(|case| println!("{}", Value::from(read(library, case))));
 }
 
 /// Each case's JSON, null for a refusal, or `None` where the library crashed or hung.
@@ -83,7 +117,7 @@ fn table(set: usize, cases: &[Case]) {
     let must_recover = |case: &Case| case.reject.is_none() && !case.may_refuse;
     let (readable, all) = (cases.iter().filter(|case| must_recover(case)).count(), cases.len());
     println!("| library | recovered, of {readable} | silently wrong, of {all} | crashes or hangs |\n|---|--:|--:|--:|");
-    for (library, (name, _)) in LIBRARIES.iter().enumerate() {
+    for library in 0..ROWS {
         let (mut recovered, mut wrong, mut crashes) = (0, 0, 0);
         for (case, result) in cases.iter().zip(results(set, library, all)) {
             match result {
@@ -94,7 +128,7 @@ fn table(set: usize, cases: &[Case]) {
             }
         }
         let share = 100.0 * f64::from(recovered) / readable as f64;
-        println!("| {name} | {recovered} ({share:.1}%) | {wrong} | {crashes} |");
+        println!("| {} | {recovered} ({share:.1}%) | {wrong} | {crashes} |", name(library));
     }
 }
 
