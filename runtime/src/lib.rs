@@ -20,30 +20,20 @@
 //! # Ok::<(), llm_output::Error>(())
 //! ```
 //!
+//! **The [`manual`] has recipes by task, and the reference.**
+//!
 //! [`LlmOutput`](trait@LlmOutput) describes the derive and its attributes. [`Parser`] has the options and reports
 //! each [`Repair`]. [`Schema`] loads JSON Schema at run time, and [`Stream`] reads a reply as it arrives. The
 //! module `ask` has the loop with a model, and [`experience`] puts past answers into prompts.
-//!
-//! # What a reply means
-//!
-//! A reading is accepted only if it passes three tests. One that fails is [lossy](Grade::Lossy), and refused by default.
-//!
-//! 1. It is **whole**: every word and number inside the answer is in the value, or is a comment, or is a member that
-//!    the type has no use for.
-//! 2. It is **alone**: nothing else in the model's own turn could be the answer. Of two that differ, the later wins
-//!    only if it also ranks higher: your tag pair, then a tool call, then a fence, then bare text.
-//! 3. It is **stated**: the reply puts it forward, and does not merely mention, suppose or deny it. A number, boolean
-//!    or variant in prose must be all of the reply, be marked (`\boxed{24}`), or be named, asserted or concluded in
-//!    English, Chinese, Spanish, German or French.
-//!
-//! Reasoning and other turns are never the answer, a missing required field is never made up, and a reply that may
-//! have been cut off is [`ErrorKind::Truncated`]. [`RepairKind`] lists each liberty that the parser takes.
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 #[cfg(feature = "ask")]
 pub mod ask;
 pub mod experience;
+// Its examples need features, so the workspace's tests run them.
+#[cfg(all(doc, not(doctest)))]
+pub mod manual;
 mod message;
 
 #[cfg(feature = "ask")]
@@ -56,7 +46,6 @@ pub use llm_output_core::{Lenient, LlmOutput};
 use llm_output_core::{fit, parser, schema, stream};
 pub use llm_output_macros::LlmOutput;
 use llm_output_text::report;
-#[cfg(any(feature = "ask", feature = "sqlite"))]
 use llm_output_text::sorting;
 pub use message::{Attachment, IntoMessages, Message, Role, ToolCall};
 pub use parser::{Ending, Parsed, Parser, Pick};

@@ -14,6 +14,11 @@ pub mod types;
 /// The manual's Rust examples run as tests.
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/recipes/extract.md")]
+#[doc = include_str!("../../docs/recipes/classify.md")]
+#[doc = include_str!("../../docs/recipes/tool_calls.md")]
+#[doc = include_str!("../../docs/recipes/repair_json.md")]
+#[doc = include_str!("../../docs/recipes/testing.md")]
 #[doc = include_str!("../../docs/types.md")]
 #[doc = include_str!("../../docs/reading.md")]
 #[doc = include_str!("../../docs/asking.md")]
