@@ -94,6 +94,10 @@ impl Model for Rig {
         true
     }
 
+    fn may_give_logprobs(&self) -> bool {
+        false
+    }
+
     fn model_name(&self) -> Option<String> {
         Some(format!("{}:{}", self.model.name(), self.model.id()?))
     }
