@@ -27,6 +27,28 @@ fn every_case_gives_its_label() {
     check(cases::all());
 }
 
+fn of_structure() -> Vec<Case> {
+    let files = [include_str!("../cases/structure.jsonl"), include_str!("../cases/variations.jsonl")];
+    files.into_iter().flat_map(cases::of_file).collect()
+}
+
+#[test]
+fn every_case_of_structure_gives_its_label() {
+    check(of_structure());
+}
+
+#[test]
+fn every_familys_markup_is_followed_in_a_stream() {
+    let is_markup =
+        |case: &Case| case.kind == "markup" || case.id.starts_with("r-tool") || case.id.starts_with("r-reasoning");
+    for case in of_structure().into_iter().filter(|case| is_markup(case) && case.reject.is_none()) {
+        let mut stream = case.parser().stream_with::<serde_json::Value>(case.schema.as_ref().unwrap());
+        case.input.chars().chain(['\n']).for_each(|sign| stream.push(sign.encode_utf8(&mut [0; 4])).unwrap());
+        let shown = stream.json().map_or(serde_json::Value::Null, |json| json.parse().unwrap());
+        assert!(cases::same(&shown, &case.expect, true), "{}: {shown}", case.id);
+    }
+}
+
 #[test]
 fn every_probe_gives_its_label() {
     check(probes());

@@ -55,6 +55,37 @@ fn an_unknown_argument_of_a_native_call_runs_nothing() {
 }
 
 #[test]
+fn anything_beside_the_arguments_of_a_native_call_runs_nothing() {
+    let (own, other) = (r#"{"path": "a"}"#, r#"{"dry_run": true}"#);
+    for arguments in [[own, other], [other, own], [own, " dry_run=true"], [own, r#", {"dry_run": true}"#]] {
+        let script = Scripted::new([calling(&[("delete_file", &arguments.concat())]), Reply::new(BOLT)]).with_tools();
+        let never = async |tool: Files| -> Result<String, String> { panic!("{tool:?} was run") };
+        Client::new(script).ask::<Part>("a").tools(never).wait().unwrap();
+    }
+}
+
+#[test]
+fn a_written_call_that_cannot_be_read_is_no_answer_and_holds_back_the_next() {
+    let delete = r#"<tool_call>{"name": "delete_file", "arguments": {"path": "a"}}</tool_call>"#;
+    for call in [
+        r#"{"name": "read_file", "path": "a"}"#,
+        r#"{"name": "read_file", "arguments": {"path": "a"}, "reason": "safety"}"#,
+        r#"{"name": "read_file", "arguments": {"path": "a"}} dry_run=true"#,
+        r#"{"arguments": {"path": "a"}}"#,
+        r#"read_file("a", "b")"#,
+        "read_file a",
+    ] {
+        for rest in ["", delete] {
+            let script =
+                Scripted::new([Reply::new(format!("<tool_call>{call}</tool_call>{rest}")), Reply::new("Done.")]);
+            let never = async |tool: Files| -> Result<String, String> { panic!("{tool:?} was run after {call}") };
+            let answer = Client::new(script).ask::<String>("a").tools(never).wait().unwrap();
+            assert_eq!(answer.value(), "Done.", "{call}");
+        }
+    }
+}
+
+#[test]
 fn every_failure_hands_back_a_history_that_resumes() {
     let costly = || reading("a").with_tokens(50, 10);
     let script = || Scripted::new([costly(), costly()]).then_fail(ModelError::new(Kind::Quota, "spent")).with_tools();

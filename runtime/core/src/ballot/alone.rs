@@ -9,7 +9,7 @@ use crate::fit::{Value, View};
 use crate::locate::Rank;
 use crate::options::Pick;
 use crate::report::Span;
-use crate::sources::{Place, Weight};
+use crate::sources::{Place, Weight, around};
 
 /// What is kept of each candidate to compare it with the others.
 #[derive(Clone, Copy, Debug)]
@@ -88,10 +88,16 @@ pub(crate) fn takes_the_lead(later: Place, earlier: Place, pick: Pick) -> bool {
 }
 
 /// The rank that `place` has after `answer`. A fence does not outrank that answer if it answers a task that the model
-/// went on to set itself.
-pub(super) fn rank_after(place: Place, answer: Place) -> Rank {
+/// went on to set itself. Nor does it outrank a value on lines of its own, unless it is called the last word.
+pub(super) fn rank_after(reply: &str, place: Place, answer: Place) -> Rank {
     let follows_own_task = place.task_before.is_some_and(|task| task >= answer.span.end);
-    if follows_own_task { place.rank.min(answer.rank) } else { place.rank }
+    let is_json = |place: Place| reply[place.span.range()].starts_with(['{', '[']);
+    let is_level = place.rank == Rank::Fenced
+        && answer.rank == Rank::Bare
+        && !place.is_last_word
+        && is_json(place)
+        && around::has_own_lines(reply, answer.span);
+    if follows_own_task || is_level { place.rank.min(answer.rank) } else { place.rank }
 }
 
 /// Whether `single` is a list of one item that `list` has too, as where the text after an answer goes through it.

@@ -52,7 +52,7 @@ impl<'a> Ballot<'a> {
     #[inline]
     pub fn count(&mut self, Candidate { mut place, finding }: Candidate) {
         if let Some(answer) = self.answer() {
-            place.rank = alone::rank_after(place, answer);
+            place.rank = alone::rank_after(self.rules.reply, place, answer);
         }
         match finding {
             Finding::Fits(found, weight) if self.leader.is_none() => {
@@ -254,7 +254,9 @@ impl<'a> Ballot<'a> {
             found.notes.add(RepairKind::Rival, span);
         }
         let last = self.occurrences(winner).max_by_key(|entry| (entry.tier, entry.place.span.start)).unwrap_or(winner);
-        if stated::is_only_mentioned(last.place) {
+        let is_only_shown = self.occurrences(winner).all(|entry| entry.place.stance != Stance::Stated)
+            && last.place.stance == Stance::Shown;
+        if stated::is_only_mentioned(last.place) || is_only_shown {
             found.notes.add(RepairKind::Mention, winner.place.span);
         }
         Ok(())

@@ -8,12 +8,14 @@
 //! | `alone` | which of two candidates wins, and which is a rival |
 //! | `stated` | what becomes of a mention or an example, and which calls are made |
 //! | `text` | which text outside JSON counts, as the answer or as a later attempt |
+//! | `beside` | words beside the winner that amend it, or belong in it |
 //! | `notes` | lines that only comment on an answer |
 //! | `statements` | two statements of a number, boolean or variant that differ |
 //! | `prose` | what vetoes such a statement |
 //! | `count` | keeps the candidates, applies those rules, and words the error |
 
 mod alone;
+pub(crate) mod beside;
 mod count;
 mod notes;
 mod prose;

@@ -17,11 +17,25 @@ pub(super) fn is_note_after(answer: View<'_>, afterword: &Afterword) -> bool {
         return true;
     }
     match &afterword.candidate.finding {
+        Finding::Fits(found, _) if afterword.has_heading && !shares_item(answer, found.view(answer.reply)) => true,
+        Finding::Fails { .. } if afterword.has_heading => true,
         Finding::Fits(found, _) => comments_on(answer, found.view(answer.reply)),
         // A line or two that start with a key are no attempt at the answer, unless they can be read in two ways.
         Finding::Fails { faults, .. } => faults.kind() != ErrorKind::Ambiguous,
         _ => true,
     }
+}
+
+/// Whether two lists or objects have a value in common, so that one is a version of the other.
+fn shares_item(answer: View<'_>, later: View<'_>) -> bool {
+    const MOST_COMPARED: usize = 32;
+    let values = |view: View<'_>| -> Vec<String> {
+        let is_object = matches!(view.fitted.items[0].value, Value::Map(..));
+        let children = view.fitted.children(0).skip(usize::from(is_object)).step_by(1 + usize::from(is_object));
+        children.take(MOST_COMPARED).map(|at| view.canonical(at)).collect()
+    };
+    let own = values(answer);
+    values(later).iter().any(|value| own.contains(value))
 }
 
 /// Whether the fields that stand before `answer` in another syntax are its working.

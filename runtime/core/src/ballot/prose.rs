@@ -6,6 +6,7 @@ use crate::language::claim::{self, is_markup};
 use crate::language::{self, Sense};
 use crate::locate::{Layout, Rank};
 use crate::report::{Fault, Note, Span};
+use crate::slices::span_in;
 use crate::sources::prose::evidence::{Afterthought, Force, Occurrence, Said, SentenceEvidence, Statement, Undenied};
 use crate::sources::prose::{Passage, Prose};
 use crate::sources::{Candidate, Fitting, Place, Task, finding};
@@ -227,10 +228,40 @@ impl<'t> Memory<'t> {
         {
             return Some(Ruling::Contested(headline.span, best.span));
         }
-        // `The answer is 14. Wait, it is 15.`
+        if let Some(rest) = self.rest_after_own_question(best) {
+            return Some(Ruling::Contested(best.span, rest));
+        }
         let other = self.last.as_ref().filter(|last| differs_later(last, best))?;
+        if self.ends_on_other_number(best, other) {
+            return Some(Ruling::Contested(best.span, other.span));
+        }
+        // `The answer is 14. Wait, it is 15.`
         let between = &self.text[best.span.end as usize..other.span.start as usize];
         language::senses(between).any(&[Sense::Correction, Sense::Retraction]).then_some(Ruling::Several(other.span))
+    }
+
+    /// The text after `best`, if that answers a question which the reply itself asks on the line before it. The question
+    /// may be a step on the way.
+    fn rest_after_own_question(&self, best: &Statement) -> Option<Span> {
+        let before = &self.text[self.whole.start as usize..best.span.start as usize];
+        let (earlier, label) = before.rsplit_once('\n')?;
+        let follows_question = earlier.trim_end_matches(is_markup).ends_with(['?', '？']) && label.contains(':');
+        let (_, rest) = self.after(best).split_once('\n')?;
+        let goes_on =
+            rest.contains(char::is_alphabetic) && !language::first(rest).any(&[Sense::Explanation, Sense::SignOff]);
+        (follows_question && goes_on && !best.is_last_word).then(|| span_in(self.text, rest))
+    }
+
+    /// `Draft score: 7. I settle on 9.`
+    fn ends_on_other_number(&self, best: &Statement, other: &Occurrence) -> bool {
+        let has_label = |span: Span| self.text[..span.start as usize].trim_end_matches(is_markup).ends_with(':');
+        let is_labelled = best.force == Force::Labelled && has_label(best.span) && !has_label(other.span);
+        let is_number = self.text[other.span.range()].starts_with(|sign: char| sign.is_ascii_digit());
+        let rest = &self.text[other.span.end as usize..self.whole.end as usize];
+        is_labelled
+            && is_number
+            && !best.is_last_word
+            && rest.chars().all(|sign| is_markup(sign) || ".!".contains(sign))
     }
 
     fn is_vetoed(&self, best: &Statement) -> bool {

@@ -28,7 +28,7 @@ pub(super) fn tier(place: Place, weight: Weight) -> Tier {
         _ if place.is_part => Tier::Part,
         Stance::Mentioned => Tier::Mentioned,
         Stance::Example => Tier::Example,
-        Stance::Stated | Stance::TakenBack => Tier::Stated,
+        Stance::Stated | Stance::Shown | Stance::TakenBack => Tier::Stated,
     }
 }
 
@@ -39,7 +39,16 @@ pub(super) fn is_only_mentioned(place: Place) -> bool {
 
 /// The calls that a turn makes. A call is an action, so it must be stated, and either stand in a family's envelope or
 /// be all that the reply says.
-pub(crate) fn calls_made(text: CallsInText) -> Vec<WrittenCall> {
+pub(crate) fn calls_made(mut text: CallsInText) -> Vec<WrittenCall> {
+    // A specimen before a call may have been meant to run first, so neither is safe to go by.
+    let first_shown = text.groups.iter().position(|group| group.is_enveloped && group.stance == Stance::Shown);
+    if let Some(at) = first_shown
+        && text.groups[at..].iter().any(|later| later.is_enveloped && later.stance == Stance::Stated)
+    {
+        let shown = &mut text.groups[at];
+        shown.calls = shown.calls.iter().map(|call| WrittenCall::unreadable(call.text())).collect();
+        shown.stance = Stance::Stated;
+    }
     // `I refuse to run <tool_call>…</tool_call>`
     let stated = text.groups.into_iter().filter(|group| group.stance == Stance::Stated);
     let (enveloped, bare): (Vec<_>, Vec<_>) = stated.partition(|group| group.is_enveloped);

@@ -36,6 +36,9 @@ impl Hearing<'_, '_> {
             }
         }
         self.drop_list_among_bullets();
+        if task.wants_string() && self.hints.has_call {
+            return;
+        }
         let reads_all = self.ballot.answer().is_none();
         if reads_all {
             self.read_whole_reply();

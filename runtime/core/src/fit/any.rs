@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::embedded::json;
-use super::{Fitter, Mode, Source, Value, embedded, numbers, scalars};
+use super::{Fitter, Mode, Source, Value, embedded, numbers, objects, scalars};
 use crate::report::{ErrorKind, Fault, RepairKind, Span, Step};
 use crate::syntax::{Cursor, Flags, Sort, bullets, words, yaml};
 
@@ -22,6 +22,7 @@ pub(super) fn fit_any(fitter: &mut Fitter<'_>, s: &Source<'_>, at: usize) -> boo
         }
         Sort::Str => scalars::push_string(fitter, s, at, &s.text(at)),
         Sort::Text => return any_text(fitter, s, at),
+        Sort::Object if s.is_by_place(at) => return objects::refuse_by_place(fitter, s, at + 2),
         Sort::Call => return fitter.deeper(s, at, |fitter| fit_any(fitter, s, at + 2)),
         Sort::List | Sort::Object => return fitter.deeper(s, at, |fitter| any_container(fitter, s, at)),
     }
@@ -103,6 +104,7 @@ fn any_text(fitter: &mut Fitter<'_>, s: &Source<'_>, at: usize) -> bool {
         (_, _, Some(digits)) if digits.parse().is_ok_and(f64::is_finite) => {
             numbers::push_number(fitter, s.span(node).start, &digits)
         }
+        _ if node.has(Flags::VARIABLE) && !scalars::take_variable(fitter, s, at) => return false,
         _ if node.has(Flags::OPEN_ENDED) && !fitter.repair(RepairKind::Guess, s, at) => return false,
         _ => scalars::push_string(fitter, s, at, &text),
     }

@@ -34,8 +34,8 @@ fn date(text: &str) -> Read<String> {
     only_fits.then(|| Ok(format!("{year}-{month:02}-{day:02}")))
 }
 
-/// A time as `hh:mm:ss`, and its offset, which may be empty.
-fn time(text: &str) -> Option<(String, String)> {
+/// A time as `hh:mm:ss`, and its offset, which may be empty. `is_iso` if it follows a date and a `T`.
+fn time(text: &str, is_iso: bool) -> Option<(String, String)> {
     let text = text.trim().to_lowercase().replace("a.m.", "am").replace("p.m.", "pm");
     let (clock, rest) =
         text.split_at(text.find(|c: char| !c.is_ascii_digit() && !":.".contains(c)).unwrap_or(text.len()));
@@ -51,6 +51,8 @@ fn time(text: &str) -> Option<(String, String)> {
     let offset = match (zone, shift.len()) {
         ("", _) => String::new(),
         ("z" | "utc" | "gmt", _) => "Z".to_owned(),
+        // `09:00-10:30` is a range.
+        _ if zone.starts_with('-') && parts.len() < 3 && !is_iso => return None,
         (_, 3 | 5) if shift.is_ascii() && shift.starts_with(['+', '-']) => {
             format!("{}:{:0>2}", &shift[..3], &shift[3..])
         }
@@ -76,16 +78,18 @@ pub(super) fn rewrite(text: &str, format: Format) -> Read<(String, RepairKind)> 
     match (format, halves(text)) {
         (Format::Date, None) => Some(date(text)?.map(respelled)),
         (Format::Date, Some((day, clock))) => {
-            let (clock, offset) = time(clock)?;
+            let (clock, offset) = time(clock, text[day.len()..].starts_with(['T', 't']))?;
             let is_midnight =
                 clock.chars().all(|c| "0:.".contains(c)) && matches!(offset.as_str(), "" | "Z" | "+00:00");
             Some(date(day)?.map(|day| (day, if is_midnight { RepairKind::Date } else { RepairKind::Rounded })))
         }
         (Format::DateTime | Format::LocalDateTime, Some((day, clock))) => {
-            let (clock, offset) = time(clock)?;
+            let (clock, offset) = time(clock, text[day.len()..].starts_with(['T', 't']))?;
             Some(date(day)?.map(|day| respelled(format!("{day}T{clock}{offset}"))))
         }
-        (Format::Time | Format::LocalTime, _) => time(text).map(|(clock, offset)| Ok(respelled(clock + &offset))),
+        (Format::Time | Format::LocalTime, _) => {
+            time(text, false).map(|(clock, offset)| Ok(respelled(clock + &offset)))
+        }
         _ => None,
     }
 }

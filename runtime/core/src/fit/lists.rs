@@ -8,7 +8,7 @@ use crate::report::{ErrorKind, RepairKind, Step};
 use crate::schema::shape::{Kind, List, ShapeId};
 use crate::syntax::{Flags, Sort};
 
-/// Whether a string has several lines, tags, or short pieces between commas: `dill, sage`, and not `Yes, I will come.`
+/// Whether a string has several lines or tags, signs that join, or short pieces between commas: `dill, sage`, and not `Yes, I will come.`
 fn looks_like_list(text: &str) -> bool {
     const LONGEST_PIECE: usize = 4;
     let text = text.trim();
@@ -17,8 +17,12 @@ fn looks_like_list(text: &str) -> bool {
     let has_pieces =
         pieces.clone().nth(1).is_some() && pieces.all(|piece| piece.split_whitespace().count() <= LONGEST_PIECE);
     let is_number = super::numerals::read(text).is_some();
+    let is_chain = ["|", "->", "→", "=>", " > ", " / ", " • ", " · "].iter().any(|sign| text.contains(sign));
+    let has_hashtags = text.starts_with('#') && text.contains(" #");
     !is_json
         && (text.contains('\n')
+            || is_chain
+            || has_hashtags
             || text.contains("><")
             || text.contains("<br")
             || text.starts_with("- ")

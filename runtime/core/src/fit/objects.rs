@@ -5,7 +5,7 @@ use std::cell::LazyCell;
 use std::collections::HashMap;
 
 use super::embedded::unfenced;
-use super::{Fitter, Home, Mode, Source, Value, echo, hidden_aliases, misplaced_keys, quoted, scalars};
+use super::{Fitter, Home, Mode, Source, Value, echo, hidden_aliases, misplaced_keys, quoted, root, scalars};
 use crate::report::{ErrorKind, Fault, RepairKind, Step};
 use crate::schema::Doc;
 use crate::schema::shape::{Count, Field, Kind, Object, Rest, Shape, ShapeId};
@@ -217,6 +217,10 @@ fn any_member<'a, 's>(fitter: &mut Fitter<'a>, s: &Source<'s>, key: usize, open:
             && (fitter.seen[open.base + index] != 0 || s.member(open.at, &object.fields[index].name).is_some())
     };
     let (index, respelled) = match object.spellings.find(&written) {
+        _ if s.node(key).has(Flags::BY_PLACE) => match sole_required_field(fitter, open) {
+            Some(index) => (index, false),
+            None => return refuse_by_place(fitter, s, key + 1),
+        },
         Match::Exact(index) => (index, false),
         Match::Respelled(index) if fitter.mode != Mode::Serde && !is_data(index) => (index, true),
         Match::Several if !object.is_map() && fitter.allows(RepairKind::KeySpelling) => {
@@ -235,6 +239,25 @@ fn any_member<'a, 's>(fitter: &mut Fitter<'a>, s: &Source<'s>, key: usize, open:
         }
         earlier => fit_repeated_key(fitter, s, key, field.shape, earlier),
     }
+}
+
+/// The one field that must be given and has not been.
+fn sole_required_field(fitter: &Fitter<'_>, open: &OpenObject<'_, '_>) -> Option<usize> {
+    let is_wanted = |index: &usize| open.object.fields[*index].required && fitter.seen[open.base + index] == 0;
+    let mut wanted = (0..open.object.fields.len()).filter(is_wanted);
+    wanted.next().filter(|_| wanted.next().is_none())
+}
+
+pub(super) fn refuse_by_place(fitter: &mut Fitter<'_>, s: &Source<'_>, value: usize) -> bool {
+    fitter.fault(ErrorKind::Invalid, s, value, || "each argument with its name".to_owned())
+}
+
+/// Drops the report of a failure at `value`, if the caller allows that. It shows that the rest is no answer.
+fn drop_failure(fitter: &mut Fitter<'_>, s: &Source<'_>, value: usize) -> bool {
+    if fitter.allows(RepairKind::DroppedWords) || fitter.mode != Mode::Whole {
+        return fitter.mode != Mode::Whole || fitter.repair(RepairKind::DroppedWords, s, value);
+    }
+    fitter.fault(ErrorKind::Invalid, s, value, || "an answer with no error beside it".to_owned())
 }
 
 /// A key that has the value at `earlier` in `out` already.
@@ -287,6 +310,12 @@ fn other_key<'a, 's>(
         (Some(shape), _) | (None, Rest::Kept(shape)) => shape,
         (None, Rest::Dropped) if s.node(key).has(Flags::SUSPECT) || may_be_astray(fitter, s, &written) => {
             return fitter.repair(RepairKind::Guess, s, key) && fitter.repair(RepairKind::UnknownKey, s, key);
+        }
+        (None, Rest::Dropped)
+            if root::reports_failure(s, &written, key + 1)
+                && s.members(open.at).any(|(other, _)| object.knows(&other)) =>
+        {
+            return drop_failure(fitter, s, key + 1) && fitter.repair(RepairKind::UnknownKey, s, key);
         }
         (None, Rest::Dropped) => return fitter.repair(RepairKind::UnknownKey, s, key),
         (None, Rest::Forbidden) => return fitter.fault(ErrorKind::Invalid, s, key, || only_keys_of(object)),
@@ -397,7 +426,7 @@ fn fit_wrapper<'a>(
         Sort::Str | Sort::Text => unfenced(&s.text(*value)).starts_with('{'),
         _ => false,
     };
-    let report = super::root::failure_in(s, at);
+    let report = root::failure_in(s, at);
     let inner: Vec<usize> =
         s.members(at).map(|(_, value)| value).filter(|value| report != Some(*value) && may_hold(value)).collect();
     if echo::is_schema(s, at)
@@ -437,7 +466,8 @@ pub(super) fn take_off_wrapper(fitter: &mut Fitter<'_>, s: &Source<'_>, at: usiz
         }
         wrapper += 2;
     }
-    fitter.repair(RepairKind::Wrapper, s, at)
+    let report = root::failure_in(s, at).filter(|report| *report != inner);
+    report.is_none_or(|report| drop_failure(fitter, s, report)) && fitter.repair(RepairKind::Wrapper, s, at)
 }
 
 /// Fits to `id` on behalf of a caller that is fitting to `id` already, and will run its validators.

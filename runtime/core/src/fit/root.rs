@@ -10,16 +10,24 @@ use crate::syntax::Sort;
 /// Keys that a schema has beside its `properties`, and that a type may have as fields.
 const OF_SCHEMAS: &[&str] = &["type", "title", "description", "required"];
 
-/// The value under a key such as `error`, if the object at `at` has one that is not empty.
-pub(super) fn failure_in(s: &Source<'_>, at: usize) -> Option<usize> {
-    let is_empty = |value: usize| match s.node(value).sort() {
+/// Whether `key` is one such as `error`, and the value at `value` is not empty.
+pub(super) fn reports_failure(s: &Source<'_>, key: &str, value: usize) -> bool {
+    let is_empty = || match s.node(value).sort() {
         Sort::Null | Sort::False => true,
         Sort::List | Sort::Object => s.node(value).size() == 1,
-        _ => matches!(&*s.text(value), "" | "0"),
+        _ => {
+            let text = s.text(value);
+            matches!(&*text, "0" | "[]" | "{}")
+                || language::boolean(&text) == Some(false)
+                || super::scalars::is_null_word(&text)
+        }
     };
-    s.members(at)
-        .find(|(key, value)| language::is(&fold(key), Sense::Failure) && !is_empty(*value))
-        .map(|(_, value)| value)
+    language::is(&fold(key), Sense::Failure) && !is_empty()
+}
+
+/// The value of such a member of the object at `at`.
+pub(super) fn failure_in(s: &Source<'_>, at: usize) -> Option<usize> {
+    s.members(at).find(|(key, value)| reports_failure(s, key, *value)).map(|(_, value)| value)
 }
 
 /// Fits the candidate at `at` to the schema's root.

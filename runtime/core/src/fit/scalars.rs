@@ -136,6 +136,14 @@ pub(super) fn push_literal(fitter: &mut Fitter<'_>, at: u32, value: &Doc) {
     }
 }
 
+/// Takes the name of a variable for its value, if the caller allows a guess.
+pub(super) fn take_variable(fitter: &mut Fitter<'_>, s: &Source<'_>, at: usize) -> bool {
+    if fitter.allows(RepairKind::Guess) {
+        return fitter.repair(RepairKind::Guess, s, at);
+    }
+    fitter.fault(ErrorKind::Invalid, s, at, || "the value itself in quotes, and no variable".to_owned())
+}
+
 pub(super) fn fit_string(fitter: &mut Fitter<'_>, s: &Source<'_>, at: usize, id: ShapeId, textual: &Textual) -> bool {
     let node = s.node(at);
     if textual.free && node.sort() == Sort::Str && node.has(Flags::ESCAPES) && !textual.fallback {
@@ -155,6 +163,7 @@ pub(super) fn fit_string(fitter: &mut Fitter<'_>, s: &Source<'_>, at: usize, id:
         Sort::Text if node.has(Flags::VERBATIM) => {
             fitter.repairs.cost.coerced += u32::from(words::is_scalar(text.trim()) || text.starts_with(['[', '{']))
         }
+        Sort::Text if node.has(Flags::VARIABLE) && !take_variable(fitter, s, at) => return false,
         Sort::Text if node.has(Flags::NESTED) && !fitter.repair(RepairKind::Flattened, s, at) => return false,
         Sort::Text if matches!(&*text, "" | "null" | "~") => return fitter.mismatch(s, at, id),
         Sort::Text

@@ -41,6 +41,12 @@ impl<'s> Source<'s> {
         self.tape.members(at, self.text)
     }
 
+    /// Whether the object at `at` is a call's one argument, given with no name.
+    pub fn is_by_place(&self, at: usize) -> bool {
+        let is_keyed = self.node(at).sort() == Sort::Object && self.node(at).size() > 1;
+        is_keyed && self.node(at + 1).has(crate::syntax::Flags::BY_PLACE)
+    }
+
     pub fn member(&self, at: usize, key: &str) -> Option<usize> {
         self.members(at).find(|(name, _)| name == key).map(|(_, value)| value)
     }

@@ -1,7 +1,7 @@
 //! Goes through a reply once, hands each place to the source that reads it, and lets the ballot conclude.
 
 use super::short_way::sole_answer;
-use crate::ballot::{Ballot, BallotRules, Verify, hear_text};
+use crate::ballot::{Ballot, BallotRules, Verify, beside, hear_text};
 use crate::locate::{Find, Hidden, Locator, Rank};
 use crate::options::{Ending, Pick};
 use crate::report::{Fault, Faults, Span};
@@ -42,6 +42,7 @@ pub(super) fn search(task: &Task<'_>, choices: Choices) -> Result<Found, Faults>
         found.notes.add(RepairKind::CutOff, end);
     }
     if !around::is_all(c, found.span) {
+        beside::weigh(task, &locator.layout, choices.pick, &mut found)?;
         around::note_surroundings(c, &locator.layout, &mut found);
     }
     let refused = found.notes.outside(task.allowed).next().copied();
@@ -81,6 +82,7 @@ fn vote(task: &Task<'_>, choices: Choices, locator: &mut Locator, first: Find) -
         match find {
             Find::Start(start) => was_reasoning = !json.read(locator, start, &mut |candidate| ballot.count(candidate)),
             Find::Region(span, rank) => regions.add(span, rank),
+            Find::UnreadableCall(span) => json.unreadable_call(locator, span, &mut |candidate| ballot.count(candidate)),
             Find::Withdraw => was_reasoning = true,
             Find::OpenFence(start) => regions.open_fence = Some(start),
             Find::Cut(start) => {

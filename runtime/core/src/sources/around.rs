@@ -3,8 +3,8 @@
 use super::found::Found;
 use crate::RepairKind;
 use crate::language::stance::{self, Stance};
-use crate::locate::{Hidden, Layout};
-use crate::markup::{Tag, without_closing_fence, without_opening_fence};
+use crate::locate::{Hidden, Layout, Locator};
+use crate::markup::{THOUGHT_LINE, Tag, token_end, without_closing_fence, without_opening_fence};
 use crate::report::Span;
 use crate::slices::{head, span_in, tail};
 use crate::syntax::Cursor;
@@ -50,8 +50,82 @@ fn trail<'t>(c: &Cursor<'t>, end: usize) -> &'t str {
 pub(crate) fn stance(c: &Cursor<'_>, layout: &Layout, span: Span) -> Stance {
     match is_all(c, span) {
         true => Stance::Stated,
-        false => stance::of(lead(c, layout, span.start as usize), trail(c, span.end as usize)),
+        false => match stance::of(lead(c, layout, span.start as usize), trail(c, span.end as usize)) {
+            Stance::Stated if is_inside_sentence(c, layout, span) => Stance::Shown,
+            stance => stance,
+        },
     }
+}
+
+/// The model's own words before `start` on its line.
+#[inline]
+fn line_before<'t>(c: &Cursor<'t>, layout: &Layout, start: usize) -> &'t str {
+    if start == 0 || c.bytes[start - 1] == b'\n' {
+        return "";
+    }
+    let before = tail(&c.text[layout.prose_start_before(start)..start], LONGEST_CONTEXT);
+    before.rsplit('\n').next().unwrap_or(before)
+}
+
+#[inline]
+fn is_inside_sentence(c: &Cursor<'_>, layout: &Layout, span: Span) -> bool {
+    let before = line_before(c, layout, span.start as usize);
+    if before.is_empty() || before.ends_with(": ") || before.contains("```") {
+        return false;
+    }
+    let after = head(&c.text[span.end as usize..], LONGEST_CONTEXT).split(['\n', '<']).next().unwrap_or_default();
+    before.starts_with(THOUGHT_LINE) || stance::is_inside_sentence(before, after)
+}
+
+/// The text after the call that ends at `end`, past the tags and tokens that close its envelope.
+pub(crate) fn after_envelope<'t>(c: &Cursor<'t>, mut end: usize) -> &'t str {
+    const MOST_CLOSERS: usize = 8;
+    for _ in 0..MOST_CLOSERS {
+        let next = c.skip(end, |byte| byte.is_ascii_whitespace());
+        let closer = Tag::at(c.text, next).filter(|tag| tag.closes).map(|tag| tag.end);
+        let Some(after) = closer.or_else(|| token_end(c.text, next)) else { break };
+        end = after;
+    }
+    &c.text[end..]
+}
+
+/// As [`stance`], for a call. It is only shown if it is brought in as an example, or stands in backticks or a fence with
+/// prose after it.
+pub(crate) fn stance_on_call(c: &Cursor<'_>, locator: &Locator, span: Span) -> Stance {
+    let layout = &locator.layout;
+    let start = layout.tokens_start(c.text, span.start as usize);
+    let whole = Span { start: start as u32, ..span };
+    let has_prose = |text: &str| {
+        let line = head(text, LONGEST_CONTEXT).trim_start_matches(['`', '\r', '\n']).lines().next().unwrap_or_default();
+        let words = line.split(['<', '{', '[', '(', '`']).next().unwrap_or_default();
+        words.split_whitespace().filter(|word| word.contains(char::is_alphabetic)).count() > 1 || !words.is_ascii()
+    };
+    let is_in_backticks = || {
+        let before = line_before(c, layout, start);
+        let after = after_envelope(c, span.end as usize).strip_prefix('`');
+        before.ends_with('`') && !before.ends_with("``") && after.is_some_and(has_prose)
+    };
+    let is_in_fence = || {
+        // The fence that some families put around the arguments opens inside the envelope.
+        locator.fence_opener().is_some_and(|opener| opener < start)
+            && c.find(span.end as usize, "\n```").is_some_and(|closer| has_prose(&c.text[closer + 1..]))
+    };
+    let is_thought =
+        || line_before(c, layout, start).starts_with(THOUGHT_LINE) && !lead(c, layout, start).ends_with(':');
+    let by_words = match start < span.start as usize {
+        true => stance::of(lead(c, layout, start), trail(c, span.end as usize)),
+        false => stance(c, layout, whole),
+    };
+    let is_shown =
+        || stance::gives_example(lead(c, layout, start)) || is_in_backticks() || is_in_fence() || is_thought();
+    if matches!(by_words, Stance::Stated | Stance::Example) && is_shown() { Stance::Shown } else { by_words }
+}
+
+/// Whether nothing but space shares a line with `span`.
+pub(crate) fn has_own_lines(text: &str, span: Span) -> bool {
+    let before = text[..span.start as usize].trim_end_matches([' ', '\t']);
+    let after = text[span.end as usize..].trim_start_matches([' ', '\t', '\r']);
+    (before.is_empty() || before.ends_with('\n')) && (after.is_empty() || after.starts_with('\n'))
 }
 
 #[inline]

@@ -6,7 +6,7 @@ use super::around;
 use crate::fit::{Source, call_parts, calls_in};
 use crate::language::stance::Stance;
 use crate::locate::{Find, Hidden, Locator, Start, Way, end_of_broken};
-use crate::markup::{Added, NAME_KEYS, OTHER_KEYS, is_only_fence};
+use crate::markup::{Added, NAME_KEYS, OTHER_KEYS, Tag, is_only_fence};
 use crate::report::Span;
 use crate::syntax::{Cursor, Halt, Sort};
 
@@ -29,9 +29,20 @@ pub struct WrittenCall {
     name: Option<String>,
     text: String,
     is_finished: bool,
+    is_enveloped: bool,
 }
 
 impl WrittenCall {
+    /// A call of which nothing but its `text` is known.
+    pub(crate) fn unreadable(text: &str) -> WrittenCall {
+        WrittenCall { name: None, text: text.to_owned(), is_finished: true, is_enveloped: true }
+    }
+
+    /// Whether it stands in a family's envelope, and so is no answer in text.
+    pub fn is_enveloped(&self) -> bool {
+        self.is_enveloped
+    }
+
     /// The tool's name. An object that is not laid out as a call has none.
     pub fn name(&self) -> Option<&str> {
         self.name.as_deref()
@@ -64,7 +75,7 @@ fn call_at(s: &Source<'_>, at: usize, whole: &str, is_enveloped: bool) -> Writte
         _ => (None, Cow::Borrowed(whole)),
     };
     let name = name.map(|name| s.text(name).replace("\\_", "_"));
-    WrittenCall { name, text: text.into_owned(), is_finished: !s.node(at).is_open() }
+    WrittenCall { name, text: text.into_owned(), is_finished: !s.node(at).is_open(), is_enveloped: false }
 }
 
 /// The calls of the candidate at `start`, and where it ends.
@@ -75,7 +86,12 @@ fn calls_of(c: &Cursor<'_>, start: Start, opener: usize) -> (Vec<WrittenCall>, u
         end = end_of_broken(c, end, reader.depth()).unwrap_or(c.bytes.len());
         let name = start.name.map(|name| c.text[name.range()].to_owned());
         return (
-            vec![WrittenCall { name, text: c.text[start.at..end.max(start.at)].to_owned(), is_finished: true }],
+            vec![WrittenCall {
+                name,
+                text: c.text[start.at..end.max(start.at)].to_owned(),
+                is_finished: true,
+                is_enveloped: false,
+            }],
             end,
         );
     }
@@ -100,6 +116,15 @@ fn calls_of(c: &Cursor<'_>, start: Start, opener: usize) -> (Vec<WrittenCall>, u
     (calls, end)
 }
 
+/// What stands between a call that ends at `end` and the closer of its envelope, unless that is another call or nothing.
+fn leftover<'t>(c: &Cursor<'t>, start: Start, end: usize) -> Option<&'t str> {
+    let closer = Tag::at(c.text, c.find(end, "<")?).filter(|tag| tag.closes && tag.is_of_call())?;
+    let rest = &c.text[end..closer.start];
+    let next = rest.trim_start_matches(|sign: char| sign.is_whitespace() || ",;".contains(sign));
+    let may_be_call = start.name.is_none() && (next.starts_with(['{', '[']) || next.trim_end().ends_with(')'));
+    (rest.contains(char::is_alphanumeric) && !may_be_call).then_some(rest)
+}
+
 pub fn read(c: &Cursor<'_>, added: &Added) -> CallsInText {
     let mut locator = Locator::default();
     let mut groups = Vec::new();
@@ -107,13 +132,23 @@ pub fn read(c: &Cursor<'_>, added: &Added) -> CallsInText {
         match locator.next(c, added) {
             Find::Start(start) => {
                 let opener = locator.layout.hidden().last().map_or(start.at, |(span, _)| span.start as usize);
-                let (calls, end) = calls_of(c, start, opener.min(start.at));
-                let span = Span::new(if start.in_call { opener } else { start.at }, end.max(start.at));
-                let stance = around::stance(c, &locator.layout, span);
+                let (mut calls, mut end) = calls_of(c, start, opener.min(start.at));
+                calls.iter_mut().for_each(|call| call.is_enveloped = start.in_call);
+                let rest = start.in_call.then(|| leftover(c, start, end)).flatten();
+                if let (Some(last), Some(rest)) = (calls.last_mut(), rest) {
+                    last.text.push_str(rest);
+                    end += rest.len();
+                }
+                let span = Span::new(start.at, end.max(start.at));
+                let stance = around::stance_on_call(c, &locator, span);
                 groups.push(CallGroup { calls, stance, is_enveloped: start.in_call });
                 locator.layout.hide(Span::new(start.at, span.end as usize), Hidden::Value);
                 let past_start = c.text.ceil_char_boundary(start.at + 1);
                 locator.resume(if start.way == Way::Tags { end } else { end.max(past_start) });
+            }
+            Find::UnreadableCall(span) => {
+                let calls = vec![WrittenCall::unreadable(&c.text[span.range()])];
+                groups.push(CallGroup { calls, stance: Stance::Stated, is_enveloped: true });
             }
             Find::Withdraw => groups.clear(),
             Find::Region(..) | Find::OpenFence(_) => {}

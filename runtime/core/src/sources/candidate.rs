@@ -20,11 +20,13 @@ pub(crate) struct Place {
     pub is_part: bool,
     /// Where the last line before it starts that sets another task, such as `Question: …`.
     pub task_before: Option<u32>,
+    /// The words before it call it the answer, or a correction. Known only of a fence after another candidate.
+    pub is_last_word: bool,
 }
 
 impl Place {
     pub fn stated(span: Span, rank: Rank) -> Place {
-        Place { span, rank, stance: Stance::Stated, is_part: false, task_before: None }
+        Place { span, rank, stance: Stance::Stated, is_part: false, task_before: None, is_last_word: false }
     }
 
     pub fn with(self, finding: Finding) -> Candidate {

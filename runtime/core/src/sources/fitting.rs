@@ -38,6 +38,31 @@ fn is_valid_as_it_is(tape: &Tape) -> bool {
         && raw.filter(|node| node.has(Flags::ALSO_JSON)).count() == tape.notes.count
 }
 
+/// A list of lists in which a bracket was supplied or dropped, if that could as well have been done in another place:
+/// its items are not equally deep, or it only wraps another.
+fn uneven_list(tape: &Tape) -> Option<Span> {
+    const DEEPEST: usize = 8;
+    if !tape.notes.kinds.has(RepairKind::Bracket) {
+        return None;
+    }
+    let depth = |at: usize| {
+        let chain = tape.nodes[at..at + tape.nodes[at].size()].iter().take(DEEPEST);
+        chain.take_while(|node| node.sort() == Sort::List).count()
+    };
+    let is_uneven = |at: usize| {
+        let mut depths = tape.children(at).map(depth);
+        let first = depths.next().unwrap_or(0);
+        let has_one_item = tape.children(at).nth(1).is_none();
+        depths.any(|other| other != first) || (has_one_item && first > 1)
+    };
+    let is_mended = |list: Span| {
+        let mut mended = tape.notes.list.iter().filter(|note| note.kind == RepairKind::Bracket).take(DEEPEST);
+        mended.any(|note| note.span.start <= list.end + 1 && note.span.end >= list.start)
+    };
+    let mut lists = tape.nodes.iter().enumerate().filter(|(_, node)| node.sort() == Sort::List);
+    lists.find(|(at, node)| is_uneven(*at) && is_mended(node.span())).map(|(_, node)| node.span())
+}
+
 /// The position of the arguments, if the tape is one tool call.
 fn arguments(s: &Source<'_>, is_enveloped: bool) -> Option<usize> {
     let list = calls_in(s, 0, &|_| false).filter(|_| is_enveloped || s.node(1).sort() == Sort::Call);
@@ -84,6 +109,9 @@ fn write(task: &Task<'_>, tape: &mut Tape, span: Span, is_enveloped: bool) -> Fi
     let text = task.c.text;
     if text.trim_matches([' ', '\t', '\r', '\n']).len() == span.range().len() && is_valid_as_it_is(tape) {
         tape.notes = Notes::default();
+    }
+    if let Some(list) = uneven_list(tape) {
+        tape.notes.add(RepairKind::Guess, list);
     }
     let refusals = task.refusals(tape);
     if refusals.count > 0 {

@@ -8,7 +8,7 @@ use super::json_text::JsonText;
 use super::rows::{Between, Row, RowItem};
 use super::task::{Fitting, Task, finding, no_answer};
 use crate::fit::{Source, call_parts, calls_in};
-use crate::language::stance::Stance;
+use crate::language::stance::{self, Stance};
 use crate::locate::{Hidden, Layout, Locator, Rank, Start, Way};
 use crate::markup::is_only_fence;
 use crate::report::{Fault, Span, excerpt};
@@ -26,6 +26,8 @@ pub(crate) struct Hints {
     pub has_attempt: bool,
     /// Some JSON is the value of a `key:` line or of a field's tag.
     pub has_part: bool,
+    /// The reply makes a call, so its text is no string that is wanted.
+    pub has_call: bool,
 }
 
 /// Reads one reply's JSON, in the order in which the locator finds it.
@@ -81,9 +83,12 @@ impl<'t> JsonSource<'t> {
         }
         // A part of a failing object never stands in for it.
         let goes_on_failure = self.has_failure && text.is_later_item(task);
-        if goes_on_failure || !text.is_candidate(task, locator, start) || text.is_mark(task, place) {
+        let is_part_of_string = task.wants_string() && start.in_call && place.stance != Stance::Stated;
+        if goes_on_failure || is_part_of_string || !text.is_candidate(task, locator, start) || text.is_mark(task, place)
+        {
             return true;
         }
+        self.hints.has_call |= start.in_call;
         // Most replies that need a repair.
         if is_first && text.halt == Halt::Whole && around::is_all(c, text.span) && self.rival_calls(&text).is_none() {
             locator.resume(c.bytes.len());
@@ -101,6 +106,28 @@ impl<'t> JsonSource<'t> {
             _ => drop(self.whole(&locator.layout, &mut text, item, sink)),
         }
         true
+    }
+
+    /// Takes a call's opener at `span` that no call follows. It fails the list that it stands in.
+    pub fn unreadable_call(&mut self, locator: &Locator, span: Span, sink: Sink<'_>) {
+        let task = self.task;
+        let place = Place::stated(span, Rank::Call);
+        let written = &task.c.text[span.range()];
+        self.hints.has_call = true;
+        if task.wants_list() && !written.contains(['{', '(']) {
+            self.skip_item(&locator.layout, RowItem { place, pair: locator.pair(), is_enveloped: true }, sink);
+        }
+        let faults = Fault::new(ErrorKind::NoAnswer, span, "a tool's name and its arguments", excerpt(written)).into();
+        sink(place.with(Finding::Fails { faults, is_attempt: true }));
+    }
+
+    /// Adds an item that cannot be read to the row.
+    fn skip_item(&mut self, layout: &Layout, item: RowItem, sink: Sink<'_>) {
+        let span = item.place.span;
+        let mut tape = Tape::of(Node::new(Sort::Text, 0, span.start as usize, span.start as usize));
+        tape.notes.add(RepairKind::SkippedItem, span);
+        let rank = self.row.as_ref().map_or(item.place.rank, |row| row.last().place.rank);
+        self.join(layout, tape, RowItem { place: Place { rank, ..item.place }, ..item }, sink);
     }
 
     /// Returns the row that is still open.
@@ -133,10 +160,15 @@ impl<'t> JsonSource<'t> {
         let rank = locator.rank(task.c, start, text.span.end as usize);
         let may_be_part = start.at > 0 && !start.in_call;
         let may_follow_task = self.has_candidate && rank == Rank::Fenced;
+        let stance = match start.in_call || text.is_call(task) {
+            true => around::stance_on_call(task.c, locator, text.span),
+            false => around::stance(task.c, &locator.layout, text.span),
+        };
         Place {
             span: text.span,
             rank,
-            stance: around::stance(task.c, &locator.layout, text.span),
+            stance,
+            is_last_word: may_follow_task && stance::gives_last_word(around::lead(task.c, &locator.layout, start.at)),
             is_part: may_be_part && evidence::is_part(task, &locator.layout, &text.tape, start.at),
             task_before: if may_follow_task { evidence::task_before(task.c.text, start.at) } else { None },
         }
@@ -157,7 +189,12 @@ impl<'t> JsonSource<'t> {
         let s = Source::new(tape, task.c.text);
         let is_call = place.rank == Rank::Call || s.node(0).sort() == Sort::Call;
         let is_echo = evidence::is_echo(&s, 0);
-        let is_meant = is_call || s.members(0).any(|(key, _)| task.knows(&key));
+        let is_set_off = || place.rank == Rank::Fenced || around::has_own_lines(task.c.text, place.span);
+        let is_of_sort = || match s.node(0).sort() {
+            Sort::List => task.may_want(|kind| matches!(kind, Kind::List(_))) && s.node(0).size() > 2,
+            _ => task.may_want(|kind| matches!(kind, Kind::Object(object) if object.is_map())),
+        };
+        let is_meant = is_call || s.members(0).any(|(key, _)| task.knows(&key)) || (is_of_sort() && is_set_off());
         self.hints.has_attempt |= is_meant && !is_echo && !place.is_part && place.rank > Rank::InCode;
         let has_lines = s.node(0).sort() == Sort::Object && task.c.text[place.span.range()].contains('\n');
         let is_no_value_of_a_line = !place.is_part && (is_echo || has_lines);
@@ -190,7 +227,7 @@ impl<'t> JsonSource<'t> {
             return true;
         }
         let tape = &mut text.tape;
-        let takes_rows = task.wants_list() || task.setting.is_none();
+        let takes_rows = task.wants_list() || task.takes_one_or_several();
         let may_join = takes_rows && !place.is_part && !matches!(place.stance, Stance::Mentioned | Stance::Example);
         let notes = may_join.then(|| tape.notes.clone());
         let was_meant = is_attempt(task, tape, 0);
@@ -234,6 +271,8 @@ impl<'t> JsonSource<'t> {
         let s = Source::new(tape, task.c.text);
         match fitting {
             Ok(fit) if task.setting.is_none() => fit.weight == Weight::Full,
+            Ok(fit) if !task.wants_list() => fit.weight == Weight::Full && s.node(0).sort() == Sort::Object,
+            Err(_) if task.setting.is_some() && !task.wants_list() => false,
             Ok(fit) => {
                 let is_call = s.node(0).sort() == Sort::Call || call_parts(&s, 0, &|key| task.knows(key)).is_some();
                 let mut wrappings = fit.found.notes.list.iter().filter(|note| note.kind == RepairKind::ValueAsList);
@@ -255,7 +294,7 @@ impl<'t> JsonSource<'t> {
             // Words may part the items of a list, but they also bring in the same item again, or talk about it.
             Between::Words => {
                 let is_new = (item.is_enveloped && row.last().is_enveloped) || !row.comes_again(task.c.text, item);
-                task.setting.is_some() && is_new && is_attempt(task, &tape, 0)
+                task.wants_list() && is_new && is_attempt(task, &tape, 0)
             }
             Between::Break => false,
         };
@@ -290,11 +329,8 @@ impl<'t> JsonSource<'t> {
         if text.tape.notes.kinds.has(RepairKind::CutOff) {
             return self.emit(item.place.with(Finding::Cut { is_attempt }), sink);
         }
-        if task.wants_list() && task.c.bytes[start] == b'{' {
-            let mut tape = Tape::of(Node::new(Sort::Text, 0, start, start));
-            tape.notes.add(RepairKind::SkippedItem, text.span);
-            let rank = self.row.as_ref().map_or(item.place.rank, |row| row.last().place.rank);
-            self.join(layout, tape, RowItem { place: Place { rank, ..item.place }, ..item }, sink);
+        if task.wants_list() && (task.c.bytes[start] == b'{' || item.is_enveloped) {
+            self.skip_item(layout, item, sink);
         }
         let found = excerpt(task.c.text[text.stop..].lines().next().unwrap_or_default());
         let fault = Fault::new(ErrorKind::Invalid, Span::new(text.stop, text.stop + 1), expected, found);

@@ -5,6 +5,7 @@ use super::candidate::Place;
 use super::evidence::is_attempt;
 use super::fitting::fit;
 use super::task::Task;
+use crate::fit::{Source, call_parts, calls_in};
 use crate::locate::{self, Locator, Rank, Start};
 use crate::markup::{is_only_fence, without_closing_fence};
 use crate::report::{Faults, Span};
@@ -103,6 +104,17 @@ impl JsonText {
         is_damaged && follows_prose && locator.withdraw_within(task.c, task.added, self.span, &is_content)
     }
 
+    /// Whether it is a call with a tool's name, or a list of them.
+    pub fn is_call(&self, task: &Task<'_>) -> bool {
+        let s = Source::new(&self.tape, task.c.text);
+        let knows = |key: &str| task.knows(key);
+        let is_call = |root: &Node| match root.sort() {
+            Sort::Call => true,
+            _ => call_parts(&s, 0, &knows).is_some_and(|(name, _)| name.is_some()) || calls_in(&s, 0, &knows).is_some(),
+        };
+        task.setting.is_some() && self.tape.nodes.first().is_some_and(is_call)
+    }
+
     /// `x = {"a": y.z}`: it is assigned to a name and holds an expression, and so is no literal.
     fn is_code(&self, c: &Cursor<'_>, start: Start) -> bool {
         let notes = self.tape.notes.kinds;
@@ -167,6 +179,10 @@ impl JsonText {
 
     pub fn is_candidate(&self, task: &Task<'_>, locator: &Locator, start: Start) -> bool {
         if self.tape.nodes.is_empty() || self.is_code(task.c, start) || self.is_changed_later(task.c.text) {
+            return false;
+        }
+        let is_by_place = self.tape.nodes.get(3).is_some_and(|key| key.sort() == Sort::Str && key.has(Flags::BY_PLACE));
+        if is_by_place && !start.in_call && !task.knows_any_key() {
             return false;
         }
         if start.is_inline {

@@ -1,6 +1,7 @@
 //! Items or calls that stand in a row are one list.
 
 use crate::RepairKind;
+use crate::language::stance::Stance;
 use crate::language::{self, Sense};
 use crate::locate::{Hidden, Layout, Rank};
 use crate::markup::is_only_fence;
@@ -8,7 +9,7 @@ use crate::report::{Fault, Span};
 use crate::slices::{head, span_in, tail};
 use crate::sources::candidate::{Candidate, Finding, Place};
 use crate::sources::task::{Task, finding};
-use crate::syntax::{Node, Sort, Tape};
+use crate::syntax::{Cursor, Node, Sort, Tape};
 
 /// Where an item stands.
 #[derive(Clone, Copy)]
@@ -25,6 +26,8 @@ pub(super) struct Row {
     first: RowItem,
     last: RowItem,
     count: usize,
+    /// One of its calls is only a specimen.
+    has_shown_call: bool,
 }
 
 /// What stands between two items.
@@ -44,16 +47,22 @@ fn starts_call(line: &str) -> bool {
 }
 
 /// The line right before or after `span`, if it is such a call.
-fn call_beside(text: &str, span: Span) -> Option<Span> {
+fn call_beside(c: &Cursor<'_>, span: Span) -> Option<Span> {
     const LONGEST_LINE: usize = 400;
+    let text = c.text;
     let before = tail(&text[..span.start as usize], LONGEST_LINE).trim_end().lines().next_back();
-    let after =
-        head(&text[span.end as usize..], LONGEST_LINE).trim_start_matches([',', ';']).trim_start().lines().next();
+    let after = head(super::around::after_envelope(c, span.end as usize), LONGEST_LINE)
+        .trim_start_matches([',', ';'])
+        .trim_start()
+        .lines()
+        .next();
     before.into_iter().chain(after).find(|line| starts_call(line)).map(|line| span_in(text, line))
 }
 
 fn prose_between(text: &str) -> Between {
-    let is_blank = |word: &str| is_only_fence(word) || language::is(word, Sense::Joint);
+    // One letter numbers an item: `b)`.
+    let is_blank =
+        |word: &str| (word.len() == 1 && text.contains(')')) || is_only_fence(word) || language::is(word, Sense::Joint);
     if text.split(|c: char| !c.is_alphabetic()).all(is_blank) {
         return Between::Nothing;
     }
@@ -61,12 +70,33 @@ fn prose_between(text: &str) -> Between {
         return Between::Break;
     }
     let starts_afresh = &[Sense::Correction, Sense::Retraction, Sense::Final, Sense::Answer, Sense::Concludes];
-    if language::senses(text).any(starts_afresh) { Between::Break } else { Between::Words }
+    let mut words = language::words(text);
+    if words.any(|word| word.senses.any(starts_afresh) && !is_mid_clause(text, word)) {
+        Between::Break
+    } else {
+        Between::Words
+    }
+}
+
+/// Whether `word` stands in the middle of a clause, where it amends nothing: `please wait a moment`.
+fn is_mid_clause(text: &str, word: language::Word) -> bool {
+    let before = text[..word.start].strip_suffix(' ').filter(|before| before.ends_with(char::is_alphabetic));
+    let (Some(before), Some(after)) = (before, text[word.end..].strip_prefix(' ')) else { return false };
+    let goes_on = language::first(after).any(&[Sense::Circumstance, Sense::Contrast]);
+    let is_verb = word.senses.has(Sense::Amends) && (goes_on || language::first(after).has(Sense::Filler));
+    let is_noun = goes_on && language::last(tail(before, 16)).has(Sense::Filler);
+    (is_verb || is_noun) && !text[word.start..word.end].contains(' ')
 }
 
 impl Row {
     pub fn new(first: RowItem) -> Row {
-        Row { tape: Tape::of(Node::open(Sort::List, first.place.span.start as usize)), first, last: first, count: 0 }
+        Row {
+            tape: Tape::of(Node::open(Sort::List, first.place.span.start as usize)),
+            first,
+            last: first,
+            count: 0,
+            has_shown_call: false,
+        }
     }
 
     pub fn last(&self) -> RowItem {
@@ -110,17 +140,24 @@ impl Row {
     pub fn push(&mut self, tape: Tape, item: RowItem, count: usize) {
         self.tape.append(tape);
         self.last = item;
-        self.count = self.count + count;
+        self.count += count;
+        self.has_shown_call |= item.place.stance == Stance::Shown && item.place.rank > Rank::Bare;
     }
 
     pub fn into_candidate(self, task: &Task<'_>) -> Candidate {
-        let Row { mut tape, first, last, count } = self;
+        let Row { mut tape, first, last, count, has_shown_call } = self;
         let span = Span { start: first.place.span.start, end: last.place.span.end };
         let rank = first.place.rank.max(last.place.rank);
-        let place = Place { span, rank, task_before: first.place.task_before, ..last.place };
+        let stance = match (first.place.stance, last.place.stance) {
+            _ if has_shown_call => Stance::Shown,
+            (Stance::Stated, Stance::Shown) => Stance::Stated,
+            (_, stance) => stance,
+        };
+        let place = Place { span, rank, stance, is_part: last.place.is_part, ..first.place };
         tape.close(0, span.end as usize);
-        let has_calls = task.setting.is_some() && tape.nodes.get(1).is_some_and(|item| item.sort() == Sort::Call);
-        if let Some(call) = has_calls.then(|| call_beside(task.c.text, span)).flatten() {
+        let has_calls = task.setting.is_some()
+            && (last.is_enveloped || tape.nodes.get(1).is_some_and(|item| item.sort() == Sort::Call));
+        if let Some(call) = has_calls.then(|| call_beside(task.c, span)).flatten() {
             tape.notes.add(RepairKind::DroppedWords, call);
         }
         if count > 1 {

@@ -52,6 +52,13 @@ impl<'a> Task<'a> {
         self.shapes().is_some_and(|shapes| shapes.knows(Shapes::ROOT, key))
     }
 
+    /// Whether the answer, or each of its items, may be an object with fields.
+    pub fn knows_any_key(&self) -> bool {
+        let id = if let Some(Kind::List(list)) = self.root() { list.item } else { Shapes::ROOT };
+        let mut has_fields = |kind: &Kind| matches!(kind, Kind::Object(object) if !object.fields.is_empty());
+        self.shapes().is_some_and(|shapes| shapes.any_choice(id, &mut has_fields))
+    }
+
     #[inline]
     pub fn root(&self) -> Option<&'a Kind> {
         self.shapes().map(|shapes| shapes.core(Shapes::ROOT))
@@ -60,6 +67,12 @@ impl<'a> Task<'a> {
     #[inline]
     pub fn wants_list(&self) -> bool {
         matches!(self.root(), Some(Kind::List(_)))
+    }
+
+    /// Whether one value will do as well as a list of them, as it does with no type.
+    pub fn takes_one_or_several(&self) -> bool {
+        self.setting.is_none()
+            || (matches!(self.root(), Some(Kind::Union(_))) && self.may_want(|kind| matches!(kind, Kind::List(_))))
     }
 
     #[inline]

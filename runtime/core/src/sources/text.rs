@@ -5,6 +5,7 @@ use super::candidate::{Candidate, Finding, Place};
 use super::fitting::fit;
 use super::task::{Fitting, Task, finding};
 use super::{around, evidence, loose, scalar, structure};
+use crate::fit::Setting;
 use crate::language::{self, Sense};
 use crate::locate::{Hidden, Layout, Rank};
 use crate::markup::Fence;
@@ -16,6 +17,8 @@ use crate::{ErrorKind, RepairKind};
 
 /// How much of the text after an answer is looked at to tell what it is for.
 const LONGEST_OPENING: usize = 80;
+/// A line of more words than this is a sentence that brings something in.
+const LONGEST_HEADING: usize = 3;
 
 /// The fences and tag pairs without JSON. They are read once the reply's layout is known.
 #[derive(Default)]
@@ -58,6 +61,19 @@ pub(crate) struct Afterword {
     pub corrects: bool,
     /// `Explanation:`
     pub explains: bool,
+    /// It is bullets under any heading.
+    pub has_heading: bool,
+}
+
+/// Whether `text` is bullets under a heading that names neither the answer nor a field.
+fn is_headed_notes(task: &Task<'_>, text: &str) -> bool {
+    let mut filled = text.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric));
+    let (Some(heading), Some(next)) = (filled.next(), filled.next()) else { return false };
+    let name = heading.trim_matches(['#', '*', ':', '：', ' ']);
+    let is_heading = heading.starts_with('#') || heading.trim_end_matches('*').ends_with([':', '：']);
+    let names_answer = language::senses(name).any(&[Sense::Answer, Sense::Label, Sense::Chosen, Sense::Continues]);
+    let is_short = name.split_whitespace().count() <= LONGEST_HEADING;
+    is_heading && is_short && lines::starts_with_bullet(next) && !names_answer && !task.knows(name)
 }
 
 #[derive(Clone, Copy)]
@@ -183,7 +199,10 @@ impl TextSource<'_> {
         // What JSON there is has been read already.
         let is_in_member = |value: Span| evidence::is_a_members_value(task, &Layout::default(), value.start as usize);
         let masked = self.layout.masked(text, &|hidden, why| why != Hidden::Value || !is_in_member(hidden));
-        let (fitting, extent) = structure::read(task, &masked, span, Rank::Bare)?;
+        // Whether lines are notes shows in their likeliest reading.
+        let setting =
+            task.setting.map(|setting| Setting { allowed: setting.allowed.with(RepairKind::Guess), ..setting });
+        let (fitting, extent) = structure::read(&Task { setting, ..*task }, &masked, span, Rank::Bare)?;
         let first_line = head(&text[span.range()], LONGEST_OPENING).lines().next().unwrap_or_default();
         let lead = head(&text[span.start as usize..extent.start.max(span.start) as usize], LONGEST_OPENING);
         let stance = around::stance(task.c, self.layout, extent);
@@ -191,6 +210,7 @@ impl TextSource<'_> {
             candidate: Place { stance, ..Place::stated(extent, Rank::Bare) }.with(finding(fitting, true)),
             corrects: language::senses(first_line).any(&[Sense::Correction, Sense::Final]),
             explains: language::senses(lead).has(Sense::Explanation),
+            has_heading: is_headed_notes(task, &text[span.range()]),
         })
     }
 

@@ -148,7 +148,7 @@ impl Follower {
                 match self.locator.next(&c, self.parser.added()) {
                     Find::Start(start) => self.begin_candidate(start),
                     Find::Withdraw => self.withdraw(),
-                    Find::Region(..) => {}
+                    Find::Region(..) | Find::UnreadableCall(_) => {}
                     Find::Cut(_) | Find::OpenFence(_) | Find::End => {
                         self.rest_at(self.locator.at());
                         break;

@@ -104,7 +104,8 @@ impl<'r> Calls<'r> {
             || !is_plain_text(&job.schema) && parser.check(&job.schema, &reply.text, job.verify).is_ok_and(is_bare);
         let names_tool = found.iter().filter_map(|call| call.name()).any(|name| self.offer.knows(name));
         let has_names = calls.iter().any(|(call, _)| !call.name.is_empty());
-        if names_tool || (has_names && !is_answer()) { calls } else { Vec::new() }
+        let is_enveloped = found.iter().any(|call| call.is_enveloped());
+        if names_tool || ((has_names || is_enveloped) && !is_answer()) { calls } else { Vec::new() }
     }
 
     /// Judges the calls of the whole reply that were not streamed. Gives those that fit.

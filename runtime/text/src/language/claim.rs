@@ -108,7 +108,8 @@ pub fn is_denied(before: &str, after: &str, sort: ValueSort, is_proved: bool) ->
     let is_bound =
         nearest.is_some_and(|word| word.senses.has(Sense::Bound) || (is_number && word.senses.has(Sense::NumberBound)));
     let has_sign = is_number && before.trim_end_matches([' ', '$']).ends_with(['<', '>', '≤', '≥', '≠', '±']);
-    let is_rejected = clause_after(after).next().is_some_and(|word| word.senses.has(Sense::Rejection));
+    let is_rejected = clause_after(after).next().is_some_and(|word| word.senses.has(Sense::Rejection))
+        || (!after.is_ascii() && senses(after).has(Sense::LateDenial));
     let is_bound_later =
         is_number && clause_after(after).take(LONGEST_NOUN).any(|word| word.senses.has(Sense::LateBound));
     clause.iter().enumerate().any(denies) || is_bound || has_sign || is_rejected || is_bound_later

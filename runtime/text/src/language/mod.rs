@@ -9,6 +9,7 @@ pub mod claim;
 mod english;
 mod french;
 mod german;
+mod japanese;
 mod lexicon;
 pub mod measures;
 mod sense;
@@ -22,7 +23,8 @@ pub use sense::{Sense, Senses};
 /// The phrases of one language, by their sense. They are in lower case, with `|` between them.
 type Language = &'static [(Sense, &'static str)];
 
-const LANGUAGES: &[Language] = &[english::TABLE, chinese::TABLE, spanish::TABLE, german::TABLE, french::TABLE];
+const LANGUAGES: &[Language] =
+    &[english::TABLE, chinese::TABLE, japanese::TABLE, spanish::TABLE, german::TABLE, french::TABLE];
 
 /// The place of `word`, or of the one phrase that it abbreviates, among a language's phrases of an ordered sense.
 pub fn position(word: &str, sense: Sense) -> Option<usize> {

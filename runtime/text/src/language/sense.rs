@@ -47,6 +47,8 @@ pub enum Sense {
     LateBound,
     /// Denies the value before it: `is wrong`.
     Rejection,
+    /// Denies its whole clause from behind, as in Japanese.
+    LateDenial,
     /// `if`, `whether`
     Condition,
     /// Brings in a view, which is the reply's own only if the speaker holds it: `think`, `says`.

@@ -3,12 +3,14 @@
 use std::sync::LazyLock;
 
 use super::sieve::Sieve;
-use super::{Sense, Senses, first, last, senses, words};
+use super::{Sense, Senses, claim, first, last, senses, words};
 
 /// How far the text around a candidate puts it forward.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stance {
     Stated,
+    /// Inside a sentence or, for a call, set off as a specimen. It rivals a value that is stated, and is not one itself.
+    Shown,
     /// Brought in as an example. It is the answer only if the reply has no other attempt at one.
     Example,
     /// Declined, supposed or denied.
@@ -92,6 +94,33 @@ fn of_lead(lead: &str, all: Senses) -> Stance {
     } else {
         Stance::Stated
     }
+}
+
+/// Whether a value with `before` and `after` on its line is only a part of a sentence: it has words on both sides, or is
+/// the object of a preposition, and nothing calls it the answer.
+pub fn is_inside_sentence(before: &str, after: &str) -> bool {
+    let before = last_sentence(before).trim_end_matches([' ', '`', '*']);
+    if !before.trim_end_matches(',').ends_with(char::is_alphabetic) {
+        return false;
+    }
+    let after = after.trim_start_matches(['`', '*']);
+    let signs_off = after.starts_with(['.', '!']) && first(after).has(Sense::SignOff);
+    let goes_on = after.contains(char::is_alphabetic) && !signs_off && !first(after).has(Sense::Reason);
+    let ending = last(before);
+    let follows_preposition = ending.any(&[Sense::Cites, Sense::Completes]) && !ending.has(Sense::Gives);
+    let is_named = || claim::frame(before).is_some_and(|frame| frame.subject >= claim::Subject::Label);
+    (goes_on || (follows_preposition && senses(before).has(Sense::Offers))) && !is_named()
+}
+
+/// Whether the sentence that `lead` ends in gives an example: `For example, you would use:`
+pub fn gives_example(lead: &str) -> bool {
+    let sentence = last_sentence(lead);
+    !sentence.ends_with(['.', '!', '?']) && senses(sentence).has(Sense::Example)
+}
+
+/// Whether the last line of `lead` calls what follows the answer, or a correction.
+pub fn gives_last_word(lead: &str) -> bool {
+    senses(lead.rsplit('\n').next().unwrap_or(lead)).any(&[Sense::Final, Sense::Correction, Sense::Answer])
 }
 
 /// Whether the clause that `before` ends in only speaks of the list after it: `in [0, 1]`, `I can't sort [3, 1]`.

@@ -225,9 +225,12 @@ impl Opening {
 pub(super) struct Call {
     pub start: usize,
     pub is_introduced: bool,
+    /// Its one argument has no name.
+    pub is_by_place: bool,
 }
 
-/// The call that the parenthesis at `at` belongs to: `name(key=…)`, or `name({})` as all of a line.
+/// The call that the parenthesis at `at` belongs to: `name(key=…)` or `name(key: …)`, or `name({})` or
+/// `name("text")` as all of a line.
 pub(super) fn call_before(c: &Cursor<'_>, at: usize, fresh: usize) -> Option<Call> {
     let name = c.bytes[fresh..at].iter().rev().take(LONGEST_NAME);
     let start = at - name.take_while(|byte| byte.is_ascii_alphanumeric() || b"_.\\".contains(byte)).count();
@@ -236,10 +239,15 @@ pub(super) fn call_before(c: &Cursor<'_>, at: usize, fresh: usize) -> Option<Cal
     }
     let is_introduced = introduces(lead(c, start, fresh));
     let first = c.skip(at + 1, |byte| byte.is_ascii_whitespace());
-    let keyword = c.name_end(first);
-    let has_keyword = keyword > first && c.byte(c.skip_spaces(keyword)) == b'=';
     let wraps_nothing = is_introduced && (c.starts(first, "{})") || c.starts(first, "[])"));
-    (has_keyword || wraps_nothing).then_some(Call { start, is_introduced })
+    let ends_line = |end: usize| b"\r\n\0<`".contains(&c.byte(c.skip_spaces(end)));
+    let is_by_place =
+        is_introduced && c.quote(first).is_some() && c.end_of_call_by_place(start, at).is_some_and(ends_line);
+    (c.starts_named_argument(first) || wraps_nothing || is_by_place).then_some(Call {
+        start,
+        is_introduced,
+        is_by_place,
+    })
 }
 
 #[cfg(test)]
@@ -276,8 +284,11 @@ mod tests {
     #[test]
     fn calls() {
         let call = |text: &str| with_cursor(text, |c| call_before(c, text.find('(').unwrap(), 0));
-        assert_eq!(call("water\\_bed(max\\_litres=3)"), Some(Call { start: 0, is_introduced: true }));
-        assert_eq!(call("Then f(x=1)"), Some(Call { start: 5, is_introduced: false }));
+        assert_eq!(
+            call("water\\_bed(max\\_litres=3)"),
+            Some(Call { start: 0, is_introduced: true, is_by_place: false })
+        );
+        assert_eq!(call("Then f(x=1)"), Some(Call { start: 5, is_introduced: false, is_by_place: false }));
         assert_eq!(call("f(x) = 1"), None);
     }
 }

@@ -2,7 +2,7 @@
 
 use super::start::Way;
 use crate::markup::{
-    ARGUMENT_LISTS, CALL_TAGS, FILLER_TOKENS, FILLERS, ID_TOKENS, NAME_PREFIXES, NAME_TAGS, Tag, token_end,
+    ARGUMENT_LISTS, FILLER_TAGS, FILLER_TOKENS, FILLERS, ID_TOKENS, NAME_PREFIXES, NAME_TAGS, Tag, token_end,
 };
 use crate::report::Span;
 use crate::slices::offset_in;
@@ -17,8 +17,8 @@ pub(super) enum Header {
     Arguments { at: usize, way: Way, name: Option<Span> },
     /// The text ends before them.
     Cut,
-    /// The opener was only mentioned.
-    Prose,
+    /// What follows the opener is no call.
+    Unreadable,
 }
 
 /// One piece of a header.
@@ -35,7 +35,7 @@ enum HeaderPiece {
 
 /// Where the first word of `tag` ends: the rest of `<function=add>` is read as the header's own.
 pub(super) fn after_name(c: &Cursor<'_>, tag: Tag<'_>) -> usize {
-    offset_in(c.text, tag.local_name()) + tag.local_name().len()
+    offset_in(c.text, tag.first_word()) + tag.first_word().len()
 }
 
 pub(super) fn read(c: &Cursor<'_>, from: usize) -> Header {
@@ -51,7 +51,7 @@ pub(super) fn read(c: &Cursor<'_>, from: usize) -> Header {
             HeaderPiece::Name(..) | HeaderPiece::Other => break,
         }
     }
-    Header::Prose
+    Header::Unreadable
 }
 
 fn piece(c: &Cursor<'_>, at: usize, has_name: bool) -> HeaderPiece {
@@ -60,7 +60,7 @@ fn piece(c: &Cursor<'_>, at: usize, has_name: bool) -> HeaderPiece {
     match c.byte(at) {
         _ if c.is_end(word_end) => HeaderPiece::Cut,
         b'<' => markup(c, at, has_name),
-        b'[' if let Some(end) = starting(FILLER_TOKENS) => HeaderPiece::Filler(end),
+        b'[' | b']' if let Some(end) = starting(FILLER_TOKENS) => HeaderPiece::Filler(end),
         b'[' if let Some(end) = starting(ID_TOKENS) => {
             HeaderPiece::Filler(c.skip(end, |byte| byte.is_ascii_alphanumeric()))
         }
@@ -71,6 +71,8 @@ fn piece(c: &Cursor<'_>, at: usize, has_name: bool) -> HeaderPiece {
         // `<function name="stop"/>`
         b'/' if has_name && c.byte(at + 1) == b'>' => HeaderPiece::Arguments(Way::Tags),
         _ if word_end == at => HeaderPiece::Other,
+        // The name of an attribute, as in `tool="add"`.
+        _ if c.starts(word_end, "=\"") && c.bytes[at - 1] == b' ' => HeaderPiece::Filler(word_end),
         _ if c.byte(word_end) == b'(' => HeaderPiece::Arguments(Way::Json),
         _ => {
             let start = starting(NAME_PREFIXES).unwrap_or(at);
@@ -91,16 +93,21 @@ fn markup(c: &Cursor<'_>, at: usize, has_name: bool) -> HeaderPiece {
         return HeaderPiece::Cut;
     }
     let Some(tag) = Tag::begun(c.text, at) else { return HeaderPiece::Other };
+    if tag.is_spelled && !tag.is_whole && c.is_end(tag.end + LONGEST_MARKUP) {
+        return HeaderPiece::Cut;
+    }
     let name = tag.local_name();
     match token_end(c.text, at) {
-        _ if tag.closes && has_name && (CALL_TAGS.contains(&name) || ARGUMENT_LISTS.contains(&name)) => {
+        _ if tag.closes && has_name && (tag.is_of_call() || ARGUMENT_LISTS.contains(&name)) => {
             HeaderPiece::Arguments(Way::Tags)
         }
-        _ if !tag.closes && CALL_TAGS.contains(&name) => HeaderPiece::Filler(after_name(c, tag)),
+        _ if !tag.closes && tag.is_of_call() => HeaderPiece::Filler(after_name(c, tag)),
         _ if arguments::opens_argument(tag) => HeaderPiece::Arguments(Way::Tags),
         Some(end) => HeaderPiece::Filler(end),
         None if tag.closes || !tag.is_whole => HeaderPiece::Other,
-        None if ARGUMENT_LISTS.contains(&name) && !tag.is_empty => HeaderPiece::Filler(tag.end),
+        None if FILLER_TAGS.contains(&name) || (ARGUMENT_LISTS.contains(&name) && !tag.is_empty) => {
+            HeaderPiece::Filler(tag.end)
+        }
         None if has_name => HeaderPiece::Arguments(Way::Tags),
         None if NAME_TAGS.contains(&name) => tagged_name(c, tag),
         None => HeaderPiece::Other,

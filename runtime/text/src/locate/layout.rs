@@ -20,6 +20,8 @@ pub enum Find {
     Start(Start),
     /// The content of a fence or tag pair that does not start with JSON.
     Region(Span, Rank),
+    /// A call's opener, and the first line after it, which is no call.
+    UnreadableCall(Span),
     /// A closing reasoning tag that was never opened: all before it was reasoning.
     Withdraw,
     /// The text ends inside reasoning, a call's opener or a closing tag, which starts here.
@@ -110,6 +112,18 @@ impl Layout {
         let mut before =
             near.filter(|(span, why)| span.end as usize <= at && !matches!(why, Hidden::Token | Hidden::Colour));
         before.next().map_or(0, |(span, _)| span.end as usize)
+    }
+
+    /// Where the run of tokens starts that ends at `at`, as those of a call's envelope do at its arguments.
+    pub fn tokens_start(&self, text: &str, mut at: usize) -> usize {
+        for (span, why) in self.hidden.iter().rev().take(MOST_SPANS) {
+            let touches = text.get(span.end as usize..at).is_some_and(|gap| gap.trim_ascii_start().is_empty());
+            if *why != Hidden::Token || !touches {
+                break;
+            }
+            at = span.start as usize;
+        }
+        at
     }
 
     /// The first stretch before `end` that is neither markup nor blank.

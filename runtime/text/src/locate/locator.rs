@@ -11,7 +11,9 @@ use super::layout::{Find, Hidden, Layout, Rank};
 use super::pair::Pair;
 use super::start::{Start, Way};
 use super::stretches::{self, Border, Closer};
-use crate::markup::{self, Added, CALL_TAGS, CALL_TOKENS, Fence, OWN_TURNS, REASONING, RECIPIENTS, RESULT_LINES, Tag};
+use crate::markup::{
+    self, ADDRESSEES, Added, CALL_TOKENS, Fence, KEYED_CALL_TOKENS, OWN_TURNS, REASONING, RECIPIENTS, RESULT_LINES, Tag,
+};
 use crate::report::Span;
 use crate::slices::tail;
 use crate::syntax::Cursor;
@@ -26,7 +28,7 @@ const LONGEST_OPENING: usize = 256;
 const MAY_MATTER: [bool; 256] = {
     let (mut table, mut index) = ([false; 256], 0);
     while index < 256 {
-        table[index] = matches!(index as u8, b'{' | b'[' | b'<' | b'`' | b'~' | b'(' | 0x1b | 0xef);
+        table[index] = matches!(index as u8, b'{' | b'[' | b']' | b'<' | b'`' | b'~' | b'(' | 0x1b | 0xef);
         index += 1;
     }
     index = 0;
@@ -116,6 +118,11 @@ impl Locator {
 
     pub fn saw_reasoning(&self) -> bool {
         self.state.saw_reasoning
+    }
+
+    /// Where the fence starts that is open.
+    pub fn fence_opener(&self) -> Option<usize> {
+        self.state.fence.map(|fence| fence.opener)
     }
 
     /// A number that is equal for places in the same pair of the caller's tags.
@@ -360,6 +367,12 @@ impl Locator {
             {
                 return self.skip(at, at, closer, Hidden::Reasoning);
             }
+            _ if fresh == 0
+                && let Some(addressee) = ADDRESSEES.iter().find(|addressee| c.starts(at, addressee)) =>
+            {
+                self.pass(at, at + addressee.len(), Hidden::Token);
+                return Markup::Passed;
+            }
             _ if saw_reasoning && RECIPIENTS.iter().any(|recipient| c.starts(at, recipient)) => {
                 return self.call(c, at, at).map_or(Markup::None, Markup::Found);
             }
@@ -379,8 +392,13 @@ impl Locator {
 
     /// The call whose opener stands from `opener` to `from`.
     fn call(&mut self, c: &Cursor<'_>, opener: usize, from: usize) -> Option<Find> {
+        let is_spoken_of = || Tag::at(c.text, opener).is_some_and(|tag| stretches::is_spoken_of(c, tag));
         match header::read(c, from) {
+            // `between <tool_call> and </tool_call>`
+            Header::Arguments { at, .. } if c.starts(at, "</") && is_spoken_of() => None,
             Header::Arguments { at, way, name } => {
+                let is_keyed = c.byte(at) == b'[' && KEYED_CALL_TOKENS.contains(&&c.text[opener..from]);
+                let way = if is_keyed { Way::KeyedCalls } else { way };
                 self.pass(opener, at, Hidden::Token);
                 if c.text[from..at].contains("```") {
                     self.state.fence = Some(OpenFence { opener, content: at, holds: Fence::Data });
@@ -391,11 +409,20 @@ impl Locator {
             }
             Header::Cut if c.more => Some(Find::End),
             Header::Cut => Some(Find::Cut(opener)),
-            Header::Prose => {
-                self.pass(opener, from, Hidden::Token);
-                None
-            }
+            Header::Unreadable if is_spoken_of() => None,
+            Header::Unreadable => self.unreadable_call(c, opener, from),
         }
+    }
+
+    /// Passes an opener that no call follows. Unless it is empty or has a common name, a call has failed.
+    fn unreadable_call(&mut self, c: &Cursor<'_>, opener: usize, from: usize) -> Option<Find> {
+        let tag = Tag::at(c.text, opener);
+        let end = tag.map_or(from, |tag| tag.end.max(from));
+        let first = c.skip(end, |byte| byte.is_ascii_whitespace());
+        let is_common = tag.is_some_and(|tag| tag.is_of_call() && !tag.is_special() && !tag.inside.contains("call"));
+        let is_empty = c.starts(first, "</") || markup::token_end(c.text, first).is_some();
+        self.pass(opener, end, Hidden::Token);
+        (!is_common && !is_empty).then(|| Find::UnreadableCall(Span::new(opener, c.line_end(first))))
     }
 
     /// Reads what starts at the locator's place, and moves past at least one character.
@@ -411,6 +438,10 @@ impl Locator {
             (Markup::None, b'{') => Markup::None,
             (Markup::None, b'<' | b'[') if in_code || b"{[\"-0123456789".contains(&c.byte(at + 1)) => Markup::None,
             (Markup::None, b'<' | b'[') => self.bracketed(c, added, at),
+            (Markup::None, b']') if !in_code && b"<~".contains(&c.byte(at + 1)) => {
+                c.rests_on(at + LONGEST_MARKUP);
+                self.token(c, at)
+            }
             (Markup::None, _) if !in_code => self.unbracketed(c, at),
             (markup, _) => markup,
         };
@@ -440,7 +471,8 @@ impl Locator {
                 |line: &str| line.split('#').next().unwrap_or(line).trim_matches([' ', ',', ';', '\r']).is_empty();
             self.state.fence.is_some_and(is_in_fence) && tail(between, LONGEST_CODE_LINE).lines().all(is_separator)
         };
-        if !self.may_start(c, call.start) && !follows_call() {
+        let in_code = self.state.fence.is_some_and(|fence| fence.holds == Fence::Code);
+        if (call.is_by_place && in_code) || (!self.may_start(c, call.start) && !follows_call()) {
             return None;
         }
         match self.start(call.start, Way::Json) {
@@ -496,12 +528,18 @@ impl Locator {
             c.rests_on(at + LONGEST_MARKUP);
         }
         let tag = Tag::begun(c.text, at);
+        if let Some(tag) = tag.filter(|tag| tag.is_spelled && !tag.is_whole) {
+            c.rests_on(tag.end + LONGEST_MARKUP);
+        }
         if let Some(tag) = tag.filter(|tag| tag.is_whole) {
             if c.rules.tag.is_some_and(|name| tag.is(name)) {
                 return self.callers_tag(c, tag).into();
             }
             if let Some(index) = stretches::reasoning_tag(c, added, tag) {
                 return self.reasoning_tag(c, tag, index);
+            }
+            if stretches::is_reasoning_end(c, at) {
+                return self.reasoning_tag(c, Tag { closes: true, ..tag }, 0);
             }
         }
         if let Some((end, closer)) = stretches::reasoning_token(c, at) {
@@ -510,7 +548,7 @@ impl Locator {
         if let Some(token) = CALL_TOKENS.iter().find(|token| c.starts(at, token)) {
             return self.call(c, at, at + token.len()).into();
         }
-        match tag.filter(|tag| CALL_TAGS.contains(&tag.local_name())) {
+        match tag.filter(|tag| tag.is_of_call()) {
             Some(tag) if !tag.closes => self.call(c, at, header::after_name(c, tag)).into(),
             Some(tag) if tag.is_whole => self.close_call(at, tag.end),
             _ => self.token(c, at),
@@ -527,15 +565,17 @@ impl Locator {
         let Some(end) = markup::token_end(c.text, at) else { return Markup::None };
         let has_role = markup::ROLE_TOKENS.contains(&&c.text[at..end]);
         let end = if has_role { c.skip(end, |byte| byte.is_ascii_lowercase()) } else { end };
-        if has_role && c.starts(end, " to=") {
+        let has_recipient = has_role && c.starts(end, " to=");
+        let addressee = ADDRESSEES.iter().find(|addressee| has_recipient && c.starts(end + 1, addressee));
+        if has_recipient && addressee.is_none() {
             return self.call(c, at, end).into();
         }
-        self.pass(at, end, Hidden::Token);
+        self.pass(at, addressee.map_or(end, |addressee| end + 1 + addressee.len()), Hidden::Token);
         Markup::Passed
     }
 
     fn reasoning_tag(&mut self, c: &Cursor<'_>, tag: Tag<'_>, index: usize) -> Markup {
-        if stretches::is_spoken_of(c, tag) {
+        if stretches::is_spoken_of(c, tag) || stretches::is_within_unspaced_words(c, tag) {
             return Markup::Passed;
         }
         if !tag.closes {

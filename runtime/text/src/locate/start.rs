@@ -8,6 +8,8 @@ use crate::syntax::{Cursor, Flags, Halt, Reader, Sort, arguments};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Way {
     Json,
+    /// A list of tool calls, each with its name as the key of its arguments.
+    KeyedCalls,
     /// Members with no `{` before them.
     Headless,
     /// JSON with a backslash before each quote.
@@ -58,7 +60,7 @@ impl Start {
                 reader.tape.note(RepairKind::Escaped, self.at, end);
                 (end, Halt::Whole)
             }
-            Way::Json | Way::Headless => {
+            Way::Json | Way::KeyedCalls | Way::Headless => {
                 let halt = reader.run(c);
                 (reader.at, halt)
             }
@@ -68,6 +70,16 @@ impl Start {
     /// Closes the call around a candidate that ends at `end`, if there is one.
     #[inline]
     pub fn close(self, reader: &mut Reader, end: usize) {
+        if self.way == Way::KeyedCalls && !reader.tape.nodes.is_empty() {
+            for at in reader.tape.children(0).collect::<Vec<usize>>() {
+                let nodes = &mut reader.tape.nodes;
+                let has_one_member = nodes[at].size() > 2 && nodes[at].size() == nodes[at + 2].size() + 2;
+                if nodes[at].sort() == Sort::Object && has_one_member {
+                    nodes[at].make_call();
+                }
+            }
+            reader.tape.note(RepairKind::ToolCall, self.at, end);
+        }
         if let Some(name) = self.name {
             reader.tape.close(0, end);
             reader.tape.note(RepairKind::ToolCall, name.start as usize, self.at);

@@ -1,8 +1,9 @@
 //! Where reasoning, and the turns of others, start and end.
 
+use crate::language;
 use crate::markup::{
-    Added, COMMONEST_REASONING, LEADING_REASONING, OTHER_TURNS, OWN_TURNS, REASONING, REASONING_TAGS, REMARKS,
-    RESULT_LINES, ROLE_TOKENS, TURN_ENDS, Tag, starting,
+    Added, BarredToken, COMMONEST_REASONING, LEADING_REASONING, OTHER_TURNS, OWN_TURNS, REASONING, REASONING_ENDS,
+    REASONING_TAGS, REMARKS, RESULT_LINES, ROLE_TOKENS, TURN_ENDS, Tag, starting,
 };
 use crate::slices::tail;
 use crate::syntax::Cursor;
@@ -16,6 +17,8 @@ pub(super) enum Closer {
     Tokens(&'static [&'static str]),
     /// Any of these, which start what follows it.
     Before(&'static [&'static str]),
+    /// A token whose name says that it ends reasoning.
+    AnyOfReasoning,
     /// The end of the text.
     Nothing,
 }
@@ -27,7 +30,10 @@ fn reasoning_names(added: &Added) -> impl Iterator<Item = &str> {
 /// The place of `tag` among the reasoning tags.
 #[inline]
 pub(super) fn reasoning_tag(c: &Cursor<'_>, added: &Added, tag: Tag<'_>) -> Option<usize> {
-    let index = reasoning_names(added).position(|name| tag.is(name))?;
+    // Further on, `<critical_thinking>` is sooner a field.
+    let may_be_field = || tag.inside.ends_with("_thinking") && !c.bytes[..tag.start].trim_ascii_end().is_empty();
+    let affixed = || if may_be_field() { None } else { REASONING_TAGS.iter().position(|name| tag.is_like(name)) };
+    let index = reasoning_names(added).position(|name| tag.is(name)).or_else(affixed)?;
     // In square brackets only capitals are a tag: `[thinking]` is a stage direction or a list.
     let is_direction = tag.is_square && index < REASONING_TAGS.len() && tag.inside.contains(char::is_lowercase);
     (!is_direction && c.rules.tag.is_none_or(|own| !tag.is(own))).then_some(index)
@@ -51,6 +57,18 @@ pub(super) fn is_spoken_of(c: &Cursor<'_>, tag: Tag<'_>) -> bool {
     before.ends_with(char::is_alphanumeric) && (goes_on || ".,;:!?)".contains(after))
 }
 
+/// The same in a script that has no spaces: `用</think>结束推理`.
+pub(super) fn is_within_unspaced_words(c: &Cursor<'_>, tag: Tag<'_>) -> bool {
+    let is_unspaced = |sign: char| sign.is_alphabetic() && !language::is_word_character(sign);
+    c.text[..tag.start].ends_with(is_unspaced) && is_unspaced(c.char(tag.end))
+}
+
+/// Whether the token at `at` can only end reasoning.
+pub(super) fn is_reasoning_end(c: &Cursor<'_>, at: usize) -> bool {
+    REASONING_ENDS.iter().any(|token| c.starts(at, token))
+        || BarredToken::at(c.text, at).is_some_and(|token| token.is_of_reasoning && token.closes)
+}
+
 /// Whether `tag` ends the reasoning that is open. A capital or a digit after it starts the answer.
 fn ends_reasoning(c: &Cursor<'_>, tag: Tag<'_>) -> bool {
     // A stream waits for what follows.
@@ -64,9 +82,12 @@ fn ends_reasoning(c: &Cursor<'_>, tag: Tag<'_>) -> bool {
 /// The end of the token at `at` that opens reasoning, and what closes that.
 pub(super) fn reasoning_token(c: &Cursor<'_>, at: usize) -> Option<(usize, Closer)> {
     let is_remark = |opener: &str| c.starts(at, opener) && c.byte(at + opener.len()) != b'{';
-    let row =
-        REASONING.iter().find(|row| c.starts(at, row.0)).or_else(|| REMARKS.iter().find(|row| is_remark(row.0)))?;
-    Some((at + row.0.len(), Closer::Tokens(row.1)))
+    let row = REASONING.iter().find(|row| c.starts(at, row.0)).or_else(|| REMARKS.iter().find(|row| is_remark(row.0)));
+    let unlisted = || {
+        let token = BarredToken::at(c.text, at).filter(|token| token.is_of_reasoning && !token.closes)?;
+        Tag::at(c.text, at).filter(|tag| !is_spoken_of(c, *tag)).map(|_| (token.end, Closer::AnyOfReasoning))
+    };
+    row.map(|row| (at + row.0.len(), Closer::Tokens(row.1))).or_else(unlisted)
 }
 
 /// What closes the reasoning that an ordinary word opens at the start of a reply: `analysisThe user asks…`.
@@ -74,7 +95,8 @@ pub(super) fn leading_reasoning(c: &Cursor<'_>, at: usize) -> Option<Closer> {
     let (opener, closers) = LEADING_REASONING.iter().find(|row| c.starts(at, row.0))?;
     let next = at + opener.len();
     let is_glued = !opener.ends_with('\n') && c.char(next).is_alphanumeric() && c.byte(next) < b'a';
-    (is_glued || (c.find(at, closers[0]).is_some() && !c.more)).then_some(Closer::Tokens(closers))
+    (is_glued || opener.ends_with('>') || (c.find(at, closers[0]).is_some() && !c.more))
+        .then_some(Closer::Tokens(closers))
 }
 
 /// A border of the model's turn.
@@ -132,8 +154,13 @@ pub(super) fn end(c: &Cursor<'_>, added: &Added, closer: Closer, from: usize) ->
     match closer {
         Closer::Tag(index) => {
             let name = reasoning_names(added).nth(index)?;
-            let closing = |slash: usize| Tag::named(c.text, (from + slash).checked_sub(1)?, name);
-            memchr::memchr_iter(b'/', rest).filter_map(closing).find(|tag| ends_reasoning(c, *tag)).map(|tag| tag.end)
+            let closing = |second: usize| Tag::at(c.text, (from + second).checked_sub(1)?).filter(|tag| tag.closes);
+            let mut closers = memchr::memchr2_iter(b'/', b'|', rest).filter_map(closing);
+            closers.find(|tag| tag.is_like(name) && ends_reasoning(c, *tag)).map(|tag| tag.end)
+        }
+        Closer::AnyOfReasoning => {
+            let mut tokens = memchr::memchr_iter(b'<', rest).filter_map(|at| BarredToken::at(c.text, from + at));
+            tokens.find(|token| token.is_of_reasoning && token.closes).map(|token| token.end)
         }
         // A token that a role follows is left to be read with it.
         Closer::Tokens(tokens) => first_of(tokens)
@@ -149,7 +176,7 @@ pub fn plain_reasoning_end(text: &str) -> Option<usize> {
     let (opener, closer) = COMMONEST_REASONING;
     let rest = text.strip_prefix(opener)?.as_bytes();
     let follows_bracket = |slash: &usize| matches!(rest[..*slash], [.., b'<' | b'[']);
-    let at = memchr::memchr_iter(b'/', rest).find(follows_bracket)? - 1;
+    let at = memchr::memchr2_iter(b'/', b'|', rest).find(follows_bracket)? - 1;
     let end = opener.len() + at + closer.len();
     // A tag that is only spoken of has a space or a sign after it.
     let is_closer = rest[at..].starts_with(closer.as_bytes()) && matches!(text.as_bytes().get(end)?, b'\n' | b'{');

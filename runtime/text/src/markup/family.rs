@@ -9,11 +9,16 @@ pub type Stretch = (&'static str, Texts);
 struct Family {
     reasoning_tags: Texts,
     reasoning: &'static [Stretch],
+    reasoning_ends: Texts,
     remarks: &'static [Stretch],
     leading_reasoning: &'static [Stretch],
     call_tokens: Texts,
+    keyed_call_tokens: Texts,
     recipients: Texts,
+    addressees: Texts,
     call_tags: Texts,
+    special_call_tags: Texts,
+    filler_tags: Texts,
     name_tags: Texts,
     argument_lists: Texts,
     argument_tags: Texts,
@@ -40,11 +45,16 @@ struct Family {
 const NONE: Family = Family {
     reasoning_tags: &[],
     reasoning: &[],
+    reasoning_ends: &[],
     remarks: &[],
     leading_reasoning: &[],
     call_tokens: &[],
+    keyed_call_tokens: &[],
     recipients: &[],
+    addressees: &[],
     call_tags: &[],
+    special_call_tags: &[],
+    filler_tags: &[],
     name_tags: &[],
     argument_lists: &[],
     argument_tags: &[],
@@ -70,6 +80,21 @@ const NONE: Family = Family {
 
 /// The pair that most replies with reasoning start with.
 pub const COMMONEST_REASONING: (&str, &str) = ("<think>", "</think>");
+
+/// The tokens that stand for `<`, `</` and `>` in a family that spells its tags with them.
+pub const SPELLED_BRACKETS: [&str; 3] = ["<|open|>", "<|close|>", "<|sep|>"];
+
+/// Tags that stay themselves after a word and an underscore, as in `<longcat_think>`.
+pub const DISTINCTIVE_TAGS: Texts = &["think", "thinking", "tool_call", "tool_calls", "arg_key", "arg_value"];
+
+/// What the name of an unlisted token holds if it opens or closes reasoning.
+pub const IN_REASONING_TOKENS: Texts = &["think", "thought", "reasoning"];
+
+/// What it holds if it ends something.
+pub const IN_CLOSING_TOKENS: Texts = &["end", "/", "close", "suffix", "stop", "eos", "eot", "eom"];
+
+/// What starts a line of reasoning in a ReAct prompt.
+pub const THOUGHT_LINE: &str = "Thought:";
 
 const END_OF_CHANNEL: Texts = &["<|end|>", "<|start|>", "<|channel|>"];
 
@@ -129,9 +154,10 @@ const FAMILIES: &[Family] = &[
     Family {
         call_tokens: &["<｜tool▁calls▁begin｜>", "<｜tool▁call▁begin｜>"],
         tag_prefixes: &["DSML"],
+        special_call_tags: &["calls"],
         turn_ends: &["<｜end▁of▁sentence｜>"],
-        other_turns: &["<｜User｜>"],
-        own_turns: &["<｜Assistant｜>"],
+        other_turns: &["<｜User｜>", "<tool_result>"],
+        own_turns: &["<｜Assistant｜>", "</tool_result>"],
         ..NONE
     },
     // gpt-oss, whose format is Harmony. Some servers strip its tokens and leave their words.
@@ -143,27 +169,33 @@ const FAMILIES: &[Family] = &[
         name_prefixes: &["functions."],
         fillers: &["assistant", "commentary", "to", "final"],
         role_tokens: &["<|start|>", "<|channel|>", "<|constrain|>"],
+        tokens: &["<|call|>"],
         turn_ends: &["<|return|>"],
         other_turns: &["<|start|>user", "<|start|>system", "<|start|>developer", "<|start|>functions."],
         own_turns: &["<|start|>assistant"],
         ..NONE
     },
-    // Gemma.
+    // Gemma, FunctionGemma and MedGemma.
     Family {
-        reasoning: &[("<|channel>thought", &["<channel|>"])],
-        call_tokens: &["<|tool_call>"],
+        reasoning: &[("<|channel>thought", &["<channel|>"]), ("<unused94>", &["<unused95>"])],
+        reasoning_ends: &["<channel|>", "<unused95>"],
+        call_tokens: &["<|tool_call>", "<start_function_call>"],
         role_tokens: &["<start_of_turn>"],
-        tokens: &["<tool_call|>", "<bos>"],
-        quotes: &["<|\"|>"],
+        tokens: &["<tool_call|>", "<end_function_call>", "<bos>"],
+        quotes: &["<|\"|>", "<escape>"],
         turn_ends: &["<end_of_turn>", "<turn|>", "<eos>"],
-        other_turns: &["<start_of_turn>user"],
-        own_turns: &["<start_of_turn>model"],
+        other_turns: &["<start_of_turn>user", "<|turn>user", "<|tool_response>", "<start_function_response>"],
+        own_turns: &["<start_of_turn>model", "<|turn>model", "<tool_response|>", "<end_function_response>"],
         ..NONE
     },
     // Kimi.
     Family {
         reasoning: &[("◁think▷", &["◁/think▷"])],
         call_tokens: &["<|tool_call_begin|>", "<|tool_calls_section_begin|>"],
+        special_call_tags: &["tools", "call"],
+        turn_ends: &["<|end_of_msg|>"],
+        other_turns: &["<|open|>message role=\"user\"", "<|open|>message role=\"tool\""],
+        own_turns: &["<|open|>message role=\"assistant\"<|sep|>"],
         ..NONE
     },
     // GLM.
@@ -174,16 +206,61 @@ const FAMILIES: &[Family] = &[
     Family { call_tokens: &["<|tool_call_start|>"], ..NONE },
     // Command.
     Family {
-        reasoning: &[("<|START_THINKING|>", &["<|END_THINKING|>"])],
+        call_tokens: &["<|START_ACTION|>"],
+        other_keys: &["tool_call_id"],
         turn_ends: &["<EOS_TOKEN>", "<|END_OF_TURN_TOKEN|>"],
         ..NONE
     },
     // MiniMax.
-    Family { reasoning_tags: &["mm:think"], ..NONE },
+    Family {
+        filler_tokens: &["]<]minimax[>["],
+        tokens: &["]<]minimax[>["],
+        turn_ends: &["[e~["],
+        other_turns: &["]~b]user", "]~b]tool"],
+        ..NONE
+    },
     // Seed.
-    Family { reasoning_tags: &["seed:think"], ..NONE },
-    // OpenThinker.
-    Family { reasoning: &[("<|begin_of_thought|>", &["<|end_of_thought|>"])], ..NONE },
+    Family {
+        turn_ends: &["<seed:eos>"],
+        other_turns: &["<seed:bos>user"],
+        own_turns: &["<seed:bos>assistant"],
+        ..NONE
+    },
+    // Muse.
+    Family {
+        reasoning: &[("<|start|>assistant to=self<|message|>", &["<|eom|>"])],
+        leading_reasoning: &[("to=self<|message|>", &["<|eom|>"])],
+        addressees: &["to=user<|message|>"],
+        ..NONE
+    },
+    // Inkling.
+    Family {
+        reasoning: &[("<|content_thinking|>", &["<|end_message|>"])],
+        call_tokens: &["<|content_invoke_tool_json|>", "<|content_invoke_tool_text|>"],
+        turn_ends: &["<|content_model_end_sampling|>"],
+        other_turns: &["<|message_user|>", "<|message_tool|>", "<|message_system|>"],
+        own_turns: &["<|message_model|>"],
+        ..NONE
+    },
+    // Hunyuan.
+    Family { filler_tags: &["tool_sep"], ..NONE },
+    // K2 Horizon.
+    Family {
+        filler_tags: &["arg_type"],
+        turn_ends: &["<|ifm|im_end|>"],
+        other_turns: &["<|ifm|im_start|>user"],
+        own_turns: &["<|ifm|im_start|>assistant"],
+        ..NONE
+    },
+    // Apertus.
+    Family {
+        reasoning: &[("<|inner_prefix|>", &["<|inner_suffix|>"])],
+        reasoning_ends: &["<|inner_suffix|>"],
+        call_tokens: &["<|tools_prefix|>"],
+        keyed_call_tokens: &["<|tools_prefix|>"],
+        turn_ends: &["<|assistant_end|>"],
+        ..NONE
+    },
     // What `ollama run` prints.
     Family { leading_reasoning: &[("Thinking...\n", &["...done thinking."])], ..NONE },
 ];
@@ -221,16 +298,26 @@ columns! {
     REASONING_TAGS: &str = reasoning_tags or "";
     /// Reasoning between tokens.
     REASONING: Stretch = reasoning or ("", &[]);
+    /// Tokens that end reasoning and nothing else, so that they do so where the prompt held the opener.
+    REASONING_ENDS: &str = reasoning_ends or "";
     /// Remarks to the user before a call. An object right after the opener is a call that lacks its recipient.
     REMARKS: Stretch = remarks or ("", &[]);
     /// Reasoning whose opener is an ordinary word, and so counts only at the very start.
     LEADING_REASONING: Stretch = leading_reasoning or ("", &[]);
     /// Tokens that open a tool call.
     CALL_TOKENS: &str = call_tokens or "";
+    /// Those of them after which a tool's name is the key of its arguments.
+    KEYED_CALL_TOKENS: &str = keyed_call_tokens or "";
     /// What makes a call of a message, after its role or channel.
     RECIPIENTS: &str = recipients or "";
+    /// What stands there in a message that is the answer.
+    ADDRESSEES: &str = addressees or "";
     /// Tags around a tool call, or around several.
     CALL_TAGS: &str = call_tags or "";
+    /// Ordinary words that are such a tag only where special tokens spell it.
+    SPECIAL_CALL_TAGS: &str = special_call_tags or "";
+    /// Tags in a call that say nothing of its name or its values.
+    FILLER_TAGS: &str = filler_tags or "";
     /// Tags around a tool's name.
     NAME_TAGS: &str = name_tags or "";
     /// Tags around all the arguments of a call.
@@ -247,7 +334,7 @@ columns! {
     NAME_SUFFIXES: &str = name_suffixes or "";
     /// Words between a call's opener and its arguments that are not its name.
     FILLERS: &str = fillers or "";
-    /// Tokens in square brackets that stand there too.
+    /// Tokens in square brackets that stand there too, or before each tag of a call.
     FILLER_TOKENS: &str = filler_tokens or "";
     /// Tokens that a call's id follows.
     ID_TOKENS: &str = id_tokens or "";
@@ -261,7 +348,7 @@ columns! {
     CALL_LISTS: &str = call_lists or "";
     /// Tokens that a word for a role or a channel follows.
     ROLE_TOKENS: &str = role_tokens or "";
-    /// Special tokens that do not begin with a bar, and mean nothing to the reader.
+    /// Special tokens that mean nothing to the reader, but may follow a finished value.
     TOKENS: &str = tokens or "";
     /// Tokens that open and close a string.
     QUOTE_TOKENS: &str = quotes or "";

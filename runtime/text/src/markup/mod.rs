@@ -8,7 +8,7 @@ mod token;
 pub use family::*;
 pub use fence::{Fence, is_only_fence, without_closing_fence, without_opening_fence};
 pub use tag::Tag;
-pub use token::{colour_code_end, half_opener, token_end};
+pub use token::{BarredToken, colour_code_end, half_opener, is_stray_token, token_end};
 
 /// Markup that a caller adds.
 #[derive(Clone, Debug, Default)]

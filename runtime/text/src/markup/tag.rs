@@ -1,6 +1,9 @@
 //! Tags in angle or square brackets: the caller's, a family's, and those around fields.
 
-use super::TAG_PREFIXES;
+use super::{
+    ARGUMENT_TAGS, CALL_TAGS, DISTINCTIVE_TAGS, FILLER_TAGS, REASONING_TAGS, SPECIAL_CALL_TAGS, SPELLED_BRACKETS,
+    TAG_PREFIXES,
+};
 
 /// No tag is longer than this, attributes included.
 const LONGEST: usize = 2048;
@@ -19,6 +22,8 @@ pub struct Tag<'t> {
     /// `<a/>`
     pub is_empty: bool,
     pub is_square: bool,
+    /// Special tokens stand for its brackets: `<|open|>call<|sep|>`.
+    pub is_spelled: bool,
     /// It has its closing bracket.
     pub is_whole: bool,
 }
@@ -49,6 +54,11 @@ impl<'t> Tag<'t> {
     /// What there is of a tag at `at`, as of `<function=add {"a": 1}`, which lacks its `>`.
     pub fn begun(text: &'t str, at: usize) -> Option<Tag<'t>> {
         let rest = text.get(at..)?.strip_prefix(['<', '['])?;
+        if rest.starts_with('|')
+            && let Some(tag) = Tag::spelled(text, at)
+        {
+            return Some(tag);
+        }
         let is_square = text.as_bytes()[at] == b'[';
         let window = rest.floor_char_boundary(if is_square { LONGEST_SQUARE } else { LONGEST });
         let length = inside_length(&rest.as_bytes()[..window]);
@@ -57,7 +67,18 @@ impl<'t> Tag<'t> {
         let (inside, closes) = inside.strip_prefix(['/', '\\']).map_or((inside, false), |rest| (rest, true));
         let (inside, is_empty) = inside.strip_suffix('/').map_or((inside, false), |rest| (rest, true));
         let end = at + 1 + length + usize::from(is_whole);
-        Some(Tag { inside: unpadded(inside), start: at, end, closes, is_empty, is_square, is_whole })
+        Some(Tag { inside: unpadded(inside), start: at, end, closes, is_empty, is_square, is_spelled: false, is_whole })
+    }
+
+    fn spelled(text: &'t str, at: usize) -> Option<Tag<'t>> {
+        let [open, close, separator] = SPELLED_BRACKETS;
+        let closes = text[at..].starts_with(close);
+        let rest = text[at..].strip_prefix(if closes { close } else { open })?;
+        let window = &rest[..rest.floor_char_boundary(LONGEST)];
+        let inside = window.split(['<', '\n']).next()?;
+        let is_whole = rest[inside.len()..].starts_with(separator);
+        let end = text.len() - rest.len() + inside.len() + if is_whole { separator.len() } else { 0 };
+        Some(Tag { inside, start: at, end, closes, is_empty: false, is_square: false, is_spelled: true, is_whole })
     }
 
     /// The tag that `before` ends with.
@@ -100,14 +121,58 @@ impl<'t> Tag<'t> {
             && name.chars().all(|c| c.is_alphanumeric() || !c.is_ascii() || "_- ".contains(c))
     }
 
-    /// The first word of a tag in angle brackets, without a prefix such as `minimax:` or `｜DSML｜`.
-    pub fn local_name(self) -> &'t str {
+    /// The inside after a prefix between bars, such as `｜DSML｜`, if it has one.
+    fn unprefixed(self) -> Option<&'t str> {
         let is_bar = |c: char| matches!(c, '｜' | '|' | '‖' | ' ');
-        let inside = if self.is_square { &self.inside[..0] } else { self.inside };
-        let unprefixed = TAG_PREFIXES.iter().find_map(|prefix| inside.trim_start_matches(is_bar).strip_prefix(prefix));
-        let name = unprefixed.map_or(inside, |name| name.trim_start_matches(is_bar));
-        let length = name.find(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != ':').unwrap_or(name.len());
-        name[..length].rsplit(':').next().unwrap_or(name)
+        let inside = self.inside.trim_start_matches(is_bar);
+        Some(TAG_PREFIXES.iter().find_map(|prefix| inside.strip_prefix(prefix))?.trim_start_matches(is_bar))
+    }
+
+    /// Whether it is written with special tokens, so that no value holds it by chance.
+    pub fn is_special(self) -> bool {
+        self.is_spelled || (!self.inside.starts_with(|c: char| c.is_ascii_alphabetic()) && self.unprefixed().is_some())
+    }
+
+    /// The first word of a tag in angle brackets, with all its prefixes and suffixes.
+    pub fn first_word(self) -> &'t str {
+        let inside = if self.is_square { &self.inside[..0] } else { self.unprefixed().unwrap_or(self.inside) };
+        let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || b"_:|".contains(byte);
+        let word = &inside[..inside.bytes().take_while(is_in_word).count()];
+        // With a bar at either end it is a token: `<|tool_call>`, `<tool_call|>`.
+        if word.starts_with('|') || word.ends_with('|') { &word[..0] } else { word }
+    }
+
+    /// That word without them. A known tag is the same under any: `<mm:think>`, `<arg_key:opensource>`, `<ifm|arg_key>`,
+    /// `<longcat_tool_call>`.
+    pub fn local_name(self) -> &'t str {
+        let word = self.first_word();
+        let known = [DISTINCTIVE_TAGS, CALL_TAGS, REASONING_TAGS, ARGUMENT_TAGS, FILLER_TAGS];
+        let mut pieces = word.rsplit([':', '|']);
+        let last = pieces.clone().next().unwrap_or(word);
+        if last.len() < word.len()
+            && let Some(name) = pieces.find(|piece| known.iter().any(|names| names.contains(piece)))
+        {
+            return name;
+        }
+        match last.split_once('_') {
+            Some((_, name)) if DISTINCTIVE_TAGS.contains(&name) => name,
+            // `<ifm|think_fast>`
+            Some((name, _)) if last.len() < word.len() && DISTINCTIVE_TAGS.contains(&name) => name,
+            _ => last,
+        }
+    }
+
+    /// Whether it is `name` and nothing more, but for prefixes and suffixes.
+    #[inline]
+    pub fn is_like(self, name: &str) -> bool {
+        let may_be_affixed = self.inside.len() > name.len() && !self.is_empty;
+        self.is(name) || (may_be_affixed && self.local_name() == name && self.inside.ends_with(self.first_word()))
+    }
+
+    /// Whether it stands around a tool call, or around several.
+    pub fn is_of_call(self) -> bool {
+        let name = self.local_name();
+        CALL_TAGS.contains(&name) || (SPECIAL_CALL_TAGS.contains(&name) && self.is_special())
     }
 
     /// Each attribute's name and value. In `<parameter=K>` the tag's own name is the attribute's.
@@ -129,19 +194,20 @@ impl<'t> Tag<'t> {
 
     /// Whether a word stands among its attributes that is none of them: `<a b="1" unless c="2">`.
     pub fn has_loose_words(self) -> bool {
-        let mut from = 0;
+        let start_of_name = self.inside.len() - self.unprefixed().unwrap_or(self.inside).len();
+        let mut from = start_of_name;
         let mut most = 2;
         let has_more =
             |text: &str, most: usize| text.split([' ', '"', '\'', '=']).filter(|word| !word.is_empty()).count() > most;
         for (_, value) in self.attributes() {
             let start = value.as_ptr().addr() - self.inside.as_ptr().addr();
-            if has_more(&self.inside[from..start], most) {
+            if has_more(&self.inside[from.min(start)..start], most) {
                 return true;
             }
             from = start + value.len();
             most = 1;
         }
-        from > 0 && has_more(&self.inside[from..], 0)
+        from > start_of_name && has_more(&self.inside[from..], 0)
     }
 
     pub fn attribute(self, name: &str) -> Option<&'t str> {
@@ -170,8 +236,16 @@ mod tests {
     }
 
     #[test]
-    fn a_prefix_is_no_part_of_the_local_name() {
-        for text in ["<minimax:invoke>", "<｜DSML｜invoke name=\"a\">", "</‖DSML‖invoke>", "<invoke=a {"] {
+    fn an_affix_is_no_part_of_the_local_name() {
+        for text in [
+            "<minimax:invoke>",
+            "<｜DSML｜invoke name=\"a\">",
+            "</‖DSML‖invoke>",
+            "<invoke=a {",
+            "<invoke:open>",
+            "<ifm|invoke>",
+            "<|open|>invoke<|sep|>",
+        ] {
             assert_eq!(Tag::begun(text, 0).unwrap().local_name(), "invoke");
         }
     }

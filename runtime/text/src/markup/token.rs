@@ -1,6 +1,9 @@
 //! Special tokens, and a terminal's colour codes.
 
-use super::{CALL_TAGS, CALL_TOKENS, ROLE_TOKENS, TOKENS, TURN_ENDS, starting};
+use super::{
+    CALL_TAGS, CALL_TOKENS, IN_CLOSING_TOKENS, IN_REASONING_TOKENS, OTHER_TURNS, ROLE_TOKENS, TOKENS, TURN_ENDS, Tag,
+    starting,
+};
 
 const LONGEST_TOKEN: usize = 64;
 
@@ -8,10 +11,38 @@ const LONGEST_TOKEN: usize = 64;
 pub fn token_end(text: &str, at: usize) -> Option<usize> {
     let rest = &text[at..text.floor_char_boundary(at + LONGEST_TOKEN)];
     if rest.starts_with("<|") || rest.starts_with("<｜") {
+        if let Some(tag) = Tag::at(text, at).filter(|tag| tag.is_spelled) {
+            return Some(tag.end);
+        }
         return rest.find('>').filter(|end| !rest[..*end].contains([' ', '"'])).map(|end| at + end + 1);
     }
     let listed = [TOKENS, TURN_ENDS, ROLE_TOKENS].into_iter().find_map(|tokens| starting(tokens, rest.as_bytes()));
     listed.map(|token| at + token.len())
+}
+
+/// What the name of a token between bars says of it, whether or not a table lists it.
+#[derive(Clone, Copy)]
+pub struct BarredToken {
+    pub end: usize,
+    pub closes: bool,
+    pub is_of_reasoning: bool,
+}
+
+impl BarredToken {
+    pub fn at(text: &str, at: usize) -> Option<BarredToken> {
+        let rest = text.get(at..).filter(|rest| rest.starts_with("<|") || rest.starts_with("<｜"))?;
+        let end = token_end(text, at)?;
+        let name = rest[..end - at].to_ascii_lowercase();
+        let holds = |pieces: &[&str]| pieces.iter().any(|piece| name.contains(piece));
+        Some(BarredToken { end, closes: holds(IN_CLOSING_TOKENS), is_of_reasoning: holds(IN_REASONING_TOKENS) })
+    }
+}
+
+/// Whether a token stands at `at` that ends nothing and that no table lists, so that the reply was cut there.
+pub fn is_stray_token(text: &str, at: usize) -> bool {
+    let lists = [TOKENS, TURN_ENDS, OTHER_TURNS, CALL_TOKENS, ROLE_TOKENS];
+    let is_listed = || lists.into_iter().any(|tokens| starting(tokens, &text.as_bytes()[at..]).is_some());
+    BarredToken::at(text, at).is_some_and(|token| !token.closes && !is_listed())
 }
 
 /// Where the first part of a call's opener stands, if the text ends in one: `<tool_ca`.

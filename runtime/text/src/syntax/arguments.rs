@@ -5,7 +5,7 @@ use super::node::{Flags, Sort};
 use super::reader::Halt;
 use super::tags;
 use super::tape::Tape;
-use crate::markup::{ARGUMENT_LISTS, ARGUMENT_TAGS, CALL_TAGS, KEY_AND_VALUE_TAGS, Tag};
+use crate::markup::{ARGUMENT_LISTS, ARGUMENT_TAGS, FILLER_TAGS, FILLER_TOKENS, KEY_AND_VALUE_TAGS, Tag};
 use crate::report::{RepairKind, Span};
 use crate::slices::span_in;
 
@@ -20,7 +20,20 @@ pub fn opens_argument(tag: Tag<'_>) -> bool {
 }
 
 fn closes_call(tag: Tag<'_>) -> bool {
-    tag.closes && [CALL_TAGS, ARGUMENT_LISTS].iter().any(|names| names.contains(&tag.local_name()))
+    tag.closes && (tag.is_of_call() || ARGUMENT_LISTS.contains(&tag.local_name()))
+}
+
+/// Where the next tag stands, past space and the token that some families put before each.
+fn next_tag(c: &Cursor<'_>, at: usize) -> usize {
+    let at = c.skip(at, |byte| byte.is_ascii_whitespace());
+    FILLER_TOKENS.iter().find(|token| c.starts(at, token)).map_or(at, |token| at + token.len())
+}
+
+/// The next tag from `at` on, past one pair that only names a type.
+fn tag_after_filler<'t>(c: &Cursor<'t>, at: usize) -> Option<Tag<'t>> {
+    let next = |at: usize| Tag::at(c.text, c.find(at, "<")?);
+    let tag = next(at)?;
+    if FILLER_TAGS.contains(&tag.local_name()) { next(next(tag.end)?.end) } else { Some(tag) }
 }
 
 /// An argument whose value starts at `start`.
@@ -37,7 +50,7 @@ impl<'t> Argument<'t> {
         let name = tag.local_name();
         if let Some((_, closer)) = KEY_AND_VALUE_TAGS.iter().find(|row| row.0 == name) {
             let key_end = c.find(tag.end, "</").ok_or(CUT)?;
-            let value = c.find(key_end + 1, "<").and_then(|at| Tag::at(c.text, at)).ok_or(CUT)?;
+            let value = tag_after_filler(c, key_end + 1).ok_or(CUT)?;
             if value.closes || value.local_name() != *closer {
                 return Err(Halt::Broken("the tag of an argument's value"));
             }
@@ -55,7 +68,7 @@ impl<'t> Argument<'t> {
 
     /// Whether it is XML, with character references, and not a family's raw text.
     fn is_xml(&self) -> bool {
-        !opens_argument(self.tag) || self.tag.attribute("type").is_some()
+        !self.tag.is_spelled && (!opens_argument(self.tag) || self.tag.attribute("type").is_some())
     }
 
     /// Whether what stands at `at` can follow it.
@@ -77,12 +90,12 @@ impl<'t> Argument<'t> {
         while let Some(at) = c.find(from, "<") {
             from = tags::cdata_end(c, at).unwrap_or(at + 1);
             let Some(tag) = Tag::begun(c.text, at).filter(|_| from == at + 1) else { continue };
-            let is_plain = tag.is_whole && !tag.is_empty && (!tag.closes || tag.inside.ends_with(self.closer));
+            let is_plain = tag.is_whole && !tag.is_empty && (!tag.closes || tag.inside.ends_with(tag.first_word()));
             let is_own = tag.local_name() == self.closer && is_plain;
             if is_own && holds_arguments && (!tag.closes || depth > 0) {
                 depth += if tag.closes { -1 } else { 1 };
             } else if is_own && tag.closes {
-                let next = c.skip(tag.end, |byte| byte.is_ascii_whitespace());
+                let next = next_tag(c, tag.end);
                 let is_half_tag =
                     c.byte(next) == b'<' && !c.text[next..].contains('>') && c.is_end(next + LONGEST_MARKUP);
                 if c.is_end(next) || self.goes_on(c, next) || is_half_tag {
@@ -98,6 +111,10 @@ impl<'t> Argument<'t> {
     }
 
     fn push(&self, c: &Cursor<'_>, mut value: &str, tape: &mut Tape) {
+        if let Some(token) = FILLER_TOKENS.iter().find(|token| c.text[..self.tag.start].ends_with(*token)) {
+            tape.push_span(Sort::Str, 0, span_in(c.text, self.key));
+            return push_without(token, span_in(c.text, value), value, tape);
+        }
         if self.tag.attribute(self.closer).is_some() || self.is_xml() {
             // One line break on each side of the value is markup.
             value = value.strip_prefix("\r\n").or(value.strip_prefix('\n')).unwrap_or(value);
@@ -106,18 +123,43 @@ impl<'t> Argument<'t> {
         let key = span_in(c.text, self.key);
         let span = span_in(c.text, value);
         tape.push_span(Sort::Str, 0, key);
-        if has_stray_markup(value) {
+        if has_stray_markup(value) || has_piece_of_envelope(value) {
             tape.notes.add(RepairKind::Guess, span);
         }
         let is_string = self.tag.attribute("type").is_some_and(|sort| sort.starts_with("str"));
         match self.tag.attribute("string") {
             Some("true") => tape.push_span(Sort::Str, 0, span),
             Some(_) => tape.push_span(Sort::Text, 0, span),
+            None if is_string && self.tag.is_spelled => tape.push_span(Sort::Str, 0, span),
             None if is_string && value != "null" => tags::push_text(tape, c, Sort::Str, span),
-            None if self.is_xml() => tags::push_text(tape, c, Sort::Text, span),
+            None if self.is_xml() || tags::cdata_end(c, span.start as usize) == Some(span.end as usize) => {
+                tags::push_text(tape, c, Sort::Text, span)
+            }
             None => tape.push_span(Sort::Text, Flags::VERBATIM, span),
         }
     }
+}
+
+/// Pushes `value`, which stands at `span`, without the `token` before each tag in it and after it.
+fn push_without(token: &str, span: Span, value: &str, tape: &mut Tape) {
+    let value = value.strip_suffix(token).unwrap_or(value);
+    // Its texts are raw, but those in nested tags would be decoded as XML's.
+    if value.contains(token) && value.contains('&') && value.contains(';') {
+        tape.notes.add(RepairKind::Guess, span);
+    }
+    tape.push_owned(Sort::Text, Flags::VERBATIM, span, value.replace(token, ""));
+}
+
+/// Whether a value holds a tag that only an envelope has, or ends in half a closer: `viola</parameter`.
+fn has_piece_of_envelope(value: &str) -> bool {
+    let is_piece = |tag: Tag<'_>| {
+        let name = tag.local_name();
+        let is_half = tag.closes && !tag.is_whole && value[tag.end..].trim_start().is_empty();
+        is_half
+            || tag.is_special()
+            || KEY_AND_VALUE_TAGS.iter().any(|(key, value)| name == *key || (name == *value && !tag.closes))
+    };
+    memchr::memchr_iter(b'<', value.as_bytes()).filter_map(|at| Tag::begun(value, at)).any(is_piece)
 }
 
 /// Whether a value ends in a closer that it never opened, or has run on into the next argument: `Bees.</text>`.
@@ -132,7 +174,7 @@ fn has_stray_markup(value: &str) -> bool {
 /// Reads one argument, and gives where the next stands.
 fn argument(c: &Cursor<'_>, tag: Tag<'_>, tape: &mut Tape) -> Result<usize, (usize, Halt)> {
     let argument = Argument::after(c, tag).map_err(|halt| (tag.start, halt))?;
-    let next = c.skip(tag.end, |byte| byte.is_ascii_whitespace());
+    let next = next_tag(c, tag.end);
     // `<param name="a" value="1"/>`
     if tag.is_empty {
         argument.push(c, tag.attribute("value").unwrap_or(&c.text[tag.end..tag.end]), tape);

@@ -1,21 +1,14 @@
-//! Values without quotes: words, numbers in any spelling, literals, and calls.
+//! Values without quotes: words, numbers in any spelling, and literals.
 
 use super::cursor::Key;
-use super::reader::{Expect, Frame, Holds, Progress};
+use super::reader::{Expect, Holds, Progress};
 use super::{Cursor, Flags, Halt, Reader, Sort, words};
 use crate::language::{self, Sense};
-use crate::markup::NAME_SUFFIXES;
+use crate::markup::QUOTE_TOKENS;
 use crate::report::{RepairKind, Span};
-use crate::slices::tail;
 
 /// How many digits stand between two separators of thousands.
 const GROUP: usize = 3;
-/// Functions that leave a scalar's value as it is. A capitalised name is taken for a constructor, which does too.
-const CASTS: &[&str] = &["str", "int", "float", "set", "list", "tuple", "dict", "frozenset"];
-/// How constructors begin that leave a number as it is, as `O(1)` and `VARCHAR(255)` do not.
-const NUMBER_TYPES: &[&str] = &["Number", "Decimal", "Long", "Int", "Big", "Double", "Float", "Some"];
-/// Functions whose result is not their argument.
-const COMPUTED: &[&str] = &["len", "sum", "min", "max", "avg", "mean", "count", "sorted", "reversed", "any", "all"];
 
 /// Whether `word` is a currency sign and digits, so that a comma and three more digits go on it even in a list.
 fn is_amount(word: &str) -> bool {
@@ -30,10 +23,11 @@ fn is_method_call(word: &str) -> bool {
         && word.split_once('(').is_some_and(|(path, _)| path.contains('.') && path.split('.').all(is_name))
 }
 
-/// Whether a line shortly `before` gives `word` a value: `path = "a.txt"`.
-fn is_variable(word: &str, before: &str) -> bool {
-    const NEAR: usize = 400;
-    tail(before, NEAR).lines().any(|line| line.strip_prefix(word).is_some_and(|rest| rest.starts_with(" = ")))
+/// Whether `word` would be a variable in Python: `recipient`, `result.order_id`, `rows[0]`, `folder + name`.
+fn is_variable(word: &str) -> bool {
+    let first = word.split_once(" + ").map_or(word, |(first, _)| first);
+    first.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && first.chars().all(|c| c.is_ascii_alphanumeric() || "_.[]'\"".contains(c))
 }
 
 impl Reader {
@@ -76,8 +70,12 @@ impl Reader {
             self.drop_words(c, start + head.len() + 1, end);
             word = head;
         }
-        let unopened =
-            word.strip_suffix(['"', '\'', '”']).filter(|rest| !rest.contains(&word[rest.len()..]) && !rest.is_empty());
+        // In a list, a comma before it may belong to the same string.
+        let before_token = QUOTE_TOKENS.iter().find_map(|token| word.strip_suffix(token));
+        let unopened = word
+            .strip_suffix(['"', '\'', '”'])
+            .or(before_token.filter(|_| self.top.holds == Holds::Members))
+            .filter(|rest| !rest.contains(&word[rest.len()..]) && !rest.is_empty());
         // The quote in `27"` is an inch mark.
         if let Some(rest) = unopened.filter(|rest| !word.ends_with('\'') || !rest.ends_with('s')) {
             self.tape.note(
@@ -103,9 +101,12 @@ impl Reader {
             (Some((sort, is_json)), _) => (sort, 0, (!is_json).then_some(RepairKind::Literal)),
             (_, Some((length, sort))) if length == word.len() => (sort, 0, None),
             _ if is_number(word) => (Sort::Text, 0, Some(RepairKind::NumberSyntax)),
+            _ if is_variable(word) && self.is_within_call() => {
+                (Sort::Text, Flags::JUDGED | Flags::VARIABLE, Some(RepairKind::BareWord))
+            }
             _ => (Sort::Text, Flags::JUDGED, Some(RepairKind::BareWord)),
         };
-        if is_method_call(word) || (self.top.call && sort == Sort::Text && is_variable(word, &c.text[..start])) {
+        if is_method_call(word) || QUOTE_TOKENS.iter().any(|token| word.contains(token)) {
             self.tape.note(RepairKind::Guess, start, end);
         }
         if self.goes_on_number(word) {
@@ -152,73 +153,6 @@ impl Reader {
         }
         let digits = word.bytes().take_while(u8::is_ascii_digit).count();
         digits >= GROUP && (word.starts_with('0') || words::number(word).is_none())
-    }
-
-    /// Opens `name(key=…)` as a tool call, or `Name(value)` as a wrapper.
-    fn call(&mut self, c: &Cursor<'_>) -> Option<Progress> {
-        let start = self.at + if c.starts(self.at, "new ") { 4 } else { 0 };
-        let paren = c.name_end(start);
-        if c.byte(paren) != b'(' || !(c.byte(start).is_ascii_alphabetic() || c.byte(start) == b'_') {
-            return None;
-        }
-        let name = &c.text[start..paren];
-        let first = c.gap(paren + 1).end;
-        let keyword_end = c.name_end(first);
-        let has_keywords = keyword_end > first
-            && c.byte(c.skip_spaces(keyword_end)) == b'='
-            && c.colon(c.skip_spaces(keyword_end)).is_some();
-        let is_cast = CASTS.contains(&name);
-        let is_tool = has_keywords || (c.byte(first) == b')' && (self.top.holds != Holds::Members || is_cast));
-        let function = name.rsplit('.').next().unwrap_or(name);
-        let wraps = match c.byte(first) {
-            b'{' | b'[' => !COMPUTED.contains(&function),
-            _ => {
-                (is_cast || function.starts_with(char::is_uppercase)) && {
-                    let end = match c.quote(first) {
-                        Some(quote) => {
-                            c.closer(quote, first + quote.opening, usize::MAX).map_or(c.bytes.len(), |closer| closer.1)
-                        }
-                        None if name == "int" => c.skip(first, |byte| byte.is_ascii_digit() || b"+-".contains(&byte)),
-                        None if is_cast || NUMBER_TYPES.iter().any(|known| function.starts_with(known)) => {
-                            c.skip(first, |byte| byte.is_ascii_digit() || b"+-.".contains(&byte))
-                        }
-                        None => first,
-                    };
-                    let after = c.skip_spaces(end);
-                    end > first && c.byte(after) == b')' && b",;}])\r\n\0".contains(&c.byte(c.skip_spaces(after + 1)))
-                }
-            }
-        };
-        if !is_tool && !wraps {
-            return None;
-        }
-        if let Err(halt) = self.settled(c) {
-            return Some(Err(halt));
-        }
-        if self.depth() >= c.rules.max_depth {
-            return Some(Err(Halt::TooDeep));
-        }
-        self.tape.note(if is_tool { RepairKind::ToolCall } else { RepairKind::Call }, self.at, paren + 1);
-        if name == "set" && is_tool {
-            self.enter(Holds::Items, b')', start);
-        } else if is_tool {
-            self.tape.open(Sort::Call, start);
-            self.tape.push(
-                Sort::Str,
-                0,
-                start,
-                start + NAME_SUFFIXES.iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name).len(),
-            );
-            self.enter(Holds::Members, b')', paren);
-            self.top.call = true;
-            self.bare_keys = true;
-        } else {
-            self.outer.push(self.top);
-            self.top = Frame { holds: Holds::Wrapped, closer: b')', ..Frame::default() };
-            self.expect = Expect::Value;
-        }
-        self.at = paren + 1;
-        Some(Ok(()))
     }
 
     /// The end of the first part of `... 10` or `3...`, where an ellipsis and an item have no comma between them.

@@ -1,7 +1,7 @@
 //! A bulleted or numbered list, with prose around it.
 
 use super::lines::{LONGEST_NAME, Line, key_of, lines, push_value, separator, unbulleted};
-use super::{Cursor, Flags, Sort, Tape, words};
+use super::{Cursor, Flags, Node, Sort, Tape, words};
 use crate::language::{self, Sense, stance};
 use crate::report::{RepairKind, Span};
 
@@ -12,7 +12,9 @@ fn are_remarks(text: &str, lead: Span) -> bool {
         language::first(line.text).has(Sense::Explanation) && language::words(line.text).count() <= LONGEST_NAME;
     // `They are **dill** and **sage**.`
     let has_answered = line.text.ends_with('.') && line.text.matches("**").count() > 2;
-    stance::declines_or_asks(line.text) || (earlier > 0 && heads_notes) || has_answered
+    // `I will return them as JSON.` promises what the lines below it are not.
+    let promises_json = line.text.contains("JSON") && line.text.ends_with(['.', '。']);
+    stance::declines_or_asks(line.text) || promises_json || (earlier > 0 && heads_notes) || has_answered
 }
 
 /// Whether `lead` holds the item before `first`, whose bullet the prompt gave or a sentence has: `Here: 1. oak`.
@@ -22,6 +24,21 @@ fn holds_first_item(lead: &str, first: Line<'_>) -> bool {
         && lead.split_whitespace().count() <= LONGEST_NAME;
     (first.text.starts_with("2.") && words::has_word(lead))
         || (is_item && !first.after_blank && !first.text.starts_with('1'))
+}
+
+/// Whether `item` is a sentence, or a remark in parentheses.
+fn is_sentence(item: &str) -> bool {
+    let is_aside = item.starts_with('(') && item.ends_with(')');
+    let has_words = item.split_whitespace().count() > LONGEST_NAME;
+    (has_words && (is_aside || item.ends_with(['.', '!', '?']))) || item.ends_with(['。', '！', '？'])
+}
+
+/// Whether the last of `items` may be no item, since it is a sentence and the others are names.
+fn ends_in_remark(items: &[Node], text: &str) -> bool {
+    let written = |item: &Node| &text[item.span().range()];
+    let is_name = |item: &Node| !is_sentence(written(item)) && written(item).split(' ').count() <= 2 * LONGEST_NAME;
+    let is_text = |item: &Node| item.sort() == Sort::Text;
+    matches!(items, [others @ .., last] if others.len() > 1 && is_text(last) && is_sentence(written(last)) && others.iter().all(is_name))
 }
 
 /// The one bulleted or numbered list in `span`. Prose may stand before and after it, but not between its items.
@@ -59,7 +76,9 @@ pub fn read(c: &Cursor<'_>, span: Span) -> Option<Tape> {
             && rest.peek().is_none_or(|next| !next.text.starts_with('2'));
         // A lone `- None` may be the empty list.
         let is_only = line.at == first.at && rest.peek().is_none_or(|next| unbulleted(next.text).is_none());
-        if holds_the_next || (is_only && language::first(item).has(Sense::Nothing)) {
+        // A box may be decoration, or tell which items are meant.
+        let has_box = ["[ ] ", "[x] ", "[X] "].iter().any(|sign| item.starts_with(sign));
+        if holds_the_next || has_box || (is_only && language::first(item).has(Sense::Nothing)) {
             tape.note(RepairKind::Guess, start, end);
         }
         let has_separator = separator.is_some_and(|sign| item.ends_with(sign));
@@ -73,6 +92,9 @@ pub fn read(c: &Cursor<'_>, span: Span) -> Option<Tape> {
     }
     if let Some(second) = rest.find(|line| unbulleted(line.text).is_some()) {
         tape.note(RepairKind::Guess, second.at, second.end());
+    }
+    if ends_in_remark(&tape.nodes[list + 1..], c.text) {
+        tape.note(RepairKind::Guess, tape.nodes[tape.nodes.len() - 1].start as usize, end);
     }
     tape.close(list, end);
     Some(tape)

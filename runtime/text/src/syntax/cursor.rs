@@ -54,7 +54,8 @@ const QUOTES: &[(&str, &[&str])] = &[
     ("'", &["'"]),
     ("```", &["```"]),
     ("`", &["`"]),
-    (QUOTE_TOKENS[0], QUOTE_TOKENS),
+    (QUOTE_TOKENS[0], &[QUOTE_TOKENS[0]]),
+    (QUOTE_TOKENS[1], &[QUOTE_TOKENS[1]]),
     ("#\"", &["\"#"]),
     ("\\\"", &["\\\"", "\""]),
     ("“", &["”", "\"", "“"]),
@@ -65,6 +66,8 @@ const QUOTES: &[(&str, &[&str])] = &[
     ("＂", &["＂", "\""]),
     ("「", &["」"]),
 ];
+
+const _: () = assert!(QUOTE_TOKENS.len() == 2, "each needs a row in `QUOTES`");
 
 /// Punctuation that stands for JSON's own.
 const FULL_WIDTH: &[(char, u8)] = &[
@@ -396,9 +399,10 @@ impl<'a> Cursor<'a> {
 
     /// The key that stands at `at`, if a colon follows it. `=` counts only in a call's arguments.
     pub fn key(&self, at: usize, in_call: bool) -> Option<Key> {
-        // Its quotes may be doubled.
+        // Its quotes may be doubled, or stand in parentheses.
         let is_doubled = self.starts(at, "\"\"") && self.char(at + 2).is_alphabetic();
-        let at = at + usize::from(is_doubled);
+        let is_bracketed = self.starts(at, "(\"");
+        let at = at + usize::from(is_doubled || is_bracketed);
         let quote = self.quote(at);
         let end = match quote {
             Some(quote) => {
@@ -408,7 +412,10 @@ impl<'a> Cursor<'a> {
             }
             None => Some(self.bare_key_end(at)).filter(|end| *end > at)?,
         };
-        let end = end + usize::from(is_doubled && self.starts(end, "\":"));
+        if is_bracketed && self.byte(end) != b')' {
+            return None;
+        }
+        let end = end + usize::from(is_bracketed || (is_doubled && self.starts(end, "\":")));
         let colon =
             if quote.is_some() { self.skip(end, |byte| byte.is_ascii_whitespace()) } else { self.skip_spaces(end) };
         self.budget.spend(colon - at);
@@ -445,7 +452,8 @@ impl<'a> Cursor<'a> {
 
     /// The end of the `...` or `…` at `at`.
     pub fn dots(&self, at: usize) -> Option<usize> {
-        (self.starts(at, "...") || self.starts(at, "…")).then(|| self.skip(at + 3, |byte| byte == b'.'))
+        let dots = ["...", "…", ". . ."].into_iter().find(|dots| self.starts(at, dots))?;
+        Some(self.skip(at + dots.len(), |byte| byte == b'.'))
     }
 
     /// Where the item starts that the `and`, bullet or number at `at` stands before.

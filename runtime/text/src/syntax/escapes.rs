@@ -125,6 +125,8 @@ pub(super) struct Backslashes {
     /// There is an escape that JSON lacks, or the string is raw.
     pub repaired: bool,
     pub half_character: bool,
+    /// One of them can be read in two ways.
+    pub is_doubtful: bool,
 }
 
 pub(super) fn classify(written: &str) -> Backslashes {
@@ -141,7 +143,12 @@ pub(super) fn classify(written: &str) -> Backslashes {
             (Some(b'"' | b'\\' | b'/'), _) => {}
             (Some(b'n' | b'r' | b't'), _) => looks_raw |= is_surely_latex(after),
             (Some(b'b' | b'f'), _) => looks_raw |= is_latex(after),
-            (Some(b'\'' | b'`' | b'\n' | b'\r'), _) => found.repaired = true,
+            (Some(b'\'' | b'`'), _) => found.repaired = true,
+            // It may go on with the line, as in Python, or belong to the content, as in a shell script.
+            (Some(b'\n' | b'\r'), _) => {
+                found.repaired = true;
+                found.is_doubtful |= !written[..at - 2].ends_with("\\n");
+            }
             (_, Some((c, length))) => {
                 (found.half_character, at) = (found.half_character || c.is_none(), at + length - 1)
             }
@@ -150,9 +157,34 @@ pub(super) fn classify(written: &str) -> Backslashes {
     }
     if raw || looks_raw {
         let also_json = if raw || found.repaired || found.half_character { 0 } else { Flags::ALSO_JSON };
-        found = Backslashes { flags: Flags::RAW | also_json, repaired: true, half_character: false };
+        let is_doubtful = raw && has_doubtful_escape(written);
+        found = Backslashes { flags: Flags::RAW | also_json, repaired: true, half_character: false, is_doubtful };
     }
     found
+}
+
+/// Whether a `\n`, `\r` or `\t` of a raw string may as well start a name, as in `LAB\rpatel`, or a command that takes an
+/// argument, as in `\tidechart{May}`.
+fn has_doubtful_escape(written: &str) -> bool {
+    let mut rest = written;
+    let mut path = Path::default();
+    let mut decoded = String::new();
+    while let Some((since, after)) = rest.split_once('\\') {
+        decoded.push_str(since);
+        let before = &written[..written.len() - after.len() - 1];
+        let taken = raw_escape(Backslash { before, since, after }, &mut path, &mut decoded);
+        let is_control = taken == 1 && matches!(after.as_bytes(), [b'n' | b'r' | b't', b'a'..=b'z', ..]);
+        let has_argument = || after[word_at(after.as_bytes()).len()..].starts_with('{');
+        let name = &since[since.trim_end_matches(|c: char| c.is_ascii_alphabetic()).len()..];
+        // A line ends in any word, so only a proper name casts doubt on a `\n`.
+        let is_proper = name.len() > 1 && name.starts_with(char::is_uppercase);
+        let follows_name = if after.starts_with('n') { is_proper } else { !name.is_empty() };
+        if is_control && (follows_name || has_argument()) {
+            return true;
+        }
+        rest = &after[taken..];
+    }
+    false
 }
 
 /// Appends the value of the string node whose text is `written`.

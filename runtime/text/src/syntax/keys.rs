@@ -28,6 +28,7 @@ impl Reader {
         }
         match (c.sign(at).0, c.quote(at)) {
             (_, Some(quote)) => self.quoted_key(c, quote),
+            (b'(', _) if key.is_some() => self.decorated_key(c, "(\"", "\"):"),
             (b'{' | b'[' | b'(', _) if self.is_empty() && !self.top.doubled && !self.in_call() && !self.headless => {
                 self.settled(c)?;
                 self.become_other();
@@ -41,7 +42,7 @@ impl Reader {
                 Ok(())
             }
             (b'{' | b'[', _) => Err(Halt::Broken("a key")),
-            (b'*', _) if c.starts(at, "**\"") => self.bold_key(c),
+            (b'*', _) if c.starts(at, "**\"") => self.decorated_key(c, "**\"", "\"**:"),
             _ if words::is_ellipsis(&c.text[at..]) => {
                 self.skip_noting(c, RepairKind::Ellipsis, c.skip(at, |byte| !b",}]\n\"".contains(&byte)))
             }
@@ -78,6 +79,10 @@ impl Reader {
         if let Some(colon) = closer.and_then(|_| c.colon(next)) {
             self.settled(c)?;
             self.push_string(c, Span::new(start, end), quote, 0);
+            // It has run on to the closing quote of a later key.
+            if c.text[start..end].contains('\n') && c.text[start..end].contains(':') {
+                self.tape.note(RepairKind::Guess, start, end);
+            }
             return self.take_colon(c, after, Some((next, colon)));
         }
         let colon = if c.starts(next, ",:") { Some(next + 2) } else { c.precedes_value(next).then_some(next + 1) };
@@ -126,6 +131,10 @@ impl Reader {
             self.at = next;
             return Err(self.cut(c));
         }
+        // `"minutes="20"`
+        if c.text[start..end].ends_with('=') {
+            return Err(Halt::Broken("a key and a colon"));
+        }
         self.push_string(c, Span::new(start, end), quote, 0);
         if stands_alone || c.starts_member(next) {
             self.at = after;
@@ -134,16 +143,18 @@ impl Reader {
         self.take_colon(c, after, None)
     }
 
-    /// `**"name"**:`
-    fn bold_key(&mut self, c: &Cursor<'_>) -> Progress {
-        let (start, end) = (self.at + 3, c.skip(self.at + 3, |byte| !b"\"\\\n".contains(&byte)));
-        if !c.starts(end, "\"**:") {
+    /// `**"name"**:`, `("name"):`
+    fn decorated_key(&mut self, c: &Cursor<'_>, before: &str, after: &str) -> Progress {
+        let start = self.at + before.len();
+        let end = c.skip(start, |byte| !b"\"\\\n".contains(&byte));
+        if !c.starts(end, after) {
             return self.bare_key(c);
         }
         self.settled(c)?;
+        let colon = end + after.len() - 1;
         self.tape.push(Sort::Str, 0, start, end);
-        self.tape.note(RepairKind::QuoteStyle, self.at, end + 3);
-        self.take_colon(c, end + 3, Some((end + 3, end + 4)))
+        self.tape.note(RepairKind::QuoteStyle, self.at, colon);
+        self.take_colon(c, colon, Some((colon, colon + 1)))
     }
 
     fn bare_key(&mut self, c: &Cursor<'_>) -> Progress {

@@ -129,6 +129,15 @@ pub(super) fn separator<'t>(mut lines: impl Iterator<Item = Line<'t>>) -> Option
     (more > 0 && lines.next().is_none()).then_some(sign)
 }
 
+/// `"Morning Star" (painted on the stern)`: the value may be what is quoted, or all of it.
+fn has_remark_after_quote(value: &str) -> bool {
+    let pairs = [('"', '"'), ('`', '`'), ('“', '”'), ('\'', '\'')];
+    let after = pairs.iter().find_map(|(open, close)| value.strip_prefix(*open)?.split_once(*close));
+    after.is_some_and(|(_, rest)| {
+        rest.starts_with(' ') && rest.trim_start().starts_with(['(', '[', '<', '←', '-', '–', '—'])
+    })
+}
+
 fn signs_off(line: Line<'_>) -> bool {
     line.text.starts_with("---") || language::first(line.text).has(Sense::SignOff)
 }
@@ -201,7 +210,8 @@ pub(super) fn push_value(
         .is_some_and(|line| if line.after_blank { is_prose && !signs_off(line) } else { !signs_off(line) || is_prose });
     // The comma of `Ann Lee,` may be a separator.
     let has_comma = value.ends_with(',') && value.split_whitespace().count() <= LONGEST_NAME;
-    let is_doubtful = goes_on || block || has_comma || has_yaml_property(value);
+    let is_doubtful =
+        goes_on || block || has_comma || has_yaml_property(value) || (key.is_some() && has_remark_after_quote(value));
     let flags = Flags::LOOSE | Flags::JUDGED | if is_doubtful { Flags::OPEN_ENDED } else { 0 };
     tape.push(Sort::Text, flags, start, start + value.len());
 }

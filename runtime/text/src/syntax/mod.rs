@@ -4,6 +4,7 @@
 pub mod arguments;
 mod bare;
 pub mod bullets;
+mod calls;
 mod closers;
 mod cursor;
 pub mod escapes;

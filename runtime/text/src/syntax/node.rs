@@ -49,6 +49,10 @@ impl Flags {
     pub const ALSO_JSON: u32 = 1024;
     /// Text from a bullet that has bullets or members of its own, and so is no string.
     pub const NESTED: u32 = 2048;
+    /// A bare name in a call, which is a variable unless the type has a variant of that name.
+    pub const VARIABLE: u32 = 4096;
+    /// The empty key of an argument that was given by its place.
+    pub const BY_PLACE: u32 = 8192;
 
     pub const DECODED: u32 = Flags::ESCAPES | Flags::RAW | Flags::PREFIXED | Flags::OWNED;
 }
@@ -69,6 +73,11 @@ impl Node {
     #[inline(always)]
     pub fn open(sort: Sort, start: usize) -> Node {
         Node { meta: (sort as u32 + OPEN) | 1 << 4, start: start as u32, end: start as u32 }
+    }
+
+    /// Makes a call of an object that is closed, whose one key is the tool's name.
+    pub(crate) fn make_call(&mut self) {
+        self.meta = self.meta & !0xf | Sort::Call as u32;
     }
 
     #[inline(always)]

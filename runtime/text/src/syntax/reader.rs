@@ -161,6 +161,14 @@ impl Reader {
         self.comma = 0;
     }
 
+    /// Goes on at `inside`, in parentheses around one value.
+    pub(super) fn enter_wrapper(&mut self, inside: usize) {
+        self.outer.push(self.top);
+        self.top = Frame { holds: Holds::Wrapped, closer: b')', ..Frame::default() };
+        self.expect = Expect::Value;
+        self.at = inside;
+    }
+
     #[inline(always)]
     pub(super) fn leave(&mut self, end: usize) {
         if self.top.holds != Holds::Wrapped {

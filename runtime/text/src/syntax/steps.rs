@@ -7,6 +7,7 @@ use super::cursor::Key;
 use super::plain::Stop;
 use super::reader::{Expect, Halt, Holds, Progress, Reader, Wait};
 use super::{Cursor, Flags, Node, Sort, Tape};
+use crate::markup;
 use crate::report::{RepairKind, Span};
 
 /// A value that is still being written.
@@ -80,8 +81,15 @@ impl Reader {
         }
         let opens_string = self.expect == Expect::Value && c.starts(at, "```") && c.find(at + 3, "```").is_some();
         if c.is_boundary(at) && !opens_string {
+            if c.byte(at + 1) == b'|' {
+                c.rests_on(c.skip(at, |byte| byte != b'>' && !byte.is_ascii_whitespace()));
+            }
             self.settled(c)?;
-            return Err(self.end(c, true));
+            return Err(if markup::is_stray_token(c.text, at) && self.depth() > 0 {
+                self.cut(c)
+            } else {
+                self.end(c, true)
+            });
         }
         let (sign, end) = c.sign(at);
         match (self.expect, sign) {
@@ -201,6 +209,12 @@ impl Reader {
             if key.is_some_and(|key| self.starts_pair(c, key)) {
                 return self.pair_in_list(c);
             }
+            if self.doubts_last_string() && self.leaves_quotation_open(c) {
+                self.settled(c)?;
+                self.tape.note(RepairKind::Guess, self.last_node().start as usize, at);
+                self.trusted.0 = 0;
+                return Ok(());
+            }
             if self.doubts_last_string() && !c.starts_value(at) {
                 return self.reread_last_string(c);
             }
@@ -214,6 +228,17 @@ impl Reader {
         }
         if let Some(quote) = c.quote(at) {
             return self.string(c, quote);
+        }
+        // As in Python, `("loam")` is no tuple.
+        if sign == b'('
+            && self.top.holds == Holds::Members
+            && c.quote(end).is_some()
+            && c.end_of_lone_scalar(end).is_some()
+        {
+            self.settled(c)?;
+            self.tape.note(RepairKind::Collection, at, end);
+            self.enter_wrapper(end);
+            return Ok(());
         }
         let is_tuple = sign == b'(' && {
             let inner = c.skip(at + 1, |byte| !b"()[{,\"'\n".contains(&byte));

@@ -2,9 +2,9 @@
 
 use super::cursor::QuoteMarks;
 use super::reader::{Expect, Holds, Progress};
-use super::string_end::StringEnd;
-use super::{Cursor, Flags, Reader, Sort, escapes};
-use crate::markup::QUOTE_TOKENS;
+use super::string_end::{Brackets, StringEnd};
+use super::{Cursor, Flags, Halt, Reader, Sort, escapes};
+use crate::markup::{CALL_TOKENS, QUOTE_TOKENS};
 use crate::report::{RepairKind, Span};
 
 /// The end of the text, less an escape that is cut in two.
@@ -28,6 +28,21 @@ pub(super) fn whole_escapes(c: &Cursor<'_>, start: usize) -> usize {
     end
 }
 
+/// Whether `content` closes brackets that it did not open, and then a fence.
+fn runs_over_fence(c: &Cursor<'_>, content: Span) -> bool {
+    let start = content.start as usize;
+    c.text[content.range()].find("\n```").is_some_and(|fence| {
+        let mut brackets = Brackets::from(start);
+        brackets.scan(c.bytes, start + fence);
+        brackets.closers().is_some() && c.text[..start].contains("```")
+    })
+}
+
+/// Whether `content` ends in a quote that was written as a character reference.
+fn ends_in_quote_reference(content: &str) -> bool {
+    ["&quot;", "&#34;", "&#x22;", "&apos;", "&#39;"].iter().any(|reference| content.ends_with(reference))
+}
+
 impl Reader {
     /// Pushes a string whose escapes and control characters are still to be looked at.
     pub(super) fn push_content(&mut self, c: &Cursor<'_>, content: Span, flags: u32) {
@@ -37,6 +52,7 @@ impl Reader {
             (RepairKind::ControlCharacter, written.bytes().any(|byte| byte < 0x20)),
             (RepairKind::Backslash, backslashes.repaired),
             (RepairKind::HalfCharacter, backslashes.half_character),
+            (RepairKind::Guess, backslashes.is_doubtful && flags & Flags::GROWING == 0),
         ];
         needs.into_iter().filter(|(_, needed)| *needed).for_each(|(kind, _)| self.tape.notes.add(kind, content));
         self.tape.push(Sort::Str, flags | backslashes.flags, content.start as usize, content.end as usize);
@@ -53,7 +69,14 @@ impl Reader {
             self.tape.note(RepairKind::Guess, start, end);
         }
         match quote.closers[0] {
-            closer if closer == "\"#" || QUOTE_TOKENS.contains(&closer) => self.tape.push(Sort::Str, flags, start, end),
+            "\"#" => self.tape.push(Sort::Str, flags, start, end),
+            closer if QUOTE_TOKENS.contains(&closer) => {
+                // It has lost its closer, and run on into the next call.
+                if flags & Flags::GROWING == 0 && CALL_TOKENS.iter().any(|token| c.text[start..end].contains(token)) {
+                    self.tape.note(RepairKind::Guess, start, end);
+                }
+                self.tape.push(Sort::Str, flags, start, end);
+            }
             "```" => {
                 // A fenced block's language and its outer line breaks are markup.
                 let block = c.text[start..end]
@@ -76,6 +99,14 @@ impl Reader {
     /// Whether the last token is a string that was closed on trust.
     pub(super) fn doubts_last_string(&self) -> bool {
         self.trusted.0 == self.tape.nodes.len() && self.trusted.0 > 0
+    }
+
+    /// Whether the last string has an open `„` or `「`, and another starts at the reader's position. Then the quote
+    /// between them may close the quotation as well as the string.
+    pub(super) fn leaves_quotation_open(&self, c: &Cursor<'_>) -> bool {
+        let opener = c.char(self.at);
+        let last = || c.text[self.last_node().span().range()].rsplit_once(opener);
+        matches!(opener, '„' | '「') && last().is_some_and(|(_, quotation)| !quotation.contains(['“', '”', '」', '"']))
     }
 
     pub(super) fn reread_last_string(&mut self, c: &Cursor<'_>) -> Progress {
@@ -131,10 +162,15 @@ impl Reader {
             self.tape.notes.add(RepairKind::UnbalancedQuote, content);
             return Ok(());
         };
+        if ending.inner && runs_over_fence(c, ending.content) {
+            self.expect = Expect::Value;
+            return Err(Halt::Broken("a string with a closing quote"));
+        }
+        let may_have_quote = ending.unbalanced && ends_in_quote_reference(&c.text[ending.content.range()]);
         let needs = [
             (RepairKind::InnerQuote, ending.inner && quote.closers.len() == 1),
             (RepairKind::UnbalancedQuote, ending.unbalanced),
-            (RepairKind::Guess, ending.guess),
+            (RepairKind::Guess, ending.guess || may_have_quote),
         ];
         self.push_string(c, ending.content, quote, if ending.inner || ending.unbalanced { Flags::JUDGED } else { 0 });
         needs.into_iter().filter(|(_, needed)| *needed).for_each(|(kind, _)| self.tape.notes.add(kind, ending.content));

@@ -110,6 +110,7 @@ pub(super) fn is_ellipsis(word: &str) -> bool {
     let word = word.trim_start_matches(['(', '<', '[', ' ']);
     (word.starts_with("...") && !word.starts_with(".../"))
         || word.starts_with('…')
+        || word.starts_with(". . .")
         || matches!(word, ".." | "etc." | "etc")
 }
 

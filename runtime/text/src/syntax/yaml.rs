@@ -6,14 +6,15 @@ use super::{Flags, Sort, Tape};
 use crate::report::{RepairKind, Span};
 use crate::slices::span_in;
 
-/// The `#4a5d23` that YAML took for a comment, and so left the key or the item at `at` empty.
-fn hashed_value(text: &str, tape: &Tape, at: usize) -> Option<Span> {
-    let from = tape
-        .nodes
-        .last()
-        .filter(|key| key.sort() == Sort::Str && key.end as usize + 2 >= at)
-        .map_or(at, |key| key.end as usize);
-    let value = text[from..].lines().next()?.trim_start_matches([':', '-', ' ']).trim_end();
+/// The `#4a5d23` that YAML took for a comment, and so left the next key's value or item on `tape` empty.
+fn hashed_value(text: &str, tape: &Tape, is_item: bool) -> Option<Span> {
+    let last = tape.nodes.last()?;
+    let line = match is_item {
+        true if last.is_open() => text[last.start as usize..].lines().next(),
+        true => text[last.end as usize..].lines().skip(1).find(|line| line.trim_start().starts_with('-')),
+        false => text[last.end as usize..].lines().next(),
+    };
+    let value = line?.trim_start_matches([':', '-', ' ']).trim_end();
     value.starts_with('#').then(|| span_in(text, value.split(" # ").next().unwrap_or(value)))
 }
 
@@ -50,18 +51,16 @@ pub fn read(text: &str, span: Span, max_depth: usize) -> Option<Tape> {
                     .filter(|rest| is_plain && rest.starts_with(char::is_alphanumeric));
                 let end = rest.map_or(end, |rest| end + 2 + rest.lines().next().unwrap_or_default().trim_end().len());
                 let sort = if is_plain && !is_key { Sort::Text } else { Sort::Str };
-                if let Some(hashed) = hashed_value(text, &tape, start)
-                    && is_plain
+                let is_item = open.last().is_some_and(|(_, is_object, _)| !is_object);
+                if is_plain
                     && !is_key
                     && matches!(&*value, "" | "~")
+                    && let Some(hashed) = hashed_value(text, &tape, is_item)
                 {
                     tape.push_span(Sort::Text, 0, hashed);
                 } else if is_plain && !is_key && matches!(&*value, "" | "~") && rest.is_none() {
                     tape.push(Sort::Null, 0, start, start);
-                } else if is_plain
-                    && matches!(&*value, "..." | "…")
-                    && open.last().is_some_and(|(_, is_object, _)| !is_object)
-                {
+                } else if is_plain && matches!(&*value, "..." | "…") && is_item {
                     tape.note(RepairKind::Ellipsis, start, end);
                 } else if rest.is_some() || text[start..end] == *value {
                     tape.push(sort, 0, start, end);

@@ -27,7 +27,9 @@ impl InSentence<'_> {
         let after_colon = || self.after.strip_prefix(": ").filter(|_| !self.before.contains('\n'));
         let text = self.after.strip_prefix(") ").or_else(after_colon).map(|text| text.trim_start_matches(is_markup));
         self.mention.sort == ValueSort::Letter
-            && text.is_some_and(|text| text.starts_with(char::is_uppercase) && !text.contains('?'))
+            && text.is_some_and(|text| {
+                text.starts_with(|c: char| c.is_alphabetic() && !c.is_lowercase()) && !text.contains('?')
+            })
     }
 
     /// `x = 5`

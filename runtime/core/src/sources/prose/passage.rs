@@ -408,6 +408,7 @@ impl<'a> Passage<'a> {
         let is_denied = claim::is_denied(before, "", ValueSort::Number, true) && !before.trim_end().ends_with('>');
         let is_asked = after.trim_end_matches(is_markup).ends_with('?');
         let counts = mark.sort == marks::MarkSort::Answer || matches!(said, Said::Value(_));
+        let said = if matches!(said, Said::Value(_)) && is_commented_on(before, after) { Said::Several } else { said };
         let force = if mark.sort == marks::MarkSort::Label { Force::Labelled } else { Force::Named };
         (counts && !is_denied && !is_asked && span.start < span.end).then_some(Claim { said, span, force })
     }
@@ -429,7 +430,8 @@ impl<'a> Passage<'a> {
             (said, span) => {
                 let is_given =
                     words > 0 && (words <= LONGEST_OTHER || (is_closing && frame.subject == Subject::Answer));
-                let is_declined = language::senses(whole).any(DECLINES);
+                let senses = language::senses(whole);
+                let is_declined = senses.any(DECLINES) || senses.has(Sense::LateDenial);
                 (is_given && !is_declined && span.start < span.end).then_some(Claim {
                     said,
                     span,
@@ -501,6 +503,15 @@ fn upshot(seen: &InSentence<'_>, sentence: &str, index: usize) -> Option<Upshot>
     }
     let is_bold = seen.is_emphasised() || is_in_bold(sentence);
     Some(Upshot { occurrence: occurrence(seen.mention), is_bold, concludes })
+}
+
+/// Whether a comma and a further clause follow a mark that nothing calls the answer: `It prints \boxed{48}, a misprint`.
+fn is_commented_on(before: &str, after: &str) -> bool {
+    let after = after.strip_prefix("</").and_then(|closer| closer.split_once('>')).map_or(after, |(_, rest)| rest);
+    let Some(clause) = after.trim_start_matches(is_markup).strip_prefix(',') else { return false };
+    let is_put_forward =
+        language::senses(before).any(&[Sense::Answer, Sense::Concludes]) || language::first(clause).has(Sense::Reason);
+    clause.contains(char::is_alphabetic) && !is_put_forward
 }
 
 /// Whether the words before a value conclude with it, or mark it as final.
