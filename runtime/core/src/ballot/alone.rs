@@ -27,7 +27,7 @@ impl Standing {
         Standing { place, tier: tier(place, weight), is_full: weight == Weight::Full, identity: None }
     }
 
-    /// How high it ranks: the caller's tag pair, then a tool call, then a fence, then bare text.
+    /// What it is compared by, in this order: how far it is stated, the rank of its place, and whether it is a full answer.
     pub fn class(&self) -> (Tier, Rank, bool) {
         (self.tier, self.place.rank, self.is_full)
     }
@@ -40,7 +40,8 @@ impl Standing {
         self.place.span.start > other.place.span.start
     }
 
-    /// Of two different candidates, the later wins if it also ranks higher.
+    /// "Of two different candidates, the later wins if it also ranks higher": the caller's tag pair, then a tool call,
+    /// then a fence, then bare text. [`rank_after`] has the exceptions.
     pub fn outranks_earlier(&self, other: &Standing) -> bool {
         // Of two single items for a list, neither is all of it.
         self.is_after(other) && self.class() > other.class() && (self.is_full || other.is_full)
@@ -51,8 +52,7 @@ impl Standing {
         if self.tier != other.tier {
             return self.tier > other.tier;
         }
-        // The caller's tag pair also wins over what follows it outside any pair.
-        if self.is_tagged() && !other.is_tagged() {
+        if wins_by_pair(self.place, other.place.rank) {
             return true;
         }
         match other.identity {
@@ -77,9 +77,14 @@ impl Standing {
 
     /// Whether the cut-off candidate `cut` may have been the answer in place of this one.
     pub fn is_threatened_by_cut(&self, cut: &Standing, is_attempt: bool) -> bool {
-        let is_protected = self.is_tagged() && !cut.is_tagged();
+        let is_protected = wins_by_pair(self.place, cut.place.rank);
         self.class() <= cut.class() || (is_attempt && !is_protected)
     }
+}
+
+/// "The caller's tag pair also wins over what follows it outside any pair."
+pub(super) fn wins_by_pair(place: Place, other: Rank) -> bool {
+    place.rank == Rank::Tagged && other != Rank::Tagged
 }
 
 /// For a stream: whether a value that starts at `later` is to be shown in place of the one at `earlier`.
@@ -87,17 +92,17 @@ pub(crate) fn takes_the_lead(later: Place, earlier: Place, pick: Pick) -> bool {
     Standing::new(later, Weight::Full).leads(&Standing::new(earlier, Weight::Full), pick)
 }
 
-/// The rank that `place` has after `answer`. A fence does not outrank that answer if it answers a task that the model
-/// went on to set itself. Nor does it outrank a value on lines of its own, unless it is called the last word.
+/// The rank that `place` has after `answer`. "A fence never outranks a value on lines of its own", unless it is called
+/// final or a correction. Nor does one that stands under a `Question:` which the model went on to set itself.
 pub(super) fn rank_after(reply: &str, place: Place, answer: Place) -> Rank {
-    let follows_own_task = place.task_before.is_some_and(|task| task >= answer.span.end);
+    let follows_own_question = place.question_before.is_some_and(|task| task >= answer.span.end);
     let is_json = |place: Place| reply[place.span.range()].starts_with(['{', '[']);
     let is_level = place.rank == Rank::Fenced
         && answer.rank == Rank::Bare
         && !place.is_last_word
         && is_json(place)
         && around::has_own_lines(reply, answer.span);
-    if follows_own_task || is_level { place.rank.min(answer.rank) } else { place.rank }
+    if follows_own_question || is_level { place.rank.min(answer.rank) } else { place.rank }
 }
 
 /// Whether `single` is a list of one item that `list` has too, as where the text after an answer goes through it.

@@ -63,7 +63,7 @@ fn beside_arguments(text: &str, layout: &Layout, arguments: Span) -> Option<Span
     sides.into_iter().find(has_more).map(|side| span_in(&visible, side.trim()))
 }
 
-/// The symbols that join the list at `list` to another group in brackets: `[C] > [A]`.
+/// "Bracket groups joined by symbols are rivals": `[C] > [A]`. Gives the symbols beside the list at `list`.
 #[inline]
 fn link_to_bracket_group(text: &str, list: Span) -> Option<Span> {
     let is_link = |sign: char| " ><=-→←≥≤≻".contains(sign);
@@ -97,7 +97,7 @@ struct Winner<'a> {
 }
 
 impl<'a> Winner<'a> {
-    /// A line such as `Caveat: the scale was not zeroed`, where the object lacks that field.
+    /// "A label outside the value that names one of its absent fields makes it `invalid`": `Caveat: not zeroed`.
     fn label_of_absent_field<'t>(&self, sides: [&'t str; 2]) -> Option<(&'a Field, &'t str)> {
         if self.view.fitted.children(0).count() / 2 >= self.object.fields.len() {
             return None;
@@ -115,7 +115,8 @@ impl<'a> Winner<'a> {
         (says_something && self.view.member(0, &field.name).is_none()).then_some((field, line))
     }
 
-    /// A literal in the prose `after` the object that gives one of its fields another value: `PS: make it false`.
+    /// "A later, different literal of a field's type, beside that field's name or where the object has no other such
+    /// field", is a rival: `PS: make it false`. Finds one in the prose `after` the object.
     fn amendment<'t>(&self, after: &'t str) -> Option<&'t str> {
         let may_be_amended = |field: &Field| matches!(self.shapes.core(field.shape), Kind::Literals(_));
         let has_variants = self.object.fields.iter().any(may_be_amended);

@@ -9,7 +9,8 @@
 //! | `stated` | what becomes of a mention or an example, and which calls are made |
 //! | `text` | which text outside JSON counts, as the answer or as a later attempt |
 //! | `beside` | words beside the winner that amend it, or belong in it |
-//! | `notes` | lines that only comment on an answer |
+//! | `loose` | a later answer in no syntax: `The answer is 10.` |
+//! | `notes` | lines that are only notes on an answer; not `report::Notes`, which are repairs |
 //! | `statements` | two statements of a number, boolean or variant that differ |
 //! | `prose` | what vetoes such a statement |
 //! | `count` | keeps the candidates, applies those rules, and words the error |
@@ -17,6 +18,7 @@
 mod alone;
 pub(crate) mod beside;
 mod count;
+pub(crate) mod loose;
 mod notes;
 mod prose;
 mod stated;

@@ -2,23 +2,49 @@
 
 use std::collections::HashSet;
 
+use super::loose::words_of;
 use crate::ErrorKind;
 use crate::fit::{Value, View};
-use crate::sources::Finding;
-use crate::sources::loose::words_of;
-use crate::sources::text::Afterword;
+use crate::language::{self, Sense};
+use crate::report::Span;
+use crate::slices::head;
+use crate::sources::{Candidate, Finding, Task};
+use crate::syntax::lines;
 
-/// Whether what stands after `answer` in another syntax is a note on it: `Explanation:`, and then each field again.
-pub(super) fn is_note_after(answer: View<'_>, afterword: &Afterword) -> bool {
-    if afterword.corrects {
+/// How much of the text after an answer is looked at to tell what it is for.
+const LONGEST_OPENING: usize = 80;
+/// A line of more words than this is a sentence that brings something in.
+const LONGEST_HEADING: usize = 3;
+
+/// Whether `text` is bullets under a heading that names neither the answer nor a field.
+fn has_heading(task: &Task<'_>, text: &str) -> bool {
+    let mut filled = text.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric));
+    let (Some(heading), Some(next)) = (filled.next(), filled.next()) else { return false };
+    let name = heading.trim_matches(['#', '*', ':', '：', ' ']);
+    let is_heading = heading.starts_with('#') || heading.trim_end_matches('*').ends_with([':', '：']);
+    let names_answer = language::senses(name).any(&[Sense::Answer, Sense::Label, Sense::Chosen, Sense::Continues]);
+    let is_short = name.split_whitespace().count() <= LONGEST_HEADING;
+    is_heading && is_short && lines::starts_with_bullet(next) && !names_answer && !task.knows(name)
+}
+
+/// "Bullets or labelled lines under a heading after a JSON value are notes on it. They neither rival it nor, if it is
+/// refused, stand in for it." This decides the first for `later`, which stands in the text `after` the answer. The
+/// second is `Hints::has_attempt`.
+pub(super) fn is_note_after(task: &Task<'_>, answer: View<'_>, after: Span, later: &Candidate) -> bool {
+    let text = &answer.reply[after.range()];
+    let first_line = head(text, LONGEST_OPENING).lines().next().unwrap_or_default();
+    if language::senses(first_line).any(&[Sense::Correction, Sense::Final]) {
         return false;
     }
-    if afterword.explains {
+    let lead = head(text, (later.place.span.start.saturating_sub(after.start) as usize).min(LONGEST_OPENING));
+    if language::senses(lead).has(Sense::Explanation) {
         return true;
     }
-    match &afterword.candidate.finding {
-        Finding::Fits(found, _) if afterword.has_heading && !shares_item(answer, found.view(answer.reply)) => true,
-        Finding::Fails { .. } if afterword.has_heading => true,
+    // Any bullets fit a map or a list of texts. Those that give a type's own fields were meant for it.
+    let is_headed = !task.knows_any_key() && has_heading(task, text);
+    match &later.finding {
+        Finding::Fits(found, _) if is_headed && !shares_item(answer, found.view(answer.reply)) => true,
+        Finding::Fails { .. } if is_headed => true,
         Finding::Fits(found, _) => comments_on(answer, found.view(answer.reply)),
         // A line or two that start with a key are no attempt at the answer, unless they can be read in two ways.
         Finding::Fails { faults, .. } => faults.kind() != ErrorKind::Ambiguous,

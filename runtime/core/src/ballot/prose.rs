@@ -69,8 +69,8 @@ fn ruling(passage: &Passage<'_>, is_in_callers_pair: bool) -> Ruling {
         return Ruling::Stated(value, Force::Named);
     }
     let (ruling, said) = Memory::of(passage).ruling();
-    // An answer to a task that the model went on to set itself never replaces the first.
-    match (passage.before_next_task().map(|part| Memory::of(&part).ruling()), ruling) {
+    // What stands under a later `Question:` heading never replaces the first answer.
+    match (passage.before_next_question().map(|part| Memory::of(&part).ruling()), ruling) {
         (Some((Ruling::Stated(first, _), own @ Some(Said::Value(_)))), Ruling::Stated(second, _)) if own != said => {
             Ruling::Contested(first, second)
         }
@@ -240,8 +240,8 @@ impl<'t> Memory<'t> {
         language::senses(between).any(&[Sense::Correction, Sense::Retraction]).then_some(Ruling::Several(other.span))
     }
 
-    /// The text after `best`, if that answers a question which the reply itself asks on the line before it. The question
-    /// may be a step on the way.
+    /// "An answer to a question that the reply itself asks, with more text after it, is `ambiguous`": the question may
+    /// be a step on the way. Gives that text.
     fn rest_after_own_question(&self, best: &Statement) -> Option<Span> {
         let before = &self.text[self.whole.start as usize..best.span.start as usize];
         let (earlier, label) = before.rsplit_once('\n')?;
@@ -252,7 +252,7 @@ impl<'t> Memory<'t> {
         (follows_question && goes_on && !best.is_last_word).then(|| span_in(self.text, rest))
     }
 
-    /// `Draft score: 7. I settle on 9.`
+    /// "So is a labelled number where the reply ends on another one that would fit": `Draft score: 7. I settle on 9.`
     fn ends_on_other_number(&self, best: &Statement, other: &Occurrence) -> bool {
         let has_label = |span: Span| self.text[..span.start as usize].trim_end_matches(is_markup).ends_with(':');
         let is_labelled = best.force == Force::Labelled && has_label(best.span) && !has_label(other.span);

@@ -1,8 +1,8 @@
 //! Which text outside JSON counts: as the answer where no JSON is one, and else as its rival.
 
 use super::count::Ballot;
-use super::notes;
 use super::prose::{self, Context};
+use super::{alone, loose, notes};
 use crate::RepairKind;
 use crate::locate::{Layout, Rank};
 use crate::markup::without_closing_fence;
@@ -47,8 +47,9 @@ impl Hearing<'_, '_> {
         if reads_all && !task.may_want_structure() {
             return;
         }
-        // The caller's tag pair wins over what stands outside any pair.
-        let Some(answer) = self.ballot.answer().filter(|answer| answer.rank < Rank::Tagged) else { return };
+        let Some(answer) = self.ballot.answer().filter(|answer| !alone::wins_by_pair(*answer, Rank::Bare)) else {
+            return;
+        };
         self.read_later_attempts(answer);
         if answer.rank == Rank::Bare && !reads_all && task.may_want_structure() {
             self.read_earlier_fields(answer);
@@ -127,7 +128,7 @@ impl Hearing<'_, '_> {
         let start = fences.map(|fence| fence.end).fold(answer.span.end, u32::max);
         self.read_afterword(Span { start, end: text.len() as u32 });
         let Some((leader, found)) = self.ballot.leader() else { return };
-        if let Some(candidate) = self.source.loose_answer_after(leader, &|| found.view(text).json(0)) {
+        if let Some(candidate) = loose::rival_after(self.source.task, self.source.layout, leader, found.view(text)) {
             self.ballot.count(candidate);
         }
     }
@@ -145,8 +146,12 @@ impl Hearing<'_, '_> {
             return;
         }
         let Some(afterword) = self.source.afterword(span) else { return };
-        if !self.ballot.leader().is_some_and(|(_, found)| notes::is_note_after(found.view(task.c.text), &afterword)) {
-            self.ballot.count(afterword.candidate);
+        if !self
+            .ballot
+            .leader()
+            .is_some_and(|(_, found)| notes::is_note_after(task, found.view(task.c.text), span, &afterword))
+        {
+            self.ballot.count(afterword);
         }
     }
 

@@ -1,13 +1,13 @@
 //! The short way: a reply whose only candidate is JSON of the type, with the commonest damage at most, needs no tape and no ballot.
 
 use crate::RepairKind;
+use crate::ballot::loose::may_hold_number;
 use crate::fit::{Setting, straight};
 use crate::language::stance::Stance;
 use crate::locate::{Hidden, Locator, Rank, Start, plain_reasoning_end, plainly_opens_object};
 use crate::report::Span;
 use crate::sources::around;
 use crate::sources::evidence::is_a_members_value;
-use crate::sources::loose::may_hold_number;
 use crate::sources::structure::{fields_before, may_hold_answer};
 use crate::sources::{Found, Task};
 use crate::syntax::scan::next_token;

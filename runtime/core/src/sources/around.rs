@@ -67,6 +67,7 @@ fn line_before<'t>(c: &Cursor<'t>, layout: &Layout, start: usize) -> &'t str {
     before.rsplit('\n').next().unwrap_or(before)
 }
 
+/// "One inside a sentence, with words on both sides and no colon before it, is only mentioned."
 #[inline]
 fn is_inside_sentence(c: &Cursor<'_>, layout: &Layout, span: Span) -> bool {
     let before = line_before(c, layout, span.start as usize);

@@ -18,15 +18,15 @@ pub(crate) struct Place {
     pub stance: Stance,
     /// It is the value of a `key:` line or of a field's tag, and so a part of something else.
     pub is_part: bool,
-    /// Where the last line before it starts that sets another task, such as `Question: …`.
-    pub task_before: Option<u32>,
+    /// Where the last line before it starts that heads a new question, such as `Question: …`.
+    pub question_before: Option<u32>,
     /// The words before it call it the answer, or a correction. Known only of a fence after another candidate.
     pub is_last_word: bool,
 }
 
 impl Place {
     pub fn stated(span: Span, rank: Rank) -> Place {
-        Place { span, rank, stance: Stance::Stated, is_part: false, task_before: None, is_last_word: false }
+        Place { span, rank, stance: Stance::Stated, is_part: false, question_before: None, is_last_word: false }
     }
 
     pub fn with(self, finding: Finding) -> Candidate {

@@ -121,8 +121,8 @@ pub(crate) fn is_continuation(task: &Task<'_>, layout: &Layout, at: usize) -> bo
 }
 
 /// Where the last line shortly before `at` starts in which the model sets itself another task: `Question: …`.
-pub(crate) fn task_before(text: &str, at: usize) -> Option<u32> {
+pub(crate) fn question_before(text: &str, at: usize) -> Option<u32> {
     const LONGEST_TASK: usize = 2000;
-    let line = tail(&text[..at], LONGEST_TASK).lines().rev().find(|line| claim::poses_task(line))?;
+    let line = tail(&text[..at], LONGEST_TASK).lines().rev().find(|line| claim::poses_question(line))?;
     Some(span_in(text, line).start)
 }

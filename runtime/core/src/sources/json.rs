@@ -159,7 +159,7 @@ impl<'t> JsonSource<'t> {
         let task = self.task;
         let rank = locator.rank(task.c, start, text.span.end as usize);
         let may_be_part = start.at > 0 && !start.in_call;
-        let may_follow_task = self.has_candidate && rank == Rank::Fenced;
+        let is_later_fence = self.has_candidate && rank == Rank::Fenced;
         let stance = match start.in_call || text.is_call(task) {
             true => around::stance_on_call(task.c, locator, text.span),
             false => around::stance(task.c, &locator.layout, text.span),
@@ -167,10 +167,11 @@ impl<'t> JsonSource<'t> {
         Place {
             span: text.span,
             rank,
-            stance,
-            is_last_word: may_follow_task && stance::gives_last_word(around::lead(task.c, &locator.layout, start.at)),
+            // The caller's tags set a value off, even inside a sentence.
+            stance: if rank == Rank::Tagged && stance == Stance::Shown { Stance::Stated } else { stance },
+            is_last_word: is_later_fence && stance::gives_last_word(around::lead(task.c, &locator.layout, start.at)),
             is_part: may_be_part && evidence::is_part(task, &locator.layout, &text.tape, start.at),
-            task_before: if may_follow_task { evidence::task_before(task.c.text, start.at) } else { None },
+            question_before: if is_later_fence { evidence::question_before(task.c.text, start.at) } else { None },
         }
     }
 

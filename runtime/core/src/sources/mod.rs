@@ -11,7 +11,6 @@ mod fitting;
 mod found;
 mod json;
 mod json_text;
-pub(crate) mod loose;
 pub(crate) mod prose;
 mod rows;
 pub(crate) mod scalar;

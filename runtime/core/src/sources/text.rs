@@ -1,24 +1,18 @@
 //! Candidates in text that holds no JSON: a fence's or a tag pair's content, the whole reply, or what stands beside an
 //! answer.
 
-use super::candidate::{Candidate, Finding, Place};
+use super::candidate::{Candidate, Place};
 use super::fitting::fit;
 use super::task::{Fitting, Task, finding};
-use super::{around, evidence, loose, scalar, structure};
+use super::{around, evidence, scalar, structure};
+use crate::RepairKind;
 use crate::fit::Setting;
-use crate::language::{self, Sense};
 use crate::locate::{Hidden, Layout, Rank};
 use crate::markup::Fence;
-use crate::report::{Fault, Span, excerpt};
+use crate::report::Span;
 use crate::schema::shape::Kind;
-use crate::slices::{head, span_in, trimmed};
+use crate::slices::trimmed;
 use crate::syntax::{Sort, Tape, lines, yaml};
-use crate::{ErrorKind, RepairKind};
-
-/// How much of the text after an answer is looked at to tell what it is for.
-const LONGEST_OPENING: usize = 80;
-/// A line of more words than this is a sentence that brings something in.
-const LONGEST_HEADING: usize = 3;
 
 /// The fences and tag pairs without JSON. They are read once the reply's layout is known.
 #[derive(Default)]
@@ -52,28 +46,6 @@ pub(crate) struct Structure {
     pub candidate: Option<Candidate>,
     /// It has several members of the type, so the JSON in one of them is only a part.
     pub has_several_members: bool,
-}
-
-/// A candidate in another syntax after an answer, and what the words before it say.
-pub(crate) struct Afterword {
-    pub candidate: Candidate,
-    /// `Correction:`
-    pub corrects: bool,
-    /// `Explanation:`
-    pub explains: bool,
-    /// It is bullets under any heading.
-    pub has_heading: bool,
-}
-
-/// Whether `text` is bullets under a heading that names neither the answer nor a field.
-fn is_headed_notes(task: &Task<'_>, text: &str) -> bool {
-    let mut filled = text.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric));
-    let (Some(heading), Some(next)) = (filled.next(), filled.next()) else { return false };
-    let name = heading.trim_matches(['#', '*', ':', '：', ' ']);
-    let is_heading = heading.starts_with('#') || heading.trim_end_matches('*').ends_with([':', '：']);
-    let names_answer = language::senses(name).any(&[Sense::Answer, Sense::Label, Sense::Chosen, Sense::Continues]);
-    let is_short = name.split_whitespace().count() <= LONGEST_HEADING;
-    is_heading && is_short && lines::starts_with_bullet(next) && !names_answer && !task.knows(name)
 }
 
 #[derive(Clone, Copy)]
@@ -190,7 +162,7 @@ impl TextSource<'_> {
     }
 
     /// What `span`, which follows an answer, holds in another syntax.
-    pub fn afterword(&self, span: Span) -> Option<Afterword> {
+    pub fn afterword(&self, span: Span) -> Option<Candidate> {
         let task = self.task;
         let text = task.c.text;
         if !structure::may_hold_answer(&text[span.range()]) {
@@ -203,30 +175,7 @@ impl TextSource<'_> {
         let setting =
             task.setting.map(|setting| Setting { allowed: setting.allowed.with(RepairKind::Guess), ..setting });
         let (fitting, extent) = structure::read(&Task { setting, ..*task }, &masked, span, Rank::Bare)?;
-        let first_line = head(&text[span.range()], LONGEST_OPENING).lines().next().unwrap_or_default();
-        let lead = head(&text[span.start as usize..extent.start.max(span.start) as usize], LONGEST_OPENING);
         let stance = around::stance(task.c, self.layout, extent);
-        Some(Afterword {
-            candidate: Place { stance, ..Place::stated(extent, Rank::Bare) }.with(finding(fitting, true)),
-            corrects: language::senses(first_line).any(&[Sense::Correction, Sense::Final]),
-            explains: language::senses(lead).has(Sense::Explanation),
-            has_heading: is_headed_notes(task, &text[span.range()]),
-        })
-    }
-
-    /// An answer in no syntax after the one at `place`, as an attempt that fails. `json` gives that one's value.
-    pub fn loose_answer_after(&self, place: Place, json: &dyn Fn() -> String) -> Option<Candidate> {
-        let task = self.task;
-        let end = place.span.end as usize;
-        let (find, expected): (loose::Find, _) = match place.rank {
-            Rank::Bare if task.wants_list() => (loose::other_list, "a list in square brackets"),
-            _ if loose::may_hold_number(task, &task.c.text[end..]) => (loose::other_number, "one answer"),
-            _ => return None,
-        };
-        let prose = self.layout.masked(task.c.text, &|_, _| true);
-        let other = find(&json(), &prose[end..])?;
-        let span = span_in(&prose, other);
-        let faults = Fault::new(ErrorKind::Ambiguous, span, expected, excerpt(other)).into();
-        Some(Place::stated(span, Rank::Bare).with(Finding::Fails { faults, is_attempt: true }))
+        Some(Place { stance, ..Place::stated(extent, Rank::Bare) }.with(finding(fitting, true)))
     }
 }

@@ -37,7 +37,7 @@ pub(super) const TABLE: Language = &[
     (Continues, "接下来|然后|首先|其次"),
     (Alternative, "或|或者|和|与|到|至"),
     (Joint, "和"),
-    (Heading, "第|步骤"),
+    (Section, "第|步骤"),
     (Explanation, "解释|说明|理由|解析"),
     (SignOff, "希望"),
     (Yes, "是|是的|对"),

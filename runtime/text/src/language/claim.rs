@@ -235,7 +235,7 @@ pub fn only_refers(before: &str) -> bool {
 }
 
 /// Whether `line` starts another task: `Q: Can pigs fly?`, `**Question 2:**`, `[Question]`.
-pub fn poses_task(line: &str) -> bool {
+pub fn poses_question(line: &str) -> bool {
     let heading = words(line).next().filter(|word| word.senses.has(Sense::Asks));
     heading.is_some_and(|word| {
         line[word.end..]

@@ -177,7 +177,7 @@ pub(super) const TABLE: Language = &[
     (Alternative, "or|and|to|versus|vs|nor"),
     (Joint, "and|also|then|and then|and also"),
     (OutOf, "out of"),
-    (Heading, "step|part|question|problem|http|error code|status code"),
+    (Section, "step|part|question|problem|http|error code|status code"),
     (
         Explanation,
         "explanation|explanations|explain|breakdown|reasoning|rationale|justification|reasons|note|notes|where|why|details|\

@@ -39,7 +39,7 @@ pub(super) const TABLE: Language = &[
     (Alternative, "ou|et|à"),
     (Joint, "et"),
     (OutOf, "sur"),
-    (Heading, "étape"),
+    (Section, "étape"),
     (Explanation, "explication"),
     (SignOff, "j'espère"),
     (Yes, "oui"),

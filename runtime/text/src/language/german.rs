@@ -36,7 +36,7 @@ pub(super) const TABLE: Language = &[
     (Alternative, "oder|und|bis"),
     (Joint, "und"),
     (OutOf, "von"),
-    (Heading, "schritt"),
+    (Section, "schritt"),
     (Explanation, "erklärung|begründung"),
     (SignOff, "ich hoffe"),
     (Yes, "ja"),

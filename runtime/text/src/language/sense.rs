@@ -116,7 +116,7 @@ pub enum Sense {
     /// Joins a mark to its scale: `out of`.
     OutOf,
     /// A number after it counts a part of the text: `step`.
-    Heading,
+    Section,
     /// Starts talk about the answer before it: `explanation`.
     Explanation,
     /// Starts a paragraph that is no part of the answer: `let me know`.

@@ -41,7 +41,7 @@ pub(super) const TABLE: Language = &[
     (Alternative, "o|y"),
     (Joint, "y"),
     (OutOf, "sobre"),
-    (Heading, "paso"),
+    (Section, "paso"),
     (Explanation, "explicación"),
     (SignOff, "espero"),
     (Yes, "sí"),

@@ -105,8 +105,10 @@ pub fn is_inside_sentence(before: &str, after: &str) -> bool {
     }
     let after = after.trim_start_matches(['`', '*']);
     let signs_off = after.starts_with(['.', '!']) && first(after).has(Sense::SignOff);
-    let goes_on = after.contains(char::is_alphabetic) && !signs_off && !first(after).has(Sense::Reason);
     let ending = last(before);
+    // `It is [1, 2], not [2, 1].`
+    let is_given = ending.has(Sense::Gives) || (ending.has(Sense::Copula) && first(after).has(Sense::Denial));
+    let goes_on = after.contains(char::is_alphabetic) && !signs_off && !is_given && !first(after).has(Sense::Reason);
     let follows_preposition = ending.any(&[Sense::Cites, Sense::Completes]) && !ending.has(Sense::Gives);
     let is_named = || claim::frame(before).is_some_and(|frame| frame.subject >= claim::Subject::Label);
     (goes_on || (follows_preposition && senses(before).has(Sense::Offers))) && !is_named()
@@ -116,6 +118,11 @@ pub fn is_inside_sentence(before: &str, after: &str) -> bool {
 pub fn gives_example(lead: &str) -> bool {
     let sentence = last_sentence(lead);
     !sentence.ends_with(['.', '!', '?']) && senses(sentence).has(Sense::Example)
+}
+
+/// Whether `line` starts with a word such as `Explanation`, so that what stands under it is notes.
+pub fn heads_notes(line: &str) -> bool {
+    first(line).has(Sense::Explanation)
 }
 
 /// Whether the last line of `lead` calls what follows the answer, or a correction.

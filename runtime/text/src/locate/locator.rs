@@ -575,7 +575,7 @@ impl Locator {
     }
 
     fn reasoning_tag(&mut self, c: &Cursor<'_>, tag: Tag<'_>, index: usize) -> Markup {
-        if stretches::is_spoken_of(c, tag) || stretches::is_within_unspaced_words(c, tag) {
+        if stretches::is_spoken_of(c, tag) {
             return Markup::Passed;
         }
         if !tag.closes {

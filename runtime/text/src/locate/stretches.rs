@@ -39,9 +39,14 @@ pub(super) fn reasoning_tag(c: &Cursor<'_>, added: &Added, tag: Tag<'_>) -> Opti
     (!is_direction && c.rules.tag.is_none_or(|own| !tag.is(own))).then_some(index)
 }
 
-/// Whether a reasoning tag is only a word of a sentence: `It ends with </think> and a line break`, or `"</think>"`.
+/// "A closer with a word and a space on both sides of it is only spoken of, and closes nothing." This decides it, for
+/// the tags of reasoning and of calls: `It ends with </think> and a line break`, `"</think>"`, `用</think>结束`.
 pub(super) fn is_spoken_of(c: &Cursor<'_>, tag: Tag<'_>) -> bool {
     let before = &c.text[..tag.start];
+    let is_unspaced = |sign: char| sign.is_alphabetic() && !language::is_word_character(sign);
+    if before.ends_with(is_unspaced) && is_unspaced(c.char(tag.end)) {
+        return true;
+    }
     let pairs = [('`', '`'), ('"', '"'), ('\'', '\''), ('“', '”'), ('(', ')')];
     if pairs.iter().any(|(open, close)| before.ends_with(*open) && c.char(tag.end) == *close) {
         return true;
@@ -57,25 +62,22 @@ pub(super) fn is_spoken_of(c: &Cursor<'_>, tag: Tag<'_>) -> bool {
     before.ends_with(char::is_alphanumeric) && (goes_on || ".,;:!?)".contains(after))
 }
 
-/// The same in a script that has no spaces: `用</think>结束推理`.
-pub(super) fn is_within_unspaced_words(c: &Cursor<'_>, tag: Tag<'_>) -> bool {
-    let is_unspaced = |sign: char| sign.is_alphabetic() && !language::is_word_character(sign);
-    c.text[..tag.start].ends_with(is_unspaced) && is_unspaced(c.char(tag.end))
-}
-
 /// Whether the token at `at` can only end reasoning.
 pub(super) fn is_reasoning_end(c: &Cursor<'_>, at: usize) -> bool {
     REASONING_ENDS.iter().any(|token| c.starts(at, token))
         || BarredToken::at(c.text, at).is_some_and(|token| token.is_of_reasoning && token.closes)
 }
 
-/// Whether `tag` ends the reasoning that is open. A capital or a digit after it starts the answer.
+/// Whether `tag` ends reasoning that was opened. One that [`is_spoken_of`] does so only if an answer starts after it.
 fn ends_reasoning(c: &Cursor<'_>, tag: Tag<'_>) -> bool {
     // A stream waits for what follows.
     if c.more && c.bytes[..tag.start].ends_with(b" ") && c.is_end(tag.end + 1) {
         return false;
     }
-    let starts_answer = || c.byte(tag.end) == b' ' && !c.char(tag.end + 1).is_lowercase();
+    let starts_answer = || match c.char(tag.end) {
+        ' ' => !c.char(tag.end + 1).is_lowercase(),
+        next => next.is_alphabetic(),
+    };
     tag.closes && (!is_spoken_of(c, tag) || starts_answer())
 }
 
@@ -117,7 +119,7 @@ pub(super) fn border(c: &Cursor<'_>, at: usize) -> Option<Border> {
     let end = at + token.len();
     let before = &c.text[..at];
     // `End it with </s> as usual`
-    let is_spoken_of =
+    let is_in_sentence =
         before.ends_with([' ', '`']) && c.byte(end) == c.bytes[at - 1] && c.char(end + 1).is_alphabetic()
             || before.ends_with('`') && c.byte(end) == b'`';
     // `a <s>struck</s> word`
@@ -129,7 +131,7 @@ pub(super) fn border(c: &Cursor<'_>, at: usize) -> Option<Border> {
         let next = c.skip(end, |byte| byte.is_ascii_whitespace());
         OWN_TURNS.iter().any(|own| c.starts(next, own))
     };
-    let is_text = is_spoken_of || is_html || (matches!(border, Border::End) && goes_on());
+    let is_text = is_in_sentence || is_html || (matches!(border, Border::End) && goes_on());
     (!is_text).then_some(border)
 }
 
@@ -178,7 +180,7 @@ pub fn plain_reasoning_end(text: &str) -> Option<usize> {
     let follows_bracket = |slash: &usize| matches!(rest[..*slash], [.., b'<' | b'[']);
     let at = memchr::memchr2_iter(b'/', b'|', rest).find(follows_bracket)? - 1;
     let end = opener.len() + at + closer.len();
-    // A tag that is only spoken of has a space or a sign after it.
+    // Any other closer is left to the long way, and so to `is_spoken_of`.
     let is_closer = rest[at..].starts_with(closer.as_bytes()) && matches!(text.as_bytes().get(end)?, b'\n' | b'{');
     is_closer.then_some(end)
 }

@@ -8,8 +8,7 @@ use crate::report::{RepairKind, Span};
 /// Whether the bullets after `lead` are the reasons for a refusal, questions, or notes on what was said before.
 fn are_remarks(text: &str, lead: Span) -> bool {
     let Some((earlier, line)) = lines(text, lead).enumerate().last() else { return false };
-    let heads_notes =
-        language::first(line.text).has(Sense::Explanation) && language::words(line.text).count() <= LONGEST_NAME;
+    let heads_notes = stance::heads_notes(line.text) && language::words(line.text).count() <= LONGEST_NAME;
     // `They are **dill** and **sage**.`
     let has_answered = line.text.ends_with('.') && line.text.matches("**").count() > 2;
     // `I will return them as JSON.` promises what the lines below it are not.

@@ -253,7 +253,7 @@ fn is_value(text: &str, start: usize, digit: usize, end: usize) -> bool {
     let is_bullet =
         starts_line && token.len() < 3 && (after == "." || after.starts_with(") ")) && (start > 0 || token == "1");
     let is_heading =
-        before.ends_with(char::is_alphabetic) && language::last(before).any(&[Sense::Heading, Sense::Failure]);
+        before.ends_with(char::is_alphabetic) && language::last(before).any(&[Sense::Section, Sense::Failure]);
     let word_before_bracket = before.strip_suffix(" [").filter(|rest| rest.ends_with(char::is_alphabetic));
     let is_citation =
         after.starts_with(']') && word_before_bracket.is_some_and(|rest| !language::last(rest).has(Sense::Copula));

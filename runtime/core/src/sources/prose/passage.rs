@@ -453,9 +453,9 @@ impl<'a> Passage<'a> {
     }
 
     /// The text up to where the model runs on into a task of its own making.
-    pub fn before_next_task(&self) -> Option<Passage<'a>> {
+    pub fn before_next_question(&self) -> Option<Passage<'a>> {
         let lines = self.text[self.span.range()].lines();
-        let task = lines.skip(1).find(|line| claim::poses_task(head(line, LONGEST_CONTEXT)))?;
+        let task = lines.skip(1).find(|line| claim::poses_question(head(line, LONGEST_CONTEXT)))?;
         let span = trimmed(self.text, Span { end: span_in(self.text, task).start, ..self.span });
         Some(Passage::new(self.text, span, self.wanted))
     }

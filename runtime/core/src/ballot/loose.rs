@@ -1,11 +1,14 @@
 //! An answer that is written in no syntax of its type: `Answer: 3, 2, 1` for a list, `The answer is 10.` for an object
 //! with an `answer`. It is no value, but it shows that an earlier one was only the working.
 
-use crate::fit::Asked;
+use crate::ErrorKind;
+use crate::fit::{Asked, View};
 use crate::language::claim::{self, Subject};
-use crate::language::{self, Sense};
-use crate::slices::{head, offset_in};
-use crate::sources::task::Task;
+use crate::language::{self, Sense, stance};
+use crate::locate::{Layout, Rank};
+use crate::report::{Fault, excerpt};
+use crate::slices::{head, offset_in, span_in};
+use crate::sources::{Candidate, Finding, Place, Task};
 
 /// How much of a line, and of the block under it, is looked at.
 const LONGEST_LINE: usize = 200;
@@ -15,7 +18,22 @@ const LONGEST_ITEM: usize = 4;
 const MOST_NUMBERS: usize = 8;
 
 /// Finds, in some prose, an answer other than the one whose JSON it is given.
-pub(crate) type Find = for<'t> fn(&str, &'t str) -> Option<&'t str>;
+type FindOther = for<'t> fn(&str, &'t str) -> Option<&'t str>;
+
+/// Such an answer after `answer`, which stands at `place`, as an attempt that fails.
+pub(super) fn rival_after(task: &Task<'_>, layout: &Layout, place: Place, answer: View<'_>) -> Option<Candidate> {
+    let end = place.span.end as usize;
+    let (find, expected): (FindOther, _) = match place.rank {
+        Rank::Bare if task.wants_list() => (other_list, "a list in square brackets"),
+        _ if may_hold_number(task, &task.c.text[end..]) => (other_number, "one answer"),
+        _ => return None,
+    };
+    let prose = layout.masked(task.c.text, &|_, _| true);
+    let other = find(&answer.json(0), &prose[end..])?;
+    let span = span_in(&prose, other);
+    let faults = Fault::new(ErrorKind::Ambiguous, span, expected, excerpt(other)).into();
+    Some(Place::stated(span, Rank::Bare).with(Finding::Fails { faults, is_attempt: true }))
+}
 
 /// `dill, sage`, `3 1 2`, or short lines.
 fn has_items(text: &str) -> bool {
@@ -35,21 +53,21 @@ fn given_in(line: &str) -> Option<(usize, bool)> {
         return Some((start, frame.subject == Subject::Answer));
     }
     let (label, rest) = line.split_once([':', '：']).or((line.trim() == "```").then_some(("", "")))?;
-    let is_remark = language::senses(label).any(&[Sense::Explanation, Sense::SignOff, Sense::Heading, Sense::Aside]);
+    let is_remark = language::senses(label).any(&[Sense::Explanation, Sense::SignOff, Sense::Section, Sense::Aside]);
     (!is_remark && label.split_whitespace().count() <= LONGEST_ITEM).then_some((line.len() - rest.len(), false))
 }
 
-pub(crate) fn words_of(text: &str) -> impl Iterator<Item = String> {
+pub(super) fn words_of(text: &str) -> impl Iterator<Item = String> {
     let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     words.filter(|word| !language::is(word, Sense::Joint)).map(str::to_lowercase)
 }
 
 /// The first such list in `prose` whose words are not those of `answer`. Under a heading that explains, only one that
 /// is called the answer counts.
-pub(crate) fn other_list<'t>(answer: &str, prose: &'t str) -> Option<&'t str> {
+fn other_list<'t>(answer: &str, prose: &'t str) -> Option<&'t str> {
     let mut explains = false;
     prose.lines().map(|line| head(line, LONGEST_LINE)).find_map(|line| {
-        explains |= language::first(line).has(Sense::Explanation);
+        explains |= stance::heads_notes(line);
         let (start, _) = given_in(line).filter(|(_, is_named)| *is_named || !explains)?;
         let own = line[start..].trim_matches(['*', ' ']);
         let below =
@@ -67,7 +85,7 @@ pub(crate) fn may_hold_number(task: &Task<'_>, prose: &str) -> bool {
 }
 
 /// The first number that `prose` calls the answer, and that does not stand in `answer`.
-pub(crate) fn other_number<'t>(answer: &str, prose: &'t str) -> Option<&'t str> {
+fn other_number<'t>(answer: &str, prose: &'t str) -> Option<&'t str> {
     let answer = answer.replace(',', "");
     let numbers = prose.lines().map(|line| head(line, LONGEST_LINE)).filter_map(|line| {
         let (start, _) = given_in(line).filter(|(_, is_named)| *is_named)?;
