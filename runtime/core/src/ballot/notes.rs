@@ -40,8 +40,8 @@ pub(super) fn is_note_after(task: &Task<'_>, answer: View<'_>, after: Span, late
     if language::senses(lead).has(Sense::Explanation) {
         return true;
     }
-    // Any bullets fit a map or a list of texts. Those that give a type's own fields were meant for it.
-    let is_headed = !task.knows_any_key() && has_heading(task, text);
+    // Bullets that give a type's own fields, or a list's items, may be a second answer under any heading.
+    let is_headed = !task.knows_any_key() && !task.wants_list() && has_heading(task, text);
     match &later.finding {
         Finding::Fits(found, _) if is_headed && !shares_item(answer, found.view(answer.reply)) => true,
         Finding::Fails { .. } if is_headed => true,
