@@ -1,0 +1,89 @@
+//! What examples and a threshold on confidence are worth on a real model, and whether a certified threshold holds.
+//!
+//! The arguments are a folder of tasks, each a `NAME.schema.json` and a `NAME.jsonl` of cases, and a folder for
+//! recordings. A task with no recording there needs the server of `scripts/serve-tool-model`.
+
+use std::error::Error;
+use std::path::Path;
+
+use llm_output::Schema;
+use llm_output::ask::eval::{self, Case, Certificate, Score};
+use llm_output::ask::{Answer, AskError, Client, Provider, Recorder, Replay};
+use llm_output_tests::served::tool_url;
+use serde::de::IgnoredAny;
+
+/// The first cases of each task serve only as examples, since the design was chosen on them.
+const TUNED_ON: usize = 10;
+const SPLITS: u64 = 20;
+const TARGETS: [f64; 4] = [0.7, 0.75, 0.8, 0.9];
+
+type Outcome = (Case, Result<Answer<IgnoredAny>, AskError>);
+
+fn run_task(tasks: &Path, recordings: &Path, name: &str) -> Result<Vec<Outcome>, Box<dyn Error>> {
+    let read = |ending: &str| std::fs::read_to_string(tasks.join(format!("{name}.{ending}")));
+    let (schema, cases) = (read("schema.json")?.parse::<Schema>()?, Case::from_lines(&read("jsonl")?)?);
+    let recording = recordings.join(format!("{name}.jsonl"));
+    let client = match recording.exists() {
+        true => Client::new(Replay::open(recording)?),
+        false => Client::new(Recorder::new(Provider::llama_cpp("granite").base_url(tool_url()), recording)?),
+    };
+    let client = client.temperature(0.0).examples(cases.clone());
+    let ask = |case: Case| {
+        let ask = client.ask_with(&schema, case.text()).hold_out(case.text());
+        (case, ask.drop_unquoted(true).confidence(true).wait())
+    };
+    // A call that the server failed, or that a recording lacks, says nothing of the model.
+    let is_answered = |(_, outcome): &Outcome| outcome.as_ref().err().is_none_or(|error| error.reply_error().is_some());
+    Ok(cases.into_iter().skip(TUNED_ON).map(ask).filter(is_answered).collect())
+}
+
+fn score<'o>(outcomes: impl IntoIterator<Item = &'o Outcome>) -> Score {
+    let mut score = Score::new("with examples");
+    outcomes.into_iter().for_each(|(case, outcome)| score.add(case, outcome));
+    score
+}
+
+/// The scores of two random halves.
+fn split(outcomes: &[Outcome], seed: u64) -> [Score; 2] {
+    let mut state = seed;
+    let mut shuffled: Vec<&Outcome> = outcomes.iter().collect();
+    shuffled.sort_by_cached_key(|_| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        state
+    });
+    let (one, other) = shuffled.split_at(shuffled.len() / 2);
+    [one, other].map(|half| score(half.iter().copied()))
+}
+
+/// Whether the threshold that one half certifies holds on the other. `None` if it certifies none.
+fn holds([one, other]: &[Score; 2], target: f64) -> Option<bool> {
+    let Certificate::Reached { threshold, .. } = one.curve()?.certify(target) else { return None };
+    Some(other.curve()?.at(threshold).precision().value().is_some_and(|precision| precision >= target))
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let folders: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with("--")).collect();
+    let [tasks, recordings] = &folders[..] else {
+        return Err("expected a folder of tasks and one for recordings".into());
+    };
+    let files = std::fs::read_dir(tasks)?.flatten().filter_map(|file| file.file_name().into_string().ok());
+    let mut names: Vec<String> = files.filter_map(|file| Some(file.strip_suffix(".schema.json")?.to_owned())).collect();
+    names.sort();
+    let mut outcomes = Vec::new();
+    for name in &names {
+        outcomes.extend(run_task(tasks.as_ref(), recordings.as_ref(), name)?);
+    }
+
+    let all = score(&outcomes);
+    let curve = all.curve().ok_or("the model gave no confidence")?;
+    println!("{}", eval::table(std::slice::from_ref(&all)));
+    println!("{}", eval::threshold_table(&curve, None));
+    let halves: Vec<[Score; 2]> = (1..=SPLITS).map(|seed| split(&outcomes, seed)).collect();
+    for target in TARGETS {
+        let certified: Vec<bool> = halves.iter().filter_map(|halves| holds(halves, target)).collect();
+        let held = certified.iter().filter(|held| **held).count();
+        println!("{target}: certified in {} of {SPLITS} splits, and held in {held}", certified.len());
+        println!("  on all cases: {:?}", curve.certify(target));
+    }
+    Ok(())
+}
