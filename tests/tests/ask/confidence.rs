@@ -118,10 +118,8 @@ fn a_tag_and_a_key_count_where_the_model_chose_them() {
 #[test]
 fn a_mended_value_has_that_of_the_reply_that_mended_it() {
     let rows = r#"{"guests": |2~0.9|, "city": "|Oban~0.8|"},"#.repeat(30);
-    let script = Scripted::new([
-        tokens(&format!(r#"[{rows}{{"guests": |900|}}~0.7|]"#)),
-        tokens(r#"{"guests": |9~0.6|}"#),
-    ]);
+    let script =
+        Scripted::new([tokens(&format!(r#"[{rows}{{"guests": |900|}}~0.7|]"#)), tokens(r#"{"guests": |9~0.6|}"#)]);
     let answer = Client::new(script).ask::<Vec<Booking>>("?").confidence(true).wait().unwrap();
     assert_eq!(answer.attempts()[1].mended_paths(), ["[30].guests"]);
     let found = ["[29].guests", "[29].city", "[3]", "[30].guests"].map(|path| answer.confidence(path));
