@@ -63,7 +63,8 @@ impl Standing {
         }
     }
 
-    /// Whether it takes the lead from `old`. Of two that are level the first keeps it, unless the caller chose the last.
+    /// Whether it takes the lead from `old`. That only picks the one to test: [`Standing::beats`] says if it wins. Of
+    /// two that are level the first keeps it, unless the caller chose the last.
     pub fn leads(&self, old: &Standing, pick: Pick) -> bool {
         let by_position = |one: &Standing| (one.tier, one.is_tagged(), one.is_full, one.place.span.start);
         let by_rank = |one: &Standing| (one.class(), Reverse(one.place.span.start));

@@ -254,9 +254,8 @@ impl<'a> Ballot<'a> {
             found.notes.add(RepairKind::Rival, span);
         }
         let last = self.occurrences(winner).max_by_key(|entry| (entry.tier, entry.place.span.start)).unwrap_or(winner);
-        let is_only_shown = self.occurrences(winner).all(|entry| entry.place.stance != Stance::Stated)
-            && last.place.stance == Stance::Shown;
-        if stated::is_only_mentioned(last.place) || is_only_shown {
+        let is_ever_stated = self.occurrences(winner).any(|entry| entry.place.stance == Stance::Stated);
+        if stated::is_only_mentioned(last.place, is_ever_stated) {
             found.notes.add(RepairKind::Mention, winner.place.span);
         }
         Ok(())

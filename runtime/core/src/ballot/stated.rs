@@ -3,6 +3,7 @@
 //! What the words around a value say of it is evidence, which `language::stance` gathers.
 
 use crate::language::stance::Stance;
+use crate::locate::Rank;
 use crate::report::Span;
 use crate::sources::calls::{CallsInText, WrittenCall};
 use crate::sources::{Place, Weight};
@@ -32,9 +33,18 @@ pub(super) fn tier(place: Place, weight: Weight) -> Tier {
     }
 }
 
-/// A sole candidate that is only mentioned is lossy, as is one that the text takes back.
-pub(super) fn is_only_mentioned(place: Place) -> bool {
-    matches!(place.stance, Stance::Mentioned | Stance::TakenBack)
+/// Whether the winner is only mentioned, and so lossy. `last` is the place of its last occurrence, and `is_ever_stated`
+/// says that one of them is stated.
+///
+/// "One inside a sentence, with words on both sides and no colon before it, is only mentioned. So is a call that is
+/// brought in as an example, or that stands in backticks or a fence with prose after it." Both are [`Stance::Shown`].
+/// The caller's tags set a value off even there.
+pub(super) fn is_only_mentioned(last: Place, is_ever_stated: bool) -> bool {
+    match last.stance {
+        Stance::Mentioned | Stance::TakenBack => true,
+        Stance::Shown => !is_ever_stated && last.rank != Rank::Tagged,
+        Stance::Stated | Stance::Example => false,
+    }
 }
 
 /// The calls that a turn makes. A call is an action, so it must be stated, and either stand in a family's envelope or

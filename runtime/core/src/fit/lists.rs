@@ -64,17 +64,17 @@ pub(super) fn fit_list<'a>(fitter: &mut Fitter<'a>, s: &Source<'_>, at: usize, i
                 fitter.faults.put_under(listed, &|| Step::Index(index));
             }
             fits = fits && read != Some(false);
-            kept = kept + usize::from(read.is_some());
+            kept += usize::from(read.is_some());
             quoted = true;
         } else if if fitter.depth == 1 { fit_item(fitter, s, item, shape) } else { fitter.value(s, item, shape) } {
             kept += 1;
         } else {
             fitter.faults.put_under(listed, &|| Step::Index(index));
             fits = false;
-            kept = kept + 1;
+            kept += 1;
         }
-        item = item + s.node(item).size();
-        index = index + 1;
+        item += s.node(item).size();
+        index += 1;
     }
     fitter.setting.budget.spend(index);
     fitter.out.close(start, Value::List, span.end);

@@ -124,8 +124,8 @@ impl<'a> Judge<'a> {
             [Demand::NullPasses, ..] if matches!(self.value(at), Value::Null) => &[],
             demands => demands,
         };
-        self.depth = self.depth + 1;
-        self.meetings_left = self.meetings_left - 1;
+        self.depth += 1;
+        self.meetings_left -= 1;
         let start = self.looked_at.len();
         let mut judgement = Ok(());
         for demand in demands {

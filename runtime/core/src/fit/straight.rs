@@ -296,7 +296,7 @@ impl<'a, const MENDS: bool> Straight<'a, MENDS> {
         while token.0 != b']' {
             let end = self.value(token, list.prefix.get(count).copied().unwrap_or(list.item))?;
             token = self.after_value(end, b']')?;
-            count = count + 1;
+            count += 1;
         }
         self.out.close(open, Value::List, token.1 as u32 + 1);
         self.levels_left += 1;
@@ -326,7 +326,7 @@ impl<'a, const MENDS: bool> Straight<'a, MENDS> {
             };
             let end = self.value(first, object.fields[index].shape)?;
             token = self.after_value(end, b'}')?;
-            index = index + 1;
+            index += 1;
         }
         self.out.close(open, Value::Map, token.1 as u32 + 1);
         self.levels_left += 1;

@@ -28,7 +28,7 @@ impl<'a> Layout<'a, '_> {
         let mut level = 0;
         while let (Form::List(item), true) = (*at.form, level < 8) {
             at = self.write_notes(at.with(item), "each: ");
-            level = level + 1;
+            level += 1;
         }
     }
 

@@ -375,7 +375,7 @@ impl<'a> Layout<'a, '_> {
                     commented = self.separate(!self.has_arm, "| ", comment, commented);
                     self.object(unnamed, choice);
                     self.has_arm = true;
-                    choice = choice + 1;
+                    choice += 1;
                 }
             }
             _ => {
@@ -396,7 +396,7 @@ impl<'a> Layout<'a, '_> {
         let outer = self.has_member;
         self.writer.text("{");
         self.has_member = false;
-        self.indent = self.indent + 1;
+        self.indent += 1;
         self.members(at, choice, false, false);
         self.members(at, choice, false, true);
         self.indent -= 1;

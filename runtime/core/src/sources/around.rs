@@ -51,7 +51,7 @@ pub(crate) fn stance(c: &Cursor<'_>, layout: &Layout, span: Span) -> Stance {
     match is_all(c, span) {
         true => Stance::Stated,
         false => match stance::of(lead(c, layout, span.start as usize), trail(c, span.end as usize)) {
-            Stance::Stated if is_inside_sentence(c, layout, span) => Stance::Shown,
+            Stance::Stated if is_embedded_in_line(c, layout, span) => Stance::Shown,
             stance => stance,
         },
     }
@@ -67,9 +67,9 @@ fn line_before<'t>(c: &Cursor<'t>, layout: &Layout, start: usize) -> &'t str {
     before.rsplit('\n').next().unwrap_or(before)
 }
 
-/// "One inside a sentence, with words on both sides and no colon before it, is only mentioned."
+/// Whether its line makes the value at `span` a part of a sentence, or of a ReAct thought.
 #[inline]
-fn is_inside_sentence(c: &Cursor<'_>, layout: &Layout, span: Span) -> bool {
+fn is_embedded_in_line(c: &Cursor<'_>, layout: &Layout, span: Span) -> bool {
     let before = line_before(c, layout, span.start as usize);
     if before.is_empty() || before.ends_with(": ") || before.contains("```") {
         return false;

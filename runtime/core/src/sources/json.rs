@@ -167,8 +167,7 @@ impl<'t> JsonSource<'t> {
         Place {
             span: text.span,
             rank,
-            // The caller's tags set a value off, even inside a sentence.
-            stance: if rank == Rank::Tagged && stance == Stance::Shown { Stance::Stated } else { stance },
+            stance,
             is_last_word: is_later_fence && stance::gives_last_word(around::lead(task.c, &locator.layout, start.at)),
             is_part: may_be_part && evidence::is_part(task, &locator.layout, &text.tape, start.at),
             question_before: if is_later_fence { evidence::question_before(task.c.text, start.at) } else { None },

@@ -158,8 +158,8 @@ impl Follower {
                 faults.list.iter_mut().for_each(|fault| fault.steps.extend(steps.clone()));
                 Error::after(&mut taken.position, faults, &self.text)
             }));
-            next = next + node.size();
-            taken.count = taken.count + 1;
+            next += node.size();
+            taken.count += 1;
         }
         taken.place = (taken.count > 0).then_some((list, next));
         Some(items)

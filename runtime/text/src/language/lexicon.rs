@@ -112,8 +112,8 @@ fn hashed_any_word(text: &str, start: usize, mut hash: u64) -> (usize, u64) {
     let mut letters = 0u64;
     let mut count = 0;
     let mut take = |byte: u8| {
-        letters = letters | u64::from(byte) << (8 * count);
-        count = count + 1;
+        letters |= u64::from(byte) << (8 * count);
+        count += 1;
         if count == 8 {
             hash = mix(hash, letters);
             letters = 0;

@@ -163,8 +163,8 @@ impl Senses {
         let mut set = 0;
         let mut index = 0;
         while index < senses.len() {
-            set = set | 1 << senses[index] as u8;
-            index = index + 1;
+            set |= 1 << senses[index] as u8;
+            index += 1;
         }
         Senses(set)
     }

@@ -90,7 +90,7 @@ pub(super) fn opens(c: &Cursor<'_>, at: usize, fresh: usize) -> Bracket {
     while let (sign @ (b'{' | b'['), end) = c.sign(first) {
         first = c.skip(end, |byte| byte.is_ascii_whitespace());
         last = sign;
-        count = count + 1;
+        count += 1;
     }
     if count > c.rules.max_depth {
         return whatever_follows(c);

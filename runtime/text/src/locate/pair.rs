@@ -49,7 +49,7 @@ impl Pair {
         };
         let lacks_opener = has_slash && self.passed == 0;
         let start = self.open.take().filter(closes).or(lacks_opener.then_some(prose_start));
-        self.passed = self.passed + 1;
+        self.passed += 1;
         self.next = None;
         start.filter(|start| !is_mention && c.text.get(*start..at).is_some_and(|text| !is_filler(text.trim())))
     }

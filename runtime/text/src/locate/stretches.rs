@@ -68,8 +68,8 @@ pub(super) fn is_reasoning_end(c: &Cursor<'_>, at: usize) -> bool {
         || BarredToken::at(c.text, at).is_some_and(|token| token.is_of_reasoning && token.closes)
 }
 
-/// Whether `tag` ends reasoning that was opened. One that [`is_spoken_of`] does so only if an answer starts after it.
-fn ends_reasoning(c: &Cursor<'_>, tag: Tag<'_>) -> bool {
+/// Whether `tag` ends reasoning that was opened. Then even one that [`is_spoken_of`] does, if an answer starts after it.
+fn ends_open_reasoning(c: &Cursor<'_>, tag: Tag<'_>) -> bool {
     // A stream waits for what follows.
     if c.more && c.bytes[..tag.start].ends_with(b" ") && c.is_end(tag.end + 1) {
         return false;
@@ -158,7 +158,7 @@ pub(super) fn end(c: &Cursor<'_>, added: &Added, closer: Closer, from: usize) ->
             let name = reasoning_names(added).nth(index)?;
             let closing = |second: usize| Tag::at(c.text, (from + second).checked_sub(1)?).filter(|tag| tag.closes);
             let mut closers = memchr::memchr2_iter(b'/', b'|', rest).filter_map(closing);
-            closers.find(|tag| tag.is_like(name) && ends_reasoning(c, *tag)).map(|tag| tag.end)
+            closers.find(|tag| tag.is_like(name) && ends_open_reasoning(c, *tag)).map(|tag| tag.end)
         }
         Closer::AnyOfReasoning => {
             let mut tokens = memchr::memchr_iter(b'<', rest).filter_map(|at| BarredToken::at(c.text, from + at));

@@ -283,8 +283,8 @@ macro_rules! columns {
                 let mut index = 0;
                 while index < FAMILIES[row].$field.len() {
                     cells[filled] = FAMILIES[row].$field[index];
-                    index = index + 1;
-                    filled = filled + 1;
+                    index += 1;
+                    filled += 1;
                 }
                 row += 1;
             }

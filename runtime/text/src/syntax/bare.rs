@@ -242,11 +242,8 @@ impl Reader {
                 b')' | b']' | b'}' if open[bracket(b")]}")] > 0 => open[bracket(b")]}")] -= 1,
                 b']' | b'}' => break,
                 b')' if self.top.closer == b')' => break,
-                b',' | b';' if in_object => {
-                    if self.separator_ends_member(c, at, open) {
-                        break;
-                    }
-                }
+                b',' | b';' if in_object && self.separator_ends_member(c, at, open) => break,
+                b',' | b';' if in_object => {}
                 b',' if is_amount(&c.text[start..at]) && c.skip(after, |byte| byte.is_ascii_digit()) == after + 3 => {}
                 b',' | b';' if open == [0; 3] => break,
                 b':' if in_object && so_far() && c.starts_member(c.gap(after).end) => break,

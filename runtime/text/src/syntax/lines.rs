@@ -38,7 +38,7 @@ pub(super) fn lines(text: &str, span: Span) -> impl Iterator<Item = Line<'_>> + 
             column: std::mem::take(&mut offset) + indent,
             after_blank,
         };
-        next = next + whole.len();
+        next += whole.len();
         after_blank = line.text.is_empty();
         (!after_blank).then_some(line)
     })
@@ -156,7 +156,7 @@ pub(super) fn push_value(
     if let Some(code) =
         value.strip_prefix('`').and_then(|rest| rest.strip_suffix('`')).filter(|code| !code.contains('`'))
     {
-        start = start + 1;
+        start += 1;
         value = code;
     }
     // A fence that is all of the value is markup, as it is in JSON.

@@ -93,7 +93,7 @@ impl Reader {
                 (byte, at) = next_token(bytes, at);
                 if byte == b',' && self.top.holds != Holds::Wrapped {
                     self.comma = at;
-                    at = at + 1;
+                    at += 1;
                     expect = if self.top.holds == Holds::Members { Expect::Key } else { Expect::Item };
                 } else if byte == self.top.closer && !self.top.doubled {
                     at += 1;
@@ -108,7 +108,7 @@ impl Reader {
                 if self.comma != 0 {
                     self.tape.note(RepairKind::Comma, self.comma, self.comma + 1);
                 }
-                at = at + 1;
+                at += 1;
                 expect = Expect::Next;
                 self.leave(at);
                 continue;
@@ -136,7 +136,7 @@ impl Reader {
                         break Stop::at_end_if(at + 1 == bytes.len() && byte == b'[');
                     }
                     self.enter(if byte == b'{' { Holds::Members } else { Holds::Items }, byte + 2, at);
-                    at = at + 1;
+                    at += 1;
                     expect = self.expect;
                     continue;
                 }

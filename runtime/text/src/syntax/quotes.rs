@@ -262,7 +262,7 @@ impl Reader {
         while let (b'}' | b']' | b')', end) = c.sign(at) {
             gap = c.gap(end);
             at = gap.end;
-            count = count + 1;
+            count += 1;
         }
         let goes_on = count < self.depth() && (matches!(c.sign(at).0, b',' | b';') || c.byte(at) == b'{');
         let stops = c.is_end(at) || c.is_boundary(at) || gap.lines > 0;

@@ -45,7 +45,7 @@ impl<'a> Passage<'a> {
             let is_offer = text[sentence.span.range()].ends_with('?');
             let trails = sentences::only_trails(text, closing, sentence.span)
                 && (is_offer || wanted.find(text, sentence.span).is_empty());
-            count = count + 1;
+            count += 1;
             closing = if trails { closing } else { sentence.span };
         }
         let samples = [head(text.trim_start(), SAMPLE), tail(&text[..span.end as usize], SAMPLE)];
