@@ -165,3 +165,18 @@ fn most_damaged_syntax_is_recovered() {
         .collect();
     assert!(refused.len() <= 10, "{} refused, such as\n{}", refused.len(), refused[..5].join("\n\n"));
 }
+
+#[test]
+fn a_recipient_that_no_call_follows_ends_the_search() {
+    for rest in [
+        "to=",
+        "to=functions.f x",
+        "to=functions.f\nwords",
+        "commentary to=functions.é ?",
+        "to=functions. ? to=functions. ?",
+    ] {
+        for reasoning in ["<think>a</think>", "<|channel|>analysis<|message|>a<|end|>", "analysis a assistant"] {
+            assert!(Task::from_llm_text(&format!("{reasoning}{rest}")).is_err());
+        }
+    }
+}

@@ -315,10 +315,12 @@ struct Search {
 
 #[test]
 fn values_that_another_library_has_parsed() {
-    for value in [json!({"Limit": "20"}), json!("{\"limit\": 20}"), json!("Sure: {limit: 20}")] {
+    for value in [json!({"Limit": "20"}), json!("{\"limit\": 20}"), json!("{limit: 20,}")] {
         assert_eq!(Parser::new().parse_value::<Search>(&value).unwrap().value().limit, 20);
         assert_eq!(serde_json::from_value::<Lenient<Search>>(value).unwrap().limit, 20);
     }
+    let beside = Parser::new().parse_value::<Search>(&json!("{limit: 20} dry_run=true")).unwrap_err();
+    assert!(beside.to_string().contains("the arguments and nothing else"), "{beside}");
     assert_eq!(Parser::new().parse_value::<String>(&json!("a \"b\"\n")).unwrap().into_value(), "a \"b\"\n");
     let error = serde_json::from_value::<Lenient<Search>>(json!({"limit": 51})).unwrap_err();
     assert_eq!(error.to_string(), "limit: expected an integer from 0 to 50, found 51");

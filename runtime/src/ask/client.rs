@@ -20,7 +20,7 @@ use super::wording::Wording;
 use crate::experience::{ContextBuilder, Store};
 use crate::{Error, Parser};
 
-/// Below this, a whole answer costs about as much as the request for a part of it.
+/// Small models can often write a shorter answer again whole, and not a longer one. `docs/asking.md` has the figures.
 const MEND_FROM: usize = 512;
 
 #[derive(Clone, Debug)]

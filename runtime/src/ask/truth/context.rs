@@ -167,7 +167,7 @@ mod tests {
         ] {
             let start = document.find('@').unwrap();
             let document = document.replace('@', "");
-            let stretch = with_context(&document, Vec::from([start..document.len()])).remove(0);
+            let stretch = with_context(&document, std::iter::once(start..document.len()).collect()).remove(0);
             assert_eq!(stretch.context_text(&document), context, "{document}");
             let source = stretch.source(&document);
             let last_word = source.trim_end().rfind([' ', '\n']).map_or(0, |at| at + 1)..source.trim_end().len();

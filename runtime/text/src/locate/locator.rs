@@ -417,6 +417,8 @@ impl Locator {
     /// Passes an opener that no call follows. Unless it is empty or has a common name, a call has failed.
     fn unreadable_call(&mut self, c: &Cursor<'_>, opener: usize, from: usize) -> Option<Find> {
         let tag = Tag::at(c.text, opener);
+        // A recipient is its own opener, and would be met again if nothing of it were passed.
+        let from = if from == opener { c.name_end(opener).max(c.text.ceil_char_boundary(opener + 1)) } else { from };
         let end = tag.map_or(from, |tag| tag.end.max(from));
         let first = c.skip(end, |byte| byte.is_ascii_whitespace());
         let is_common = tag.is_some_and(|tag| tag.is_of_call() && !tag.is_special() && !tag.inside.contains("call"));
