@@ -34,21 +34,27 @@ fn row<T: LlmOutput + PartialEq + Debug>((name, reply, clean): &Input) {
     println!("| {name} | {:.1} | {} |", best_times(&[&baseline], 20)[0] * 1e6, cells.join(" | "));
 }
 
-/// Pushing a reply four characters at a time and finishing, against our own one-shot parse.
+/// Pushing a reply four characters at a time and finishing, against our own one-shot parse. Asking for an event makes
+/// the stream read each chunk by itself.
 fn streamed_row((name, reply, clean): &Input) {
     let chunks: Vec<String> = reply.chars().collect::<Vec<_>>().chunks(4).map(String::from_iter).collect();
-    let streamed = || {
+    let streamed = |asks: bool| {
         let mut stream = Parser::new().stream::<Invoice>();
-        chunks
-            .iter()
-            .try_for_each(|chunk| stream.push(black_box(chunk)))
-            .and_then(|()| stream.finish())
-            .map(Parsed::into_value)
+        for chunk in &chunks {
+            stream.push(black_box(chunk))?;
+            if asks {
+                black_box(stream.next_event());
+            }
+        }
+        stream.finish().map(Parsed::into_value)
     };
-    assert_eq!(streamed().ok(), serde_json::from_str(clean).ok(), "{name}");
+    assert_eq!(streamed(false).ok(), serde_json::from_str(clean).ok(), "{name}");
+    assert_eq!(streamed(true).ok(), streamed(false).ok(), "{name}");
     let one_shot = || drop(black_box(Invoice::from_llm_text(black_box(reply))));
-    let times = best_times(&[&one_shot, &|| drop(black_box(streamed()))], 100);
-    println!("| {name} | {:.1} | {:.2} |", times[0] * 1e6, times[1] / times[0]);
+    let pushed = || drop(black_box(streamed(false)));
+    let asked = || drop(black_box(streamed(true)));
+    let times = best_times(&[&one_shot, &pushed, &asked], 100);
+    println!("| {name} | {:.1} | {:.2} | {:.2} |", times[0] * 1e6, times[1] / times[0], times[2] / times[0]);
 }
 
 /// Taking the changes after every four characters, of a reply of 500 KB against one of 50 KB.
@@ -75,7 +81,7 @@ fn main() {
     println!("| input | serde_json, µs | llm-output | llm_json | jsonrepair | tryparse |\n|---|--:|--:|--:|--:|--:|");
     picked(inputs::invoices()).for_each(|input| row::<Invoice>(&input));
     picked(inputs::actions()).for_each(|input| row::<Vec<Action>>(&input));
-    println!("\n| streamed input | one-shot, µs | 4 characters at a time |\n|---|--:|--:|");
+    println!("\n| streamed input | one-shot, µs | pushed | with `next_event` after each |\n|---|--:|--:|--:|");
     picked(inputs::invoices())
         .filter(|input| input.0.contains("KB d") || input.0.contains("KB c"))
         .for_each(|input| streamed_row(&input));

@@ -44,5 +44,19 @@ fn a_limit_is_told_at_once() {
     assert_eq!([long.push("{\"name\":").is_ok(), long.push("1").is_ok(), long.push("").is_ok()], [true, false, false]);
     assert_eq!(long.finish().unwrap_err().kind(), ErrorKind::Limit);
     let mut deep = Parser::new().stream::<Value>();
-    assert_eq!((0..200).find_map(|_| deep.push("[").err()).map(|error| error.kind()), Some(ErrorKind::Limit));
+    let failure = (1..200).find_map(|depth| Some((depth, deep.push("[").err()?.kind())));
+    assert!(matches!(failure, Some((129 | 130, ErrorKind::Limit))), "{failure:?}");
+}
+
+#[test]
+fn a_view_does_not_depend_on_how_often_one_was_taken() {
+    let reply = r#"<think>{"parts": []}?</think>{"parts": [{"name": "a long bolt", "qty": 10}], "total": 2}"#;
+    let mut watched = Parser::new().stream::<Order>();
+    for end in 1..=reply.len() {
+        watched.push(&reply[end - 1..end]).unwrap();
+        watched.changes();
+        let mut unwatched = Parser::new().stream::<Order>();
+        (0..end).for_each(|at| unwatched.push(&reply[at..=at]).unwrap());
+        assert_eq!(unwatched.json(), watched.json(), "{}", &reply[..end]);
+    }
 }

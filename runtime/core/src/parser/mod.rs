@@ -296,6 +296,10 @@ impl Parser {
         if length <= self.max_size { Ok(()) } else { Err(too_long(self.max_size)) }
     }
 
+    pub(crate) fn size_limit(&self) -> usize {
+        self.max_size
+    }
+
     #[doc(hidden)]
     pub fn tag_name(&self) -> Option<&str> {
         self.tag.as_deref()

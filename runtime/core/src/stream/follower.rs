@@ -18,6 +18,7 @@ use crate::syntax::{Cursor, Halt, Node, Reader, Sort, Tape};
 use crate::{Error, ErrorKind, Parser, RepairKind, Schema};
 
 /// The candidate that the text ends in.
+#[derive(Clone)]
 pub(super) struct OpenCandidate {
     pub reader: Reader,
     start: Start,
@@ -30,6 +31,7 @@ pub(super) struct OpenCandidate {
 }
 
 /// What is shown of candidates that have ended.
+#[derive(Clone)]
 pub(super) struct Shown {
     pub tape: Tape,
     /// The tape is a list, still open, of items that stand in a row.
@@ -53,6 +55,10 @@ pub struct Follower {
     pub(super) reported: Reported,
     locator: Locator,
     budget: Budget,
+    /// How much of the text the locator and the reader have been given.
+    read: usize,
+    /// Up to this length the text can break no limit, so it may wait to be read.
+    safe_length: usize,
     /// The text is not looked at again until it is this long.
     rest_until: usize,
     limit: Option<Error>,
@@ -75,6 +81,8 @@ impl Follower {
             reported: Reported::default(),
             locator: Locator::default(),
             budget: Budget::for_length(0),
+            read: 0,
+            safe_length: 0,
             rest_until: 0,
             limit: None,
             has_started: false,
@@ -121,27 +129,77 @@ impl Follower {
         Cursor::growing(&self.text, self.parser.rules(true), budget)
     }
 
-    #[inline]
+    /// Adds a chunk and reads it.
     pub fn push(&mut self, chunk: &str) -> Result<(), Error> {
         let length = self.overflow.unwrap_or(self.text.len()).saturating_add(chunk.len());
-        self.parser.check_size(length).inspect_err(|_| self.overflow = Some(length))?;
+        if let Err(error) = self.parser.check_size(length) {
+            self.overflow = Some(length);
+            self.safe_length = 0;
+            return Err(error);
+        }
         self.text.push_str(chunk);
-        self.budget.grow(chunk.len());
-        if length < self.rest_until {
-            return self.limit.clone().map_or(Ok(()), Err);
-        }
-        if let Some(open) = self.open.as_mut().filter(|open| open.watched.is_none()) {
-            let c = Cursor::growing(&self.text, self.parser.rules(true), &self.budget);
-            match open.reader.run(&c) {
-                Halt::More => return Ok(()),
-                halt => self.end_candidate(halt),
-            }
-        }
-        self.advance()
+        self.catch_up();
+        self.limit.clone().map_or(Ok(()), Err)
     }
 
-    #[inline(never)]
-    fn advance(&mut self) -> Result<(), Error> {
+    /// Adds a chunk, and leaves it to [`Follower::catch_up`] unless it may break a limit. Taking the reader up again
+    /// costs more than reading a token does.
+    #[inline]
+    pub(super) fn push_unread(&mut self, chunk: &str) -> Result<(), Error> {
+        if self.text.len() + chunk.len() >= self.safe_length {
+            return self.push(chunk);
+        }
+        self.text.push_str(chunk);
+        Ok(())
+    }
+
+    /// Reads the text that is unread.
+    pub(super) fn catch_up(&mut self) {
+        let unread = self.text.len() - self.read;
+        if unread == 0 {
+            return;
+        }
+        self.read = self.text.len();
+        self.budget.grow(unread);
+        self.advance(unread);
+
+        // A byte opens at most one level.
+        let depth = self.open.as_ref().map_or(0, |open| open.reader.depth());
+        let levels_left = self.parser.rules(true).max_depth.saturating_sub(depth);
+        let has_failed = self.limit.is_some() || self.overflow.is_some();
+        let safe_length = self.read.saturating_add(levels_left).min(self.parser.size_limit());
+        self.safe_length = if has_failed { 0 } else { safe_length };
+    }
+
+    /// Gives `look` this follower, or a copy that has caught up if there is unread text.
+    pub(super) fn caught_up<R>(&self, look: impl FnOnce(&Follower) -> R) -> R {
+        if self.read == self.text.len() {
+            return look(self);
+        }
+        look(&self.copy_ahead())
+    }
+
+    /// It has what a view needs, and not what was handed out or reported.
+    fn copy_ahead(&self) -> Follower {
+        let mut copy = Follower {
+            text: self.text.clone(),
+            open: self.open.clone(),
+            shown: self.shown.clone(),
+            answer: self.answer.clone(),
+            locator: self.locator.clone(),
+            budget: self.budget.clone(),
+            read: self.read,
+            rest_until: self.rest_until,
+            ..Follower::new(self.parser.clone(), self.schema.clone())
+        };
+        copy.catch_up();
+        copy
+    }
+
+    fn advance(&mut self, unread: usize) {
+        if self.text.len() < self.rest_until {
+            return;
+        }
         while self.rest_until <= self.text.len() {
             let c = Cursor::growing(&self.text, self.parser.rules(true), &self.budget);
             let Some(open) = &mut self.open else {
@@ -165,16 +223,16 @@ impl Follower {
             }
             open.watched = open.watched.map(|from| from.max(c.bytes.len().saturating_sub(24)));
             match open.reader.run(&c) {
+                Halt::More if open.watched.is_none() => return,
                 Halt::More => break,
                 halt => self.end_candidate(halt),
             }
         }
         // A long run of space is not searched again for each chunk of it.
-        let has_words = !self.text.as_bytes()[self.text.len().saturating_sub(64)..].trim_ascii().is_empty();
+        let has_words = !self.text.as_bytes()[self.text.len().saturating_sub(unread.max(64))..].trim_ascii().is_empty();
         if !self.has_started && has_words && self.wants_own_text() && self.own_text().is_some() {
             self.announce();
         }
-        self.limit.clone().map_or(Ok(()), Err)
     }
 
     fn wants_own_text(&self) -> bool {

@@ -71,11 +71,12 @@ impl<T: DeserializeOwned> Stream<T> {
     /// It fails only past the size or depth limit, since until then a later answer may still fit.
     #[inline]
     pub fn push(&mut self, chunk: &str) -> Result<(), Error> {
-        self.follower.push(chunk)
+        self.follower.push_unread(chunk)
     }
 
     /// The next event that has not been taken.
     pub fn next_event(&mut self) -> Option<StreamEvent> {
+        self.follower.catch_up();
         self.follower.next_event()
     }
 
@@ -83,7 +84,7 @@ impl<T: DeserializeOwned> Stream<T> {
     ///
     /// Strings grow. A number, a variant or a key shows only when it is finished, and what does not fit is left out.
     pub fn json(&self) -> Option<String> {
-        self.follower.json()
+        self.follower.caught_up(Follower::json)
     }
 
     /// What the view gained since the last call, at a cost in proportion to that. Applying all the changes in their
@@ -99,6 +100,7 @@ impl<T: DeserializeOwned> Stream<T> {
     /// # Ok::<(), llm_output::Error>(())
     /// ```
     pub fn changes(&mut self) -> Vec<Change> {
+        self.follower.catch_up();
         self.follower.changes()
     }
 
@@ -107,28 +109,31 @@ impl<T: DeserializeOwned> Stream<T> {
     where
         T: Partial,
     {
-        self.follower.partial::<T>()
+        self.follower.caught_up(Follower::partial::<T>)
     }
 
     /// The items of the answer, a list, that were finished since the last call, each checked on its own.
     pub fn items<I: DeserializeOwned>(&mut self) -> Vec<Result<I, Error>> {
+        self.follower.catch_up();
         self.follower.items(None)
     }
 
     /// As [`items`](Stream::items), for the list in the answer's field with this key.
     pub fn items_in<I: DeserializeOwned>(&mut self, field: &str) -> Vec<Result<I, Error>> {
+        self.follower.catch_up();
         self.follower.items(Some(field))
     }
 
     /// Why the answer that opens the reply cannot fit, however it goes on. It costs in proportion to the answer.
     pub fn misfit(&self) -> Option<Error> {
-        self.follower.misfit()
+        self.follower.caught_up(Follower::misfit)
     }
 
     /// Says that the reply is over, and how it ended. The view becomes the answer, and its last items can be taken.
     ///
     /// If that differs from what was shown, or there is none, the view is withdrawn first.
     pub fn close(&mut self, ending: Ending) {
+        self.follower.catch_up();
         if ending != Ending::Unknown {
             self.follower.parser = self.follower.parser.clone().ending(ending);
         }
@@ -161,6 +166,6 @@ impl<T: DeserializeOwned> Stream<T> {
 
 impl<T> fmt::Debug for Stream<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Stream").field("json", &self.follower.json()).finish_non_exhaustive()
+        f.debug_struct("Stream").field("json", &self.follower.caught_up(Follower::json)).finish_non_exhaustive()
     }
 }

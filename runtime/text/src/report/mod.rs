@@ -37,7 +37,7 @@ impl Span {
 }
 
 /// The work that one reply may still cost, shared by every retry: candidates, union arms and closing quotes.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Budget(std::cell::Cell<i64>);
 
 impl Budget {
