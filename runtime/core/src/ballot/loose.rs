@@ -7,7 +7,8 @@ use crate::language::claim::{self, Subject};
 use crate::language::{self, Sense, stance};
 use crate::locate::{Layout, Rank};
 use crate::report::{Fault, excerpt};
-use crate::slices::{head, offset_in, span_in};
+use crate::slices::{head, offset_in, span_in, tail};
+use crate::sorting::sort;
 use crate::sources::{Candidate, Finding, Place, Task};
 
 /// How much of a line, and of the block under it, is looked at.
@@ -24,6 +25,9 @@ type FindOther = for<'t> fn(&str, &'t str) -> Option<&'t str>;
 pub(super) fn rival_after(task: &Task<'_>, layout: &Layout, place: Place, answer: View<'_>) -> Option<Candidate> {
     let end = place.span.end as usize;
     let (find, expected): (FindOther, _) = match place.rank {
+        Rank::Bare if task.wants_list() && has_label(&task.c.text[..place.span.start as usize]) => {
+            (other_list_or_numbers, "a list in square brackets")
+        }
         Rank::Bare if task.wants_list() => (other_list, "a list in square brackets"),
         _ if may_hold_number(task, &task.c.text[end..]) => (other_number, "one answer"),
         _ => return None,
@@ -76,6 +80,28 @@ fn other_list<'t>(answer: &str, prose: &'t str) -> Option<&'t str> {
         let is_same = || words_of(list).zip(words_of(head(answer, 2 * LONGEST_LINE))).all(|(one, other)| one == other);
         (has_items(list) && !is_same()).then_some(list)
     })
+}
+
+/// Whether `before` ends in a label that does not call what follows the answer: `Input: `.
+fn has_label(before: &str) -> bool {
+    let line = tail(before, LONGEST_LINE).rsplit('\n').next().unwrap_or_default();
+    line.trim_end().ends_with(':') && !stance::gives_last_word(line)
+}
+
+/// As [`other_list`], or else the numbers of `answer` in another order that `prose` ends on: `Sorted, that is 2, 5, 9.`
+fn other_list_or_numbers<'t>(answer: &str, prose: &'t str) -> Option<&'t str> {
+    let reordered = || {
+        let end = tail(prose.trim_end_matches(|sign: char| !sign.is_alphanumeric()), LONGEST_LINE);
+        let lead = end.trim_end_matches(|sign: char| sign.is_ascii_digit() || ", .-".contains(sign));
+        let numbers = end[lead.len()..].trim_start();
+        let mut later: Vec<String> = words_of(numbers).collect();
+        let mut own: Vec<String> = words_of(head(answer, LONGEST_LINE)).collect();
+        let is_same = later == own;
+        sort(&mut later);
+        sort(&mut own);
+        (!is_same && later == own).then_some(numbers)
+    };
+    other_list(answer, prose).or_else(reordered)
 }
 
 /// Whether the type has a field for the answer itself, and `prose` a digit.

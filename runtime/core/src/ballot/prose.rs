@@ -267,7 +267,16 @@ impl<'t> Memory<'t> {
     fn is_vetoed(&self, best: &Statement) -> bool {
         // `There are 2 ways to read this. Which do you mean?`
         let asks = best.force == Force::Asserted && self.after(best).contains('?');
-        asks || self.doubt > best.sentence || self.works_on(best) || self.declines(best) || self.takes_back(best)
+        let is_left_behind = self.doubt > best.sentence || self.works_on(best) || self.repeats_label(best);
+        asks || is_left_behind || self.declines(best) || self.takes_back(best)
+    }
+
+    /// `Label: good`, and at the end `Label:` with nothing: the first was an example, and the answer is still to come.
+    fn repeats_label(&self, best: &Statement) -> bool {
+        let before = &self.text[self.whole.start as usize..best.span.start as usize];
+        let label = before.rsplit('\n').next().unwrap_or_default().trim_matches(is_markup);
+        let last_line = self.after(best).rsplit_once('\n').map(|(_, line)| line.trim_matches(is_markup));
+        label.ends_with([':', '：']) && last_line == Some(label)
     }
 
     fn after(&self, statement: &Statement) -> &'t str {

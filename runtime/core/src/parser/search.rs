@@ -28,7 +28,7 @@ pub(super) fn search(task: &Task<'_>, choices: Choices) -> Result<Found, Faults>
     if choices.ending == Ending::Cut && !task.allowed.has(RepairKind::CutOff) {
         return Err(Fault::new(ErrorKind::Truncated, end, "the rest of the answer", "the token limit").into());
     }
-    let mut locator = Locator::default();
+    let mut locator = if task.wants_string() { Locator::of_own_text() } else { Locator::default() };
     let first = locator.next(c, task.added);
     let sole = match first {
         Find::Start(start) if choices.takes_short_way => sole_answer(task, &locator, start),

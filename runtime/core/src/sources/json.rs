@@ -243,7 +243,11 @@ impl<'t> JsonSource<'t> {
         let fits = fitting.is_ok();
         // Only as the whole reply does valid JSON keep its value whatever it looks like.
         let is_placeholder = fitting.as_ref().is_ok_and(|fit| fit.weight == Weight::Placeholder);
-        if is_placeholder && place.rank < Rank::Fenced && !is_only_fence(&task.c.text[..text.span.start as usize]) {
+        let has_prose = || {
+            let has_words_after = task.c.text.get(text.span.end as usize..).is_some_and(starts_with_prose);
+            has_words_after || !is_only_fence(&task.c.text[..text.span.start as usize])
+        };
+        if is_placeholder && place.rank < Rank::Fenced && has_prose() {
             fitting = Err(no_answer(text.span, "placeholders"));
         }
         self.emit(place.with(finding(fitting, was_meant)), sink);
@@ -364,4 +368,8 @@ impl<'t> JsonSource<'t> {
         let finding = if has_content || starts_afresh { Finding::Cut { is_attempt } } else { Finding::LoneBracket };
         self.emit(item.place.with(finding), sink);
     }
+}
+
+fn starts_with_prose(text: &str) -> bool {
+    text.trim_start().starts_with(char::is_alphabetic)
 }

@@ -31,13 +31,42 @@ pub(crate) fn fields_before(task: &Task<'_>, layout: &Layout, start: usize) -> O
     (text.contains(['\n', '<']) && may_hold_answer(text)).then_some(before)
 }
 
+/// How far back a key or a tag is looked for.
+const LONGEST_KEY_LINE: usize = 100;
+
+/// `<reasoning>` may be a field's tag.
+fn is_field(task: &Task<'_>, hidden: Span) -> bool {
+    Tag::at(task.c.text, hidden.start as usize).is_some_and(|tag| !tag.is_square && task.knows(tag.name()))
+}
+
+/// Markup in `span` that stands where a field's value starts or ends, so that the value would lose it:
+/// `<content><think>a</think> b</content>`, `content: <s>a`.
+pub(crate) fn markup_in_value(task: &Task<'_>, layout: &Layout, span: Span) -> Option<Span> {
+    let text = task.c.text;
+    let is_of_field = |tag: &Tag<'_>| !tag.is_square && task.knows(tag.name());
+    let starts_value = |hidden: Span| {
+        let before = tail(&text[..hidden.start as usize], LONGEST_KEY_LINE).trim_end_matches([' ', '\t']);
+        let follows_tag = Tag::ending(before.trim_end()).is_some_and(|tag| !tag.closes && is_of_field(&tag));
+        let block_line = before.trim_end().strip_suffix(['|', '>']).map(str::trim_end);
+        let key = block_line.unwrap_or(before).rsplit('\n').next().and_then(|line| line.strip_suffix(':'));
+        follows_tag || key.is_some_and(|key| task.knows(key))
+    };
+    let ends_value = |hidden: Span| {
+        let next = task.c.skip(hidden.end as usize, |byte| byte.is_ascii_whitespace());
+        Tag::at(text, next).is_some_and(|tag| tag.closes && is_of_field(&tag))
+    };
+    let is_lost = |hidden: Span, why: Hidden| match why {
+        _ if !span.range().contains(&(hidden.start as usize)) || is_field(task, hidden) => false,
+        Hidden::Reasoning => starts_value(hidden) || ends_value(hidden),
+        Hidden::Token => starts_value(hidden),
+        _ => false,
+    };
+    layout.hidden().iter().find(|(hidden, why)| is_lost(*hidden, *why)).map(|(hidden, _)| *hidden)
+}
+
 /// The reply with all masked that is no part of such an answer. Code inside `answer` is a part of a value.
 pub(crate) fn masked<'t>(task: &Task<'t>, layout: &Layout, answer: Span) -> Cow<'t, str> {
-    const LONGEST_KEY_LINE: usize = 100;
     let text = task.c.text;
-    // `<reasoning>` may be a field's tag.
-    let is_field =
-        |hidden: Span| Tag::at(text, hidden.start as usize).is_some_and(|tag| !tag.is_square && task.knows(tag.name()));
     let follows_key = |hidden: Span| {
         let before = tail(&text[..hidden.start as usize], LONGEST_KEY_LINE).trim_end();
         let line = before.rsplit('\n').next().unwrap_or_default();
@@ -51,7 +80,7 @@ pub(crate) fn masked<'t>(task: &Task<'t>, layout: &Layout, answer: Span) -> Cow<
         before.ends_with("  ") && before.trim_end_matches(' ').ends_with('\n')
     };
     layout.masked(text, &|hidden, why| match why {
-        Hidden::Reasoning => !is_field(hidden),
+        Hidden::Reasoning => !is_field(task, hidden),
         Hidden::Code => {
             !follows_key(hidden) && !is_indented(hidden) && !answer.range().contains(&(hidden.start as usize))
         }

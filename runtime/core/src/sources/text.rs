@@ -138,6 +138,11 @@ impl TextSource<'_> {
             masked = structure::masked(task, self.layout, extent);
             reading = structure::read(task, &masked, span, rank);
         }
+        if let Some((Ok(fit), _)) = &mut reading
+            && let Some(lost) = structure::markup_in_value(task, self.layout, span)
+        {
+            fit.found.notes.add(RepairKind::DroppedWords, lost);
+        }
         let candidate = reading.map(|(fitting, extent)| {
             // The prose around a fence or a tag pair is outside all of it.
             let stance = around::stance(task.c, self.layout, if rank == Rank::Bare { extent } else { span });

@@ -13,9 +13,36 @@ pub(super) struct OpenFence {
     pub opener: usize,
     pub content: usize,
     pub holds: Fence,
+    /// It is a part of a string that is the reply's own text.
+    pub is_kept: bool,
+}
+
+/// How many later fence lines tell whether a fence is closed.
+const MOST_LINES: usize = 65;
+
+/// Whether the fence whose content starts at `from` has a closer of its own. A draft in reasoning may leave its fence
+/// open, and then the later fence lines pair up among themselves.
+pub(super) fn is_closed_later(c: &Cursor<'_>, from: usize) -> bool {
+    let mut is_open = true;
+    let mut searched = 0;
+    let lines = c.text[from..].lines().inspect(|line| searched += line.len()).map(str::trim);
+    for line in lines.filter(|line| line.starts_with("```") || line.starts_with("~~~")).take(MOST_LINES) {
+        // A line with a language opens a fence, so all before it must have paired up.
+        if line.contains(char::is_alphanumeric) {
+            break;
+        }
+        is_open = !is_open;
+    }
+    c.budget.spend(searched / 16);
+    !is_open
 }
 
 impl OpenFence {
+    /// Whether tags and tokens in it are only text.
+    pub fn is_literal(self) -> bool {
+        self.holds == Fence::Code || self.is_kept
+    }
+
     /// Whether the fence line at `at` is text of a block in YAML: it is indented further, under a `key: |`.
     pub fn has_in_block(self, c: &Cursor<'_>, at: usize) -> bool {
         let indent = |at: usize| c.bytes[..at].iter().rev().take_while(|byte| **byte == b' ').count();
@@ -64,7 +91,7 @@ mod tests {
     use crate::syntax::testing::with_cursor;
 
     fn fence(holds: Fence) -> OpenFence {
-        OpenFence { opener: 0, content: 0, holds }
+        OpenFence { opener: 0, content: 0, holds, is_kept: false }
     }
 
     fn may_follow(holds: Fence, before: &str) -> bool {

@@ -152,7 +152,8 @@ impl Layout {
         let mut bytes = if has_only_cr { text.replace('\r', "\n").into_bytes() } else { text.as_bytes().to_vec() };
         for (span, why) in spans {
             let hidden = &mut bytes[span.range_in(text)];
-            hidden.fill(b' ');
+            // Spaces in place of the end of a turn would be a part of a block in YAML.
+            hidden.fill(if *why == Hidden::Turn { b'\n' } else { b' ' });
             // What stood on either side is not one line.
             if let Some(last) = hidden.last_mut()
                 && *why != Hidden::Colour

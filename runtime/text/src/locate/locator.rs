@@ -5,7 +5,7 @@
 
 use super::brackets::{self, Bracket};
 use super::ends::end_of_broken;
-use super::fence::{LONGEST_CODE_LINE, OpenFence};
+use super::fence::{LONGEST_CODE_LINE, OpenFence, is_closed_later};
 use super::header::{self, Header};
 use super::layout::{Find, Hidden, Layout, Rank};
 use super::pair::Pair;
@@ -82,6 +82,8 @@ struct State {
 pub struct Locator {
     pub layout: Layout,
     state: State,
+    /// The reply is itself the answer, so markup in one of its fences is content.
+    keeps_fences: bool,
 }
 
 /// What stood at a place where markup may start.
@@ -98,6 +100,11 @@ impl From<Option<Find>> for Markup {
 }
 
 impl Locator {
+    /// A locator for a reply that may be the string that is wanted.
+    pub fn of_own_text() -> Locator {
+        Locator { keeps_fences: true, ..Locator::default() }
+    }
+
     #[inline]
     pub fn at(&self) -> usize {
         self.state.at
@@ -202,7 +209,7 @@ impl Locator {
     }
 
     fn withdraw(&mut self, end: usize) {
-        *self = Locator::default();
+        *self = Locator { keeps_fences: self.keeps_fences, ..Locator::default() };
         self.state.saw_reasoning = true;
         self.pass(0, end, Hidden::Reasoning);
     }
@@ -401,7 +408,7 @@ impl Locator {
                 let way = if is_keyed { Way::KeyedCalls } else { way };
                 self.pass(opener, at, Hidden::Token);
                 if c.text[from..at].contains("```") {
-                    self.state.fence = Some(OpenFence { opener, content: at, holds: Fence::Data });
+                    self.state.fence = Some(OpenFence { opener, content: at, holds: Fence::Data, is_kept: false });
                 }
                 self.state.last_start = Some(at);
                 self.state.after_call = true;
@@ -432,7 +439,7 @@ impl Locator {
         let at = self.state.at;
         self.state.at = c.text.ceil_char_boundary(at + 1);
         let sign = c.sign(at).0;
-        let in_code = self.state.fence.is_some_and(|fence| fence.holds == Fence::Code);
+        let in_code = self.state.fence.is_some_and(OpenFence::is_literal);
         let markup = match (self.added_envelope(c, added, at), sign) {
             (Markup::None, b'`' | b'~') => return self.fence_line(c, at),
             (Markup::None, b'(') => return self.call_before(c, at),
@@ -621,7 +628,8 @@ impl Locator {
         let opens_anew = ends_line && !language.is_empty() && c.byte(run) != b' ';
         let (content, holds) = if ends_line || holds != Fence::Code { (word, holds) } else { (run, Fence::Data) };
         if closed.is_none() || opens_anew {
-            self.state.fence = Some(OpenFence { opener: at, content, holds });
+            let is_kept = self.keeps_fences && holds != Fence::Code && is_closed_later(c, content);
+            self.state.fence = Some(OpenFence { opener: at, content, holds, is_kept });
         }
         self.resume(if self.state.fence.is_some() { content } else { run });
         let closed = closed?;
