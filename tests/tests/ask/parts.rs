@@ -37,11 +37,15 @@ fn contact() -> Value {
 
 /// Whether `second` is taken after `first`, which a validator refuses if the schema does not.
 fn is_taken(schema: &Value, first: impl Into<Reply>, second: &Value) -> bool {
+    is_taken_after(schema, first, "no", second)
+}
+
+fn is_taken_after(schema: &Value, first: impl Into<Reply>, objection: &'static str, second: &Value) -> bool {
     let (schema, first): (Schema, Reply) = (schema.to_string().parse().unwrap(), first.into());
     let [outcome, with_mending] = [usize::MAX, 0].map(|mend_from| {
         let script = Scripted::new([first.clone(), second.to_string().into()]);
         let ask = Client::new(script.clone()).max_requests(2).mend_from(mend_from).ask_with::<Value>(&schema, "a");
-        ask.validate(|_| std::future::ready(if script.requests().len() == 1 { Err("no") } else { Ok(()) })).wait()
+        ask.validate(|_| std::future::ready(if script.requests().len() == 1 { Err(objection) } else { Ok(()) })).wait()
     });
     if let (Err(_), Ok(mended)) = (&outcome, &with_mending) {
         assert!(mended.value() != second && !mended.attempts()[1].mended_paths().is_empty(), "{second}");
@@ -128,7 +132,7 @@ fn an_answer_that_is_rightly_shorter_is_taken() {
         (&contact(), json!({"city": "N/A", "mood": "glad", "age": "old"}), json!({"city": null, "age": 70})),
         (&contact(), json!({"age": "old"}), json!({})),
         // A validator may want fewer, or other ones.
-        (&list, parts(200, &[]), only([5, 6, 7])),
+        (&list, parts(12, &[]), only([5, 6, 7])),
         (&list, parts(9, &[]), json!([])),
         (&texts, json!(["a", "b", "c", "d", "e", "f"]), json!(["a to c", "d to f"])),
         (&contact(), json!({"name": "Bo", "city": "Oban", "age": 7}), json!({"name": "Bo"})),
@@ -139,6 +143,31 @@ fn an_answer_that_is_rightly_shorter_is_taken() {
     let looping = format!("[{}, {}", part(0), format!("{}, ", part(1)).repeat(99));
     assert!(is_taken(&list, Reply::new(looping).with_ending(Ending::Cut), &only(0..2)));
     assert!(is_taken(&list, format!("{}\nor\n{}", only(0..2), only(5..9)), &only(0..2)));
+}
+
+#[test]
+fn an_objection_with_no_path_accounts_only_for_what_it_speaks_of() {
+    let corrected = json!({"name": "bolt 137", "qty": 99});
+    let with_correction = |numbers: std::ops::Range<usize>| -> Value {
+        numbers.map(|number| if number == 137 { corrected.clone() } else { part(number) }).collect()
+    };
+    let rows = [
+        ("bolt 137 is wrong", with_correction(136..139), false),
+        ("bolt 137 is wrong", with_correction(0..150), false),
+        ("bolt 137 is wrong", only(0..100), false),
+        ("a quantity must be at least 1", only(0..100), false),
+        ("no", only([5, 6, 7]), false),
+        ("no", json!([]), false),
+        ("bolt 137 is wrong", with_correction(0..199), true),
+        ("bolt 137 is wrong", only((0..200).filter(|number| *number != 137)), true),
+        ("a quantity is 0", only((0..200).filter(|number| number % 7 != 0)), true),
+        ("give at most 3", only([5, 6, 7]), true),
+        ("give fewer than 4", only([5, 6, 7]), true),
+    ];
+    for (objection, second, is_whole) in rows {
+        let is_taken = is_taken_after(&list_of_parts(), parts(200, &[]).to_string(), objection, &second);
+        assert_eq!(is_taken, is_whole, "{objection}: {second:.80}");
+    }
 }
 
 #[test]

@@ -5,10 +5,14 @@ use std::collections::{HashMap, HashSet};
 use serde_json::{Map, Value};
 
 use super::blame::{Blame, SOUND};
+use super::mentions::Mentions;
 use super::{Outline, leaves};
 use crate::Parser;
 use crate::report::{Step, excerpt};
 use crate::schema::spelling::fold;
+
+/// How many items a list may lose to an objection that does not say which, such as `too many`.
+const MOST_LEFT_OUT: usize = 10;
 
 pub(super) struct Loss {
     /// Innermost first.
@@ -36,6 +40,7 @@ impl Loss {
 
 pub(super) struct Comparison<'c> {
     pub outline: &'c Outline,
+    pub mentions: &'c Mentions,
     /// How many faulty values come after the last one that is blamed.
     pub unlisted: usize,
     /// How many values the parser may have taken out of the new answer, by the caller's leave.
@@ -56,7 +61,11 @@ fn stands_for_null(value: &Value) -> bool {
 
 /// A map that a dialect made the model write as a list of `key` and `value` pairs.
 fn as_map(pairs: &[Value]) -> Option<Map<String, Value>> {
-    pairs.iter().map(|pair| Some((pair.get("key")?.as_str()?.to_owned(), pair.get("value")?.clone()))).collect()
+    let mut map = Map::new();
+    for pair in pairs {
+        map.insert(pair.get("key")?.as_str()?.to_owned(), pair.get("value")?.clone());
+    }
+    Some(map)
 }
 
 /// Whether `new` has the faulty items in place of the sound ones: `[30]` after `[1, 300]`, but not `[1]`.
@@ -68,14 +77,9 @@ fn has_only_faulty(sound: &[&Leaves], faulty: &[&Leaves], new: &[Leaves]) -> boo
     telling > 0 && (kept == 0 || (has_faulty && 2 * kept <= telling))
 }
 
-/// For a list that was objected to as a whole: whether `new` is corrections alone, and neither a selection from it
-/// nor a list that is written anew.
+/// For a list that keeps none of its items: whether `new` is corrections alone, and not the list written anew.
 fn has_only_corrections(held: &[Leaves], new: &[Leaves], has_texts: bool) -> bool {
-    let (items, pool) = (held.iter().collect::<HashSet<_>>(), pooled(held));
-    let is_in_place = |(new, held): (&Leaves, &Leaves)| new.iter().all(|leaf| held.binary_search(leaf).is_ok());
-    if new.is_empty() || new.iter().any(|item| items.contains(item)) || new.iter().zip(held).any(is_in_place) {
-        return false;
-    }
+    let pool = pooled(held);
     let is_changed_item = |item: &Leaves| 2 * item.iter().filter(|leaf| pool.contains(leaf)).count() >= item.len();
     // Three new sentences may be eight old ones in short. Nobody shortens numbers or records so.
     let is_few = if has_texts { new.len() == 1 && held.len() > 2 } else { 2 * new.len() <= held.len() };
@@ -99,6 +103,31 @@ impl Comparison<'_> {
         self.unlisted + self.dropped + usize::from(self.is_cut)
     }
 
+    /// For a list that was objected to as a whole: whether it has lost more items than the objection accounts for.
+    fn is_short_of_objection(&self, held: &[Leaves], new: &[Leaves], has_texts: bool, blame: &Blame) -> bool {
+        let held_items: HashSet<&Leaves> = held.iter().collect();
+        let is_kept = |at: usize| {
+            let is_in_place = new[at].iter().all(|leaf| held[at].binary_search(leaf).is_ok());
+            is_in_place || held_items.contains(&new[at])
+        };
+        let changed = (0..new.len()).filter(|at| !is_kept(*at)).count();
+        if changed > 0 && changed == new.len() {
+            return has_only_corrections(held, new, has_texts);
+        }
+
+        // `no toys` accounts for each item with that value. `at least 1` for none, if a 1 is still there.
+        let new_pool = pooled(new);
+        let is_mentioned = |item: &Leaves| item.iter().any(|leaf| self.mentions.has(leaf) && !new_pool.contains(leaf));
+        let is_owed = |at: &usize| !blame.items.contains_key(at) && !is_mentioned(&held[*at]);
+        let owed: HashSet<&Leaves> = (0..held.len()).filter(is_owed).map(|at| &held[at]).collect();
+        let lost = owed.len().saturating_sub(new.len() + self.excused());
+        if changed > 0 {
+            // Two items may be merged into one. Beyond that, it is a correction with its neighbours.
+            return lost > changed;
+        }
+        lost > MOST_LEFT_OUT && !self.mentions.has_length(new.len())
+    }
+
     fn is_short(&self, held: &[Leaves], new: &[Leaves], has_texts: bool, blame: &Blame, is_suspect: bool) -> bool {
         let is_sound = |at: &usize| !blame.items.contains_key(at) && !held[*at].is_empty();
         let sound_before = |end: usize| (0..end.min(held.len())).filter(is_sound).map(|at| &held[at]);
@@ -112,7 +141,7 @@ impl Comparison<'_> {
             return new.len() <= faulty.len() && new.len() != self.outline.most_items && lacks_sound();
         }
         if is_suspect {
-            return has_only_corrections(held, new, has_texts);
+            return self.is_short_of_objection(held, new, has_texts, blame);
         }
         // An item that stood twice may rightly stand once, above all in a reply that repeated itself to its limit.
         let distinct = sound_before(held.len()).collect::<HashSet<_>>().len();

@@ -1,5 +1,6 @@
 //! The scalars of a value, in a spelling that is the same before and after most coercions.
 
+use crate::sorting::sort;
 use serde_json::Value;
 
 fn add(value: &Value, leaves: &mut Vec<String>) {
@@ -23,7 +24,7 @@ fn add(value: &Value, leaves: &mut Vec<String>) {
 pub(super) fn of(value: &Value) -> Vec<String> {
     let mut leaves = Vec::new();
     add(value, &mut leaves);
-    leaves.sort_unstable();
+    sort(&mut leaves);
     leaves
 }
 

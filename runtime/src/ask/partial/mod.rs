@@ -6,11 +6,13 @@
 mod blame;
 mod compare;
 mod leaves;
+mod mentions;
 
 use std::collections::HashSet;
 
 use blame::Blame;
 use compare::{Comparison, Loss};
+use mentions::Mentions;
 use serde_json::Value;
 
 use crate::parser::Checked;
@@ -24,6 +26,7 @@ pub(super) struct Held {
     /// `None` if it cannot be read without its type, as a table cannot.
     value: Option<Value>,
     blame: Blame,
+    mentions: Mentions,
     /// How many problems the error had beyond those that it lists.
     unlisted: usize,
     is_cut: bool,
@@ -90,6 +93,7 @@ impl Held {
         Some(Held {
             value: checked.map_or_else(|| read_loosely(parser, text), value_of),
             blame: Blame::of(error),
+            mentions: Mentions::of(error),
             unlisted: error.omitted_problems(),
             is_cut: error.kind() == ErrorKind::Truncated,
         })
@@ -109,8 +113,13 @@ impl Held {
             Some(held) => {
                 let outline = Outline::of(schema);
                 let dropped = answer.repairs().iter().filter(|repair| repair.grade() == Grade::Lossy).count();
-                let comparison =
-                    Comparison { outline: &outline, unlisted: self.unlisted, dropped, is_cut: self.is_cut };
+                let comparison = Comparison {
+                    outline: &outline,
+                    mentions: &self.mentions,
+                    unlisted: self.unlisted,
+                    dropped,
+                    is_cut: self.is_cut,
+                };
                 comparison.loss(outline.unwrapped(held, &new), &new, &self.blame, false)
             }
             None => compare::loss_by_places(&new, &self.blame),
