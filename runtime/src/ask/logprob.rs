@@ -57,4 +57,18 @@ impl TokenLogprob {
         }
         self
     }
+
+    /// All the text in `tokens`: what they spell together, and then each alternative on a line.
+    #[cfg(feature = "_http")]
+    pub(super) fn spell(tokens: &[TokenLogprob]) -> String {
+        let mut bytes = Vec::new();
+        for token in tokens {
+            bytes.extend_from_slice(token.chosen.bytes());
+        }
+        for alternative in tokens.iter().flat_map(|token| &token.alternatives) {
+            bytes.push(b'\n');
+            bytes.extend_from_slice(alternative.bytes());
+        }
+        String::from_utf8_lossy(&bytes).into_owned()
+    }
 }

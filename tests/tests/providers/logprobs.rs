@@ -56,6 +56,16 @@ fn each_protocol_asks_for_them_only_when_they_are_wanted() {
 }
 
 #[test]
+fn tokens_that_spell_the_key_are_withheld() {
+    let mut body = chat(json!({"content": BOLT}), "stop");
+    let tokens = [&[(&KEY[..9], 1.0), (&KEY[9..], 1.0)], &TOKENS[..]].concat();
+    body["choices"][0]["logprobs"] = json!({"content": usual(&tokens)});
+    let mock = Mock::new([Response::json(200, body)]);
+    let error = client("vllm", &mock).ask::<Part>("Two bolts.").confidence(true).wait().unwrap_err();
+    assert!(error.to_string().contains("withheld") && !format!("{error:?}").contains(&KEY[9..]), "{error}");
+}
+
+#[test]
 fn a_stream_gathers_them() {
     let of_chat = |token: &(&str, f64)| json!({"choices": [{"delta": {"content": token.0}, "logprobs": {"content": usual(&[*token])}}]});
     let of_responses = |token: &(&str, f64)| json!({"type": "response.output_text.delta", "delta": token.0, "logprobs": usual(&[*token])});

@@ -19,6 +19,7 @@ use super::secrets::{SHORTEST_REAL_KEY, Secrets};
 use super::setup::Setup;
 use crate::Ending;
 use crate::ask::failure::{AskErrorKind, ModelError};
+use crate::ask::logprob::TokenLogprob;
 use crate::ask::reply::Reply;
 use crate::ask::request::{Request, USUAL_LIMIT};
 use crate::ask::setting::Setting;
@@ -325,9 +326,12 @@ impl<'a> Exchange<'a> {
         if let Some(words) = &draft.refusal {
             return Err(ModelError::new(AskErrorKind::Refusal, format!("{} declined: {words}", self.name())));
         }
+        // The tokens may also spell reasoning, which is not in the text.
+        let of_tokens = TokenLogprob::spell(&draft.reply.logprobs);
         // Hiding it would change the value, and passing it on would put it in the attempts and the history.
         let of_calls = draft.reply.calls.iter().flat_map(|call| [call.id(), call.name(), call.arguments()]);
-        let mut texts = of_calls.chain(draft.blocks.iter().map(String::as_str)).chain([draft.reply.text()]);
+        let blocks = draft.blocks.iter().map(String::as_str);
+        let mut texts = of_calls.chain(blocks).chain([draft.reply.text(), &of_tokens]);
         match self.provider.key.as_deref().filter(|key| key.len() >= SHORTEST_REAL_KEY) {
             Some(key) if texts.any(|text| text.contains(key)) => {
                 Err(bad_request(format!("the reply of {} holds the key, and is withheld", self.name())))
