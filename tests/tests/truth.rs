@@ -228,3 +228,16 @@ fn a_value_is_right_only_in_its_own_row() {
     assert_eq!(precision(r#"[{"who": "Ana", "paid": 99}, {"who": "Bo", "paid": 10}]"#), Some(0.5));
     assert_eq!(precision(r#"[{"who": "bo", "paid": "99.0"}, {"who": "Ana", "paid": 10}]"#), Some(1.0));
 }
+
+#[test]
+fn in_a_tuple_a_value_is_right_only_in_its_own_place() {
+    fn precision<T: LlmOutput + Send + 'static>() -> Option<f64> {
+        let mut score = Score::new("m");
+        let outcome = Client::new(Scripted::new(["[56.4, 5.5]"])).ask::<T>("Where is it?").wait();
+        score.add(&Case::new("a", "", json!([5.5, 56.4])), &outcome);
+        score.all_fields().precision().value()
+    }
+    assert_eq!(precision::<(f64, f64)>(), Some(0.0));
+    assert_eq!(precision::<[f64; 2]>(), Some(0.0));
+    assert_eq!(precision::<Vec<f64>>(), Some(1.0));
+}

@@ -6,7 +6,7 @@ use super::attempt::Attempt;
 use super::reply::Tokens;
 use super::truth::decide::Tally;
 use crate::experience::StoreError;
-use crate::{Message, Quote};
+use crate::{Message, Quote, Schema};
 
 /// What a call did besides finding its value.
 #[derive(Clone, Debug, Default)]
@@ -25,6 +25,8 @@ pub(super) struct Account {
 pub struct Answer<T> {
     pub(super) value: T,
     pub(super) json: String,
+    /// That of the value. A turn of calls has none.
+    pub(super) schema: Option<Schema>,
     pub(super) message: Message,
     pub(super) account: Account,
 }

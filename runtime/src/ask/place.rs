@@ -1,7 +1,8 @@
 //! What a type allows at one place of a value.
 
 use crate::fit::View;
-use crate::schema::shape::{Field, Kind, Object, Rest, ShapeId, Shapes};
+use crate::schema::shape::{Field, Kind, List, Object, Rest, ShapeId, Shapes};
+use crate::sorting::sort;
 
 /// The shapes that a value may have. Under a union there are several.
 #[derive(Clone)]
@@ -16,7 +17,7 @@ impl<'s> Place<'s> {
     }
 
     fn with(&self, mut ids: Vec<ShapeId>) -> Place<'s> {
-        ids.sort_unstable();
+        sort(&mut ids);
         ids.dedup();
         Place { shapes: self.shapes, ids }
     }
@@ -68,6 +69,13 @@ impl<'s> Place<'s> {
         self.with(self.kinds().into_iter().filter_map(shape).collect())
     }
 
+    /// Whether each item of a list here means something else: a tuple, or so many numbers, as in a box's corners.
+    pub fn is_tuple(&self) -> bool {
+        let has_numbers = |list: &List| matches!(self.shapes.core(list.item), Kind::Integer(_) | Kind::Number(_));
+        let is_tuple = |list: &List| !list.prefix.is_empty() || (list.count.min == list.count.max && has_numbers(list));
+        self.kinds().into_iter().any(|kind| matches!(kind, Kind::List(list) if is_tuple(list)))
+    }
+
     pub fn allows_null(&self) -> bool {
         self.ids.iter().any(|id| self.shapes.allows_null(*id))
     }
@@ -87,7 +95,7 @@ impl<'s> Place<'s> {
                 _ => return None,
             }
         }
-        variants.sort_unstable();
+        sort(&mut variants);
         variants.dedup();
         Some(variants).filter(|variants| !variants.is_empty())
     }

@@ -17,22 +17,23 @@ use super::live::Live;
 use super::origins::Accepted;
 use super::truth::decide::decide;
 use super::{recall, spans};
-use crate::Message;
 use crate::parser::Checked;
+use crate::{Message, Schema};
 
 /// An answer before its type is known.
 pub(super) struct Found {
     pub checked: Arc<Checked>,
+    pub schema: Schema,
     pub message: Message,
     pub account: Account,
 }
 
 impl Found {
     pub fn typed<T: DeserializeOwned>(self) -> Result<Answer<T>, AskError> {
-        let Found { checked, message, mut account } = self;
+        let Found { checked, schema, message, mut account } = self;
         account.quotes = checked.view().quotes();
         match checked.value() {
-            Ok(value) => Ok(Answer { value, json: checked.view().json(0), message, account }),
+            Ok(value) => Ok(Answer { value, json: checked.view().json(0), schema: Some(schema), message, account }),
             Err(error) => Err(AskError::new(Cause::Reply(error), account.attempts)),
         }
     }
@@ -107,5 +108,5 @@ async fn run(job: Job<'_>, cancel: BoxFuture<'_, ()>, live: Option<Live>) -> Res
     if !account.attempts.is_empty() {
         recall::record(job, &checked, cancel, &mut account).await;
     }
-    Ok(Found { checked, message, account })
+    Ok(Found { checked, schema: job.schema.clone(), message, account })
 }

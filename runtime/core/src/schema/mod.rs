@@ -234,6 +234,10 @@ impl fmt::Display for Schema {
     }
 }
 
+// Its validators are plain functions, and nothing in it is ever half changed.
+impl std::panic::UnwindSafe for Schema {}
+impl std::panic::RefUnwindSafe for Schema {}
+
 impl fmt::Debug for Schema {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Schema({self})")

@@ -77,6 +77,7 @@ impl<'a> Running<'a> {
         match outcome {
             Ok((checked, message)) => Ok(Found {
                 checked: checked.into(),
+                schema: self.job.schema.clone(),
                 message,
                 account: Account { attempts, history, ..Account::default() },
             }),

@@ -163,7 +163,7 @@ impl<'a, C: 'a, R: DeserializeOwned + 'a> AskTurn<'a, C, R> {
         let answer = move |outcome: Result<(Read, Message, Account), AskError>| {
             let (read, message, account) = outcome?;
             match typed(&read, &tools) {
-                Ok((value, json)) => Ok(Answer { value, json, message, account }),
+                Ok((value, json)) => Ok(Answer { value, json, schema: None, message, account }),
                 Err(error) => Err(AskError::new(Cause::Reply(error), account.attempts)),
             }
         };

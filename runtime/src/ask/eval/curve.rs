@@ -4,6 +4,7 @@ use serde::ser::{Serialize, Serializer};
 
 use super::score::FieldScore;
 use super::share::Share;
+use crate::sorting::sort_by;
 
 /// The thresholds that a table shows.
 pub(super) const THRESHOLDS: [f64; 9] = [0.0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999];
@@ -30,7 +31,7 @@ impl Curve {
     pub(super) fn new(given: &[(Option<f64>, bool)], expected: usize, cases: usize) -> Curve {
         let mut rated: Vec<(f64, bool)> =
             given.iter().filter_map(|(sure, is_right)| Some(((*sure)?, *is_right))).collect();
-        rated.sort_by(|a, b| b.0.total_cmp(&a.0));
+        sort_by(&mut rated, |a, b| b.0.total_cmp(&a.0));
         let mut right = 0;
         let ranked = |(confidence, is_right): (f64, bool)| {
             right += usize::from(is_right);

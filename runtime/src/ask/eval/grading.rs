@@ -1,10 +1,12 @@
 //! Says of each value in an answer whether it is right.
 //!
 //! The order of a list does not count, but a value is right only in its own row: `Ana 99, Bo 10` has two wrong values
-//! where Ana paid 10 and Bo 99.
+//! where Ana paid 10 and Bo 99. In a tuple, it is right only in its own place.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
+use crate::Schema;
+use crate::ask::place::Place;
 use crate::ask::truth::likeness::Equality;
 use crate::report::{push_index, push_key};
 
@@ -25,9 +27,31 @@ pub(super) struct Grades<'v> {
     pub expected: Vec<String>,
 }
 
-pub(super) fn grade<'v>(equality: Equality, got: &'v Value, expected: &Value) -> Grades<'v> {
+/// Where a value stands.
+struct Spot<'s> {
+    field: String,
+    path: String,
+    /// `None` where the type is not known.
+    place: Option<Place<'s>>,
+}
+
+impl<'s> Spot<'s> {
+    fn member(&self, key: &str) -> Spot<'s> {
+        let place = self.place.as_ref().map(|place| place.member(key));
+        Spot { field: under(&self.field, key), path: under(&self.path, key), place }
+    }
+
+    fn item(&self, index: usize) -> Spot<'s> {
+        let mut path = self.path.clone();
+        push_index(&mut path, index);
+        Spot { field: format!("{}[]", self.field), path, place: self.place.as_ref().map(|place| place.item(index)) }
+    }
+}
+
+pub(super) fn grade<'v>(equality: Equality, got: &'v Value, expected: &Value, schema: Option<&Schema>) -> Grades<'v> {
+    let place = schema.map(|schema| Place::root(schema.shapes()));
     let mut grades = Grades::default();
-    grades.compare(equality, got, expected, "", "");
+    grades.compare(equality, got, expected, Spot { field: String::new(), path: String::new(), place });
     list_fields(expected, "", &mut grades.expected);
     grades
 }
@@ -64,36 +88,44 @@ fn with_numbers(value: &Value) -> Value {
     match value {
         Value::String(text) => text.parse().map_or_else(|_| value.clone(), Value::Number),
         Value::Array(items) => items.iter().map(with_numbers).collect(),
-        Value::Object(members) => members.iter().map(|(key, member)| (key.clone(), with_numbers(member))).collect(),
+        Value::Object(members) => {
+            let mut object = Map::new();
+            object.extend(members.iter().map(|(key, member)| (key.clone(), with_numbers(member))));
+            Value::Object(object)
+        }
         _ => value.clone(),
     }
 }
 
+/// For each of `items`, the place of the one among `others` that it is held against.
+fn counterparts(equality: Equality, items: &[Value], others: &[Value], spot: &Spot<'_>) -> Vec<Option<usize>> {
+    if spot.place.as_ref().is_some_and(Place::is_tuple) {
+        return (0..items.len()).map(|at| (at < others.len()).then_some(at)).collect();
+    }
+    let [own, wanted] = [items, others].map(|list| list.iter().map(with_numbers).collect::<Vec<_>>());
+    equality.counterparts(&own, &wanted)
+}
+
 impl<'v> Grades<'v> {
-    fn compare(&mut self, equality: Equality, got: &'v Value, expected: &Value, field: &str, path: &str) {
+    fn compare(&mut self, equality: Equality, got: &'v Value, expected: &Value, spot: Spot<'_>) {
         match got {
             Value::Null => {}
             Value::Object(members) => {
                 for (key, member) in members {
-                    self.compare(equality, member, &expected[key], &under(field, key), &under(path, key));
+                    self.compare(equality, member, &expected[key], spot.member(key));
                 }
             }
             Value::Array(items) => {
                 let others = expected.as_array().map_or(&[][..], Vec::as_slice);
-                let [own, wanted] = [items, others].map(|list| list.iter().map(with_numbers).collect::<Vec<_>>());
-                let field = format!("{field}[]");
-                for (index, (item, other)) in items.iter().zip(equality.counterparts(&own, &wanted)).enumerate() {
-                    let mut path = path.to_owned();
-                    push_index(&mut path, index);
-                    self.compare(equality, item, other.map_or(&Value::Null, |at| &others[at]), &field, &path);
+                for (index, other) in counterparts(equality, items, others, &spot).into_iter().enumerate() {
+                    let other = other.map_or(&Value::Null, |at| &others[at]);
+                    self.compare(equality, &items[index], other, spot.item(index));
                 }
             }
-            value => self.given.push(Graded {
-                field: field.to_owned(),
-                path: path.to_owned(),
-                value,
-                is_right: is_same(equality, value, expected),
-            }),
+            value => {
+                let is_right = is_same(equality, value, expected);
+                self.given.push(Graded { field: spot.field, path: spot.path, value, is_right });
+            }
         }
     }
 }

@@ -11,6 +11,7 @@ use super::case::Case;
 use super::curve::Curve;
 use super::grading::{self, Grades};
 use super::share::Share;
+use crate::Schema;
 use crate::ask::answer::Answer;
 use crate::ask::attempt::Attempt;
 use crate::ask::error::AskError;
@@ -84,8 +85,8 @@ pub(super) struct CaseScore {
 /// How one model, or one way of asking, did on some cases.
 ///
 /// Strings are equal apart from case, spacing and how an accent is encoded, and an absent key equals a null one. A
-/// whole answer is right only with its lists in the expected order; for a field's precision and recall, order does not
-/// count, and a value is right only in its own row.
+/// whole answer is right only with its lists in the expected order; for a field's precision and recall, order counts only
+/// in a tuple, and a value is right only in its own row.
 #[derive(Clone, Debug)]
 pub struct Score {
     name: String,
@@ -102,8 +103,13 @@ pub struct Score {
     misses: Vec<Miss>,
 }
 
-/// Gives the confidence at a path.
-type Confidence<'c> = &'c dyn Fn(&str) -> Option<f64>;
+/// What is known of a value besides its JSON.
+#[derive(Clone, Copy)]
+struct Known<'k> {
+    /// Gives the confidence at a path.
+    confidence: &'k dyn Fn(&str) -> Option<f64>,
+    schema: Option<&'k Schema>,
+}
 
 fn under(path: &str, key: &str) -> String {
     let mut path = path.to_owned();
@@ -144,29 +150,32 @@ impl Score {
     /// Counts the outcome of a call.
     pub fn add<T>(&mut self, case: &Case, outcome: &Result<Answer<T>, AskError>) {
         match outcome {
-            Ok(answer) => self.count(case, Ok(answer.json()), answer.attempts(), &|path| answer.confidence(path)),
+            Ok(answer) => {
+                let known = Known { confidence: &|path| answer.confidence(path), schema: answer.schema.as_ref() };
+                self.count(case, Ok(answer.json()), answer.attempts(), known);
+            }
             Err(error) => self.add_json(case, Err(&error.to_string()), error.attempts()),
         }
     }
 
     /// Counts a value that was obtained in another way, or the reason why there is none, and what that took.
     pub fn add_json(&mut self, case: &Case, json: Result<&str, &str>, attempts: &[Attempt]) {
-        self.count(case, json, attempts, &|_| None);
+        self.count(case, json, attempts, Known { confidence: &|_| None, schema: None });
     }
 
-    fn count(&mut self, case: &Case, json: Result<&str, &str>, attempts: &[Attempt], confidence: Confidence<'_>) {
+    fn count(&mut self, case: &Case, json: Result<&str, &str>, attempts: &[Attempt], known: Known<'_>) {
         let got = json.map_err(str::to_owned).and_then(|json| serde_json::from_str(json).map_err(|it| it.to_string()));
         self.valid += usize::from(got.is_ok());
         self.requests += attempts.len();
         self.tokens = self.tokens.saturating_add(Attempt::sum(attempts).total());
         self.time += attempts.iter().map(Attempt::duration).sum::<Duration>();
-        self.count_fields(case, got.as_ref().unwrap_or(&Value::Null), confidence);
+        self.count_fields(case, got.as_ref().unwrap_or(&Value::Null), known);
         let mut differences = Vec::new();
         match &got {
             Ok(got) => self.compare(got, case.expect(), "", &mut differences),
             Err(why) => differences.push(format!("no value: {why}")),
         }
-        self.cases.push(CaseScore { confidence: confidence(""), is_right: differences.is_empty() });
+        self.cases.push(CaseScore { confidence: (known.confidence)(""), is_right: differences.is_empty() });
         if !differences.is_empty() {
             self.misses.push(Miss {
                 id: case.id().to_owned(),
@@ -181,15 +190,15 @@ impl Score {
         Equality { plain: Some(self.plain) }
     }
 
-    fn count_fields(&mut self, case: &Case, got: &Value, confidence: Confidence<'_>) {
-        let Grades { given, expected } = grading::grade(self.equality(), got, case.expect());
+    fn count_fields(&mut self, case: &Case, got: &Value, known: Known<'_>) {
+        let Grades { given, expected } = grading::grade(self.equality(), got, case.expect(), known.schema);
         for field in expected {
             self.fields.entry(field).or_default().expected += 1;
         }
         let text = SourceText::new(case.text().to_owned());
         for graded in given {
             let field = self.fields.entry(graded.field).or_default();
-            self.values.push((confidence(&graded.path), graded.is_right));
+            self.values.push(((known.confidence)(&graded.path), graded.is_right));
             field.given += 1;
             field.right += usize::from(graded.is_right);
             let places = match graded.value {

@@ -1,11 +1,10 @@
 //! Scores side by side, as text.
 
-use std::collections::BTreeSet;
-
 use super::cascade::Cascade;
 use super::curve::{Curve, THRESHOLDS};
 use super::score::{FieldScore, Score};
 use super::share::Share;
+use crate::sorting::{sort, sort_by};
 
 fn with_interval(share: Share) -> String {
     let interval = share.interval().map(|(low, high)| format!(" ({:.0}-{:.0})", 100.0 * low, 100.0 * high));
@@ -28,7 +27,9 @@ pub fn table(scores: &[Score]) -> String {
     row("valid", &|score| with_interval(score.valid()));
     row("right", &|score| with_interval(score.right()));
     row("precision / recall", &|score| both(score.all_fields()));
-    let paths: BTreeSet<&str> = scores.iter().flat_map(Score::fields).map(|(path, _)| path).collect();
+    let mut paths: Vec<&str> = scores.iter().flat_map(Score::fields).map(|(path, _)| path).collect();
+    sort(&mut paths);
+    paths.dedup();
     for path in paths.into_iter().filter(|path| !path.is_empty()) {
         let of = |score: &Score| score.fields().find(|(own, _)| *own == path).map(|(_, field)| field);
         row(&format!("  {path}"), &|score| both(of(score).unwrap_or_default()));
@@ -43,7 +44,7 @@ pub fn table(scores: &[Score]) -> String {
 /// The usual thresholds and `more`, in order.
 fn thresholds(more: Option<f64>) -> Vec<f64> {
     let mut all: Vec<f64> = THRESHOLDS.into_iter().chain(more).collect();
-    all.sort_by(f64::total_cmp);
+    sort_by(&mut all, f64::total_cmp);
     all.dedup();
     all
 }
