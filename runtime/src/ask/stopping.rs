@@ -1,6 +1,6 @@
 //! When a batch asks a model no more.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use serde::de::DeserializeOwned;
@@ -27,7 +27,7 @@ struct Record {
     started: usize,
     /// Calls are judged in the order of their start, since a refusal comes back sooner than an answer.
     judged: usize,
-    early: BTreeMap<usize, Option<ModelError>>,
+    early: HashMap<usize, Option<ModelError>>,
     /// The last failure that was judged, and how many in a row were like it.
     run: Option<(ModelError, usize)>,
 }

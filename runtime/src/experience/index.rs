@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::terms::{self, B, K};
+use crate::sorting::sort_by;
 
 /// Finds the texts that are most similar to a request.
 pub(crate) struct TextIndex {
@@ -37,7 +38,7 @@ impl TextIndex {
             *score /= 1.0 + K * (1.0 - B + B * *length as f64 / usual_length);
         }
         let mut ranked: Vec<usize> = (0..scores.len()).collect();
-        ranked.sort_by(|a, b| scores[*b].total_cmp(&scores[*a]));
+        sort_by(&mut ranked, |a, b| scores[*b].total_cmp(&scores[*a]));
         ranked
     }
 }

@@ -11,6 +11,7 @@ use crate::ask::place::Place;
 use crate::fit::{Value, View};
 use crate::report::{push_index, push_key};
 use crate::schema::shape::Object;
+use crate::sorting::sort;
 use crate::{RepairKind, Schema};
 
 /// Confidences have six decimals, so that they are the same when printed and read again.
@@ -40,7 +41,7 @@ pub(super) fn rate(accepted: &Accepted, schema: &Schema) -> Ratings {
         replies.entry(Arc::as_ptr(written)).or_insert_with(|| Aligned::new(&written.text, &written.reply.logprobs));
     }
     let mut starts: Vec<u32> = view.fitted.items.iter().map(|item| item.at).collect();
-    starts.sort_unstable();
+    sort(&mut starts);
     let is_as_written = replies.len() == 1 && replies.values().flatten().any(|only| only.text == view.reply);
     let mut rater =
         Rater { view, origins, replies, is_as_written, starts, known: HashMap::new(), ratings: Ratings::new() };

@@ -3,6 +3,7 @@
 use super::draft::Draft;
 use super::subschema::{Place, Walker};
 use crate::schema::spelling::fold;
+use crate::sorting::sort_by_key;
 use crate::{Error, ErrorKind, Problem, Segment};
 
 /// With more, the mistake is likely one of method, and a new answer is the better cure.
@@ -94,7 +95,7 @@ pub(super) fn faults(draft: &Draft, error: &Error, walker: &Walker, locate: Loca
         return None;
     }
     let mut problems = error.problems().to_vec();
-    problems.sort_by_key(|problem| problem.segments().len());
+    sort_by_key(&mut problems, |problem| problem.segments().len());
     let mut faults: Vec<Fault> = Vec::new();
     for problem in problems {
         let path = problem.segments();

@@ -1,5 +1,6 @@
 //! How alike two JSON values are, and which item of one list stands for which of another.
 
+use crate::sorting::{sort, sort_by, sort_by_key};
 use std::borrow::Cow;
 use std::collections::{HashMap, VecDeque};
 use std::fmt::Write;
@@ -41,7 +42,7 @@ impl Equality {
             Value::Object(members) => {
                 let mut members: Vec<(&String, &Value)> =
                     members.iter().filter(|(_, value)| !value.is_null()).collect();
-                members.sort_unstable_by_key(|(name, _)| *name);
+                sort_by_key(&mut members, |(name, _)| *name);
                 key.push('{');
                 for (name, member) in members {
                     let _ = write!(key, "{}:{name}", name.len());
@@ -114,13 +115,13 @@ impl Equality {
                 let first = positions.partition_point(|other| *other < at).saturating_sub(MOST_COMPARED / 2);
                 near.extend(positions[first..].iter().take(MOST_COMPARED));
             }
-            near.sort_unstable();
+            sort(&mut near);
             near.dedup();
             pairs.extend(near.into_iter().map(|other| (self.likeness(item, &others[other]), at, other)));
         }
         // The most alike pair first, and of equals that of the nearest positions.
         let order = |(_, at, other): &(f64, usize, usize)| (at.abs_diff(*other), *at, *other);
-        pairs.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(order(a).cmp(&order(b))));
+        sort_by(&mut pairs, |a, b| b.0.total_cmp(&a.0).then(order(a).cmp(&order(b))));
         for (likeness, at, other) in pairs {
             if likeness > 0.0 && found[at].is_none() && is_free[other] {
                 found[at] = Some(other);

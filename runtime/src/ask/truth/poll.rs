@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::likeness::Equality;
 use crate::report::error::Hop;
 use crate::report::{push_index, push_key};
+use crate::sorting::sort;
 use crate::sorting::sort_by_key;
 
 const EQUALITY: Equality = Equality::EXACT;
@@ -127,7 +128,7 @@ impl Poll {
         match value {
             Value::Object(_) => {
                 let objects = others.iter().flatten().filter_map(|other| other.as_object());
-                for key in objects.flat_map(|object| object.keys()).collect::<std::collections::BTreeSet<_>>() {
+                for key in distinct(objects.flat_map(|object| object.keys()).collect()) {
                     let inner: Vec<_> =
                         others.iter().map(|it| it.filter(|it| it.is_object()).map(|it| &it[key])).collect();
                     self.agree(&value[key], &inner, below(&|path| push_key(path, key)), found);
@@ -162,7 +163,7 @@ fn tied_field(value: &Value, all: &[&Value], mut path: String) -> Option<String>
             let objects: Vec<&Value> = all.iter().copied().filter(|other| other.is_object()).collect();
             let keys = objects.iter().filter_map(|other| other.as_object()).flat_map(|object| object.keys());
             let length = path.len();
-            keys.collect::<std::collections::BTreeSet<_>>().into_iter().find_map(|key| {
+            distinct(keys.collect()).into_iter().find_map(|key| {
                 path.truncate(length);
                 push_key(&mut path, key);
                 tied_field(&value[key], &objects.iter().map(|other| &other[key]).collect::<Vec<_>>(), path.clone())
@@ -196,6 +197,12 @@ pub(super) fn weakest(agreement: &[(String, f64)]) -> Option<&(String, f64)> {
         })
     };
     agreement.iter().enumerate().filter(|row| !is_object(row)).map(|(_, row)| row).min_by(|a, b| a.1.total_cmp(&b.1))
+}
+
+fn distinct(mut keys: Vec<&String>) -> Vec<&String> {
+    sort(&mut keys);
+    keys.dedup();
+    keys
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! Tells the commas that separate fields, as in `bolt,3,45`, from those inside a number.
 
+use crate::sorting::sort;
 use std::ops::Range;
 
 /// The offsets of the commas that stand between two digits and separate fields, in order.
@@ -26,7 +27,7 @@ pub(super) fn between_fields(text: &str) -> Vec<usize> {
         }
     }
     found.retain(|at| is_between_digits(text, *at) && !groups_marked_number(text, *at));
-    found.sort_unstable();
+    sort(&mut found);
     found
 }
 

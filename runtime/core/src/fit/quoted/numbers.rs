@@ -10,6 +10,7 @@ use super::words::is_spaced_letter;
 use super::{Places, commas};
 use crate::fit::numerals::{self, Doubt};
 use crate::fit::units;
+use crate::sorting::sort_by_key;
 
 /// What may stand between the digits of one number, and of those what cannot stand between two.
 const SEPARATORS: &str = ".,'’．， \u{a0}\u{202f}\u{2009}";
@@ -271,7 +272,7 @@ impl Numbers {
             }
         }
         let sorted = |(value, mut places): (String, Vec<Range<usize>>)| {
-            places.sort_unstable_by_key(|place| place.start);
+            sort_by_key(&mut places, |place| place.start);
             (value, Arc::from(places))
         };
         let extents = in_order.into_iter().map(Written::extent).collect();

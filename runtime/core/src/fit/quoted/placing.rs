@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
 use super::Places;
+use crate::sorting::sort_by_key;
 
 /// How many places of its rarest value are tried for one record.
 const MOST_TRIED: usize = 256;
@@ -44,7 +45,7 @@ impl Window {
     /// The positions of its leaves, in the order of the text.
     fn layout(&self) -> Vec<usize> {
         let mut layout: Vec<usize> = (0..self.places.len()).collect();
-        layout.sort_unstable_by_key(|leaf| self.places[*leaf].start);
+        sort_by_key(&mut layout, |leaf| self.places[*leaf].start);
         layout
     }
 }
@@ -248,7 +249,7 @@ impl Placer<'_> {
         windows: &[Option<Window>],
         range: &Range<usize>,
     ) -> Option<Vec<Option<Window>>> {
-        let mut counts = BTreeMap::<&str, usize>::new();
+        let mut counts = HashMap::<&str, usize>::new();
         windows.iter().flatten().for_each(|window| *counts.entry(self.wording(window)).or_default() += 1);
         let (usual, _) = counts.into_iter().find(|(_, count)| 2 * count > windows.len() && *count < windows.len())?;
         let worded: Vec<Wanted<'_>> =

@@ -9,6 +9,7 @@ use super::Places;
 use super::echoes::Echoes;
 use super::numbers::Numbers;
 use super::words::{WordIndex, Words, cuts_address, follows_negation};
+use crate::sorting::sort_by_key;
 
 /// The places of a value that has more candidates than this are worked out only once.
 const FEW_PLACES: usize = 8;
@@ -69,7 +70,7 @@ impl SourceText {
             };
             let places = candidates.iter().filter_map(|first| index.place(*first, &wanted.folded));
             let mut places: Vec<Range<usize>> = places.filter(is_said).collect();
-            places.sort_unstable_by_key(|place| place.start);
+            sort_by_key(&mut places, |place| place.start);
             Places::from(places)
         };
         if candidates.len() <= FEW_PLACES {

@@ -1,20 +1,19 @@
 //! The `pattern` keyword, matched in linear time and in bounded memory.
 //!
-//! The `regex` crate takes the usual pattern. It has no look-arounds, and spells a class out in bytes for each repeat,
-//! so that `\p{L}{1,255}` would take megabytes. Those go to the slower [`Machine`].
+//! A lazy DFA takes the usual pattern. It has no look-arounds, and spells a class out in bytes for each repeat, so that
+//! `\p{L}{1,255}` would take megabytes. Those go to the slower [`Machine`].
 
 mod dialect;
+mod lazy_dfa;
 mod machine;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use lazy_dfa::LazyDfa;
 use machine::Machine;
-use regex::{Regex, RegexBuilder};
 
-/// What one pattern may take in the `regex` crate, for its automaton and again for its cache.
-const FAST_BYTES: usize = 1 << 17;
-/// How many patterns of one schema get that much.
+/// How many patterns of one schema get a lazy DFA.
 const MOST_FAST: usize = 128;
 /// The steps and character ranges that all other patterns of one schema share.
 const SHARED_ROOM: usize = 1 << 20;
@@ -27,14 +26,14 @@ pub struct Pattern {
 
 #[derive(Debug)]
 enum Engine {
-    Fast(Regex),
+    Fast(Box<LazyDfa>),
     Compact(Machine),
 }
 
 impl Pattern {
     pub fn matches(&self, text: &str) -> bool {
         match &*self.engine {
-            Engine::Fast(regex) => regex.is_match(text),
+            Engine::Fast(dfa) => dfa.matches(text),
             Engine::Compact(machine) => machine.matches(text),
         }
     }
@@ -56,11 +55,10 @@ impl Patterns {
             return Ok(known.clone());
         }
         let (text, tree) = dialect::parse(source)?;
-        let is_for_regex = self.known.len() < MOST_FAST && !text.contains(dialect::AROUND);
-        let fast = is_for_regex
-            .then(|| RegexBuilder::new(&text).size_limit(FAST_BYTES).dfa_size_limit(FAST_BYTES).build().ok());
-        let engine = match fast.flatten() {
-            Some(regex) => Engine::Fast(regex),
+        let may_be_fast = self.known.len() < MOST_FAST && !text.contains(dialect::AROUND);
+        let fast = if may_be_fast { LazyDfa::new(&tree) } else { None };
+        let engine = match fast {
+            Some(dfa) => Engine::Fast(Box::new(dfa)),
             None => Engine::Compact(
                 Machine::new(&tree, &mut self.room).ok_or("the schema's patterns together need too much memory")?,
             ),
