@@ -7,6 +7,7 @@ pub mod invariants;
 pub mod mock;
 pub mod seeded;
 pub mod served;
+pub mod subscriber;
 pub mod table;
 pub mod timing;
 pub mod types;

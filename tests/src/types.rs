@@ -55,3 +55,13 @@ pub struct Task {
     #[serde(default)]
     pub rest: Vec<Task>,
 }
+
+/// Declares types that have schemars' derive and not ours.
+#[macro_export]
+macro_rules! foreign {
+    ($($item:item)*) => {$(
+        #[derive(Debug, PartialEq, serde::Deserialize, llm_output::schemars::JsonSchema)]
+        #[schemars(crate = "llm_output::schemars")]
+        $item
+    )*};
+}

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use llm_output::schemars::JsonSchema;
 use llm_output::{Lenient, LlmOutput, Parser, Schema};
+use llm_output_tests::foreign;
 use llm_output_tests::table::{check, reads};
 use rust_decimal::Decimal;
 use serde::Deserialize;
@@ -99,14 +100,6 @@ struct Own {
     #[serde(default)]
     #[schemars(skip)]
     is_admin: bool,
-}
-
-macro_rules! foreign {
-    ($($item:item)*) => {$(
-        #[derive(Debug, PartialEq, Deserialize, JsonSchema)]
-        #[schemars(crate = "llm_output::schemars")]
-        $item
-    )*};
 }
 
 foreign! {

@@ -124,7 +124,7 @@ impl tracing::Subscriber for Log {
 #[test]
 fn each_repair_is_an_event_without_the_replys_text() {
     let log = Log::default();
-    tracing::subscriber::set_global_default(log.clone()).unwrap();
+    llm_output_tests::subscriber::install(log.clone());
     std::collections::BTreeMap::<String, bool>::from_llm_text(r#"{"secret": "yes"}"#).unwrap();
     let said = log.0.lock().unwrap().clone();
     assert!(

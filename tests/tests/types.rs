@@ -7,6 +7,7 @@ use std::error::Error as _;
 use llm_output::schemars::generate::SchemaSettings;
 use llm_output::schemars::{self, JsonSchema};
 use llm_output::{ErrorKind, Grade, Lenient, LlmOutput, Objection, Parser, Schema, Segment};
+use llm_output_tests::foreign;
 use proptest::prelude::*;
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
@@ -74,14 +75,6 @@ fn jiff_and_indexmap() {
     assert_eq!(Vec::from_iter(booking.rooms.keys()), ["z", "a"]);
     assert_eq!(Booking::from_llm_text(&reply.replace("10:00Z", "10:00")).unwrap_err().problems()[0].path(), "at");
     assert_eq!(jiff::civil::Date::from_llm_text("2024/03/05"), Ok(jiff::civil::date(2024, 3, 5)));
-}
-
-macro_rules! foreign {
-    ($($item:item)*) => {$(
-        #[derive(Debug, PartialEq, Deserialize, JsonSchema)]
-        #[schemars(crate = "llm_output::schemars")]
-        $item
-    )*};
 }
 
 foreign! {

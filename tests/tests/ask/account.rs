@@ -207,7 +207,7 @@ impl tracing::Subscriber for Fields {
 fn spans_follow_the_conventions_and_hold_text_only_when_told_to() {
     // Only a global subscriber is sure to be asked about a span that another test has reached first.
     let fields = Fields::default();
-    tracing::subscriber::set_global_default(fields.clone()).unwrap();
+    llm_output_tests::subscriber::install(fields.clone());
     let model = |request: Request| async move {
         let is_first = request.messages().len() == 2;
         Ok(if is_first { receipted("").with_call("list_files", "") } else { receipted("A private reply.") })

@@ -194,7 +194,7 @@ impl tracing::Subscriber for Log {
 #[test]
 fn spans_name_the_server_and_no_key_shows_even_where_it_echoes_one() {
     let log = Arc::new(Mutex::new(String::new()));
-    tracing::subscriber::set_global_default(Log(log.clone(), OnceLock::new())).unwrap();
+    llm_output_tests::subscriber::install(Log(log.clone(), OnceLock::new()));
     for name in PROTOCOLS {
         let echoes = [
             saying(401, &format!("Incorrect API key provided: {KEY}")),
