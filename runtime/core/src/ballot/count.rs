@@ -60,9 +60,9 @@ impl<'a> Ballot<'a> {
             }
             // What was cut off and closed is weak beside another value.
             Finding::Fits(found, weight) if found.notes.kinds.has(RepairKind::CutOff) => {
-                self.contest(Standing::new(place, weight.min(Weight::Weak)), found)
+                self.enter(Standing::new(place, weight.min(Weight::Weak)), found)
             }
-            Finding::Fits(found, weight) => self.contest(Standing::new(place, weight), found),
+            Finding::Fits(found, weight) => self.enter(Standing::new(place, weight), found),
             Finding::Fails { faults, is_attempt } => self.fail(place, faults, is_attempt),
             Finding::Cut { is_attempt } => self.cut = Some((Standing::new(place, Weight::Full), is_attempt)),
             // A bracket at the very end of some prose is no second answer.
@@ -85,7 +85,7 @@ impl<'a> Ballot<'a> {
     }
 
     /// Whether the leader wins over any value at `place`, so that it need not be read.
-    pub(super) fn has_beaten(&self, place: Place) -> bool {
+    pub(super) fn leader_outranks(&self, place: Place) -> bool {
         let is_stated =
             |(entry, _): &&(Standing, Found)| entry.tier == Tier::Stated && entry.place.stance == Stance::Stated;
         let leader = self.leader.as_ref().filter(is_stated);
@@ -164,7 +164,8 @@ impl<'a> Ballot<'a> {
         Some((entry, found))
     }
 
-    fn contest(&mut self, entry: Standing, found: Found) {
+    /// Makes the candidate the leader, if it leads.
+    fn enter(&mut self, entry: Standing, found: Found) {
         let BallotRules { reply, is_typed, budget, pick, .. } = self.rules;
         let old = self.leader.take().and_then(|leader| self.examine(leader));
         let is_its_item = old.as_ref().is_some_and(|(old, list)| {

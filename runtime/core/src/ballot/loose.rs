@@ -1,6 +1,7 @@
 //! An answer that is written in no syntax of its type: `Answer: 3, 2, 1` for a list, `The answer is 10.` for an object
 //! with an `answer`. It is no value, but it shows that an earlier one was only the working.
 
+use super::notes::{with_is_note, words_of};
 use crate::ErrorKind;
 use crate::fit::{Asked, View};
 use crate::language::claim::{self, Subject};
@@ -61,18 +62,12 @@ fn given_in(line: &str) -> Option<(usize, bool)> {
     (!is_remark && label.split_whitespace().count() <= LONGEST_ITEM).then_some((line.len() - rest.len(), false))
 }
 
-pub(super) fn words_of(text: &str) -> impl Iterator<Item = String> {
-    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.filter(|word| !language::is(word, Sense::Joint)).map(str::to_lowercase)
-}
-
 /// The first such list in `prose` whose words are not those of `answer`. Under a heading that explains, only one that
 /// is called the answer counts.
 fn other_list<'t>(answer: &str, prose: &'t str) -> Option<&'t str> {
-    let mut explains = false;
-    prose.lines().map(|line| head(line, LONGEST_LINE)).find_map(|line| {
-        explains |= stance::heads_notes(line);
-        let (start, _) = given_in(line).filter(|(_, is_named)| *is_named || !explains)?;
+    with_is_note(prose).find_map(|(line, is_note)| {
+        let line = head(line, LONGEST_LINE);
+        let (start, _) = given_in(line).filter(|(_, is_named)| *is_named || !is_note)?;
         let own = line[start..].trim_matches(['*', ' ']);
         let below =
             || head(&prose[offset_in(prose, line) + line.len()..], LONGEST_LINE).trim_start_matches(['\r', '\n', '`']);

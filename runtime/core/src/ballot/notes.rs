@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use super::loose::words_of;
 use crate::ErrorKind;
 use crate::fit::{Value, View};
-use crate::language::{self, Sense};
+use crate::language::{self, Sense, stance};
+use crate::locate::Rank;
 use crate::report::Span;
 use crate::slices::head;
-use crate::sources::{Candidate, Finding, Task};
+use crate::sources::{Candidate, Finding, Hints, Task};
 use crate::syntax::lines;
 
 /// How much of the text after an answer is looked at to tell what it is for.
@@ -28,8 +28,8 @@ fn has_heading(task: &Task<'_>, text: &str) -> bool {
 }
 
 /// "Bullets or labelled lines under a heading after a JSON value are notes on it. They neither rival it nor, if it is
-/// refused, stand in for it." This decides the first for `later`, which stands in the text `after` the answer. The
-/// second is `Hints::has_attempt`.
+/// refused, stand in for it." This decides the first for `later`, which stands in the text `after` the answer, and
+/// [`may_stand_in`] the second.
 pub(super) fn is_note_after(task: &Task<'_>, answer: View<'_>, after: Span, later: &Candidate) -> bool {
     let text = &answer.reply[after.range()];
     let first_line = head(text, LONGEST_OPENING).lines().next().unwrap_or_default();
@@ -52,6 +52,19 @@ pub(super) fn is_note_after(task: &Task<'_>, answer: View<'_>, after: Span, late
     }
 }
 
+/// Whether lines of this `rank` may be the answer. Beside JSON that was refused, only a fence or the caller's tags may.
+pub(super) fn may_stand_in(hints: Hints, rank: Rank) -> bool {
+    !hints.has_attempt || rank > Rank::Bare
+}
+
+/// For the lines after an answer, in their order: whether each is a note. All are from a heading such as `Why:` on.
+pub(super) fn with_is_note(prose: &str) -> impl Iterator<Item = (&str, bool)> {
+    prose.lines().scan(false, |is_note, line| {
+        *is_note |= stance::heads_notes(head(line, LONGEST_OPENING));
+        Some((line, *is_note))
+    })
+}
+
 /// Whether two lists or objects have a value in common, so that one is a version of the other.
 fn shares_item(answer: View<'_>, later: View<'_>) -> bool {
     const MOST_COMPARED: usize = 32;
@@ -67,6 +80,11 @@ fn shares_item(answer: View<'_>, later: View<'_>) -> bool {
 /// Whether the fields that stand before `answer` in another syntax are its working.
 pub(super) fn is_note_before(answer: View<'_>, earlier: View<'_>) -> bool {
     comments_on(answer, earlier) || is_within(&answer.json(0), &earlier.json(0))
+}
+
+pub(super) fn words_of(text: &str) -> impl Iterator<Item = String> {
+    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.filter(|word| !language::is(word, Sense::Joint)).map(str::to_lowercase)
 }
 
 /// Whether each word of the JSON `part` stands in `answer` too.

@@ -194,7 +194,7 @@ impl<'t> Memory<'t> {
     /// The ruling once all sentences are read, and what its statement says.
     fn ruling(&self) -> (Ruling, Option<Said>) {
         let ruling = match (self.tally.ruling(), self.tally.best(), self.alternative) {
-            (Ruling::Stated(..), Some(best), _) if let Some(contest) = self.contest(best) => contest,
+            (Ruling::Stated(..), Some(best), _) if let Some(ruling) = self.unstated_rival(best) => ruling,
             (Ruling::Stated(..), Some(best), _) if self.is_vetoed(best) => Ruling::Mentioned(best.span),
             (Ruling::Nothing, _, Some(second)) if self.is_short => Ruling::Several(second),
             (Ruling::Nothing, ..) => self.sole_mention(),
@@ -212,7 +212,7 @@ impl<'t> Memory<'t> {
     }
 
     /// The ruling where a value that no statement gives cannot be passed over.
-    fn contest(&self, best: &Statement) -> Option<Ruling> {
+    fn unstated_rival(&self, best: &Statement) -> Option<Ruling> {
         if let Some((sentence, afterthought)) = &self.afterthought
             && *sentence > best.sentence
             && differs_later(afterthought, best)

@@ -33,15 +33,18 @@ enum Effect {
 }
 
 /// What a later statement does to an earlier one that differs. `listed` is the last line that lists a value.
-fn contest(old: &Statement, new: &Statement, listed: Option<&Statement>) -> Effect {
+fn effect_on(old: &Statement, new: &Statement, listed: Option<&Statement>) -> Effect {
     let ends_list = listed.is_some_and(|line| line.sentence + 1 == new.sentence && line.said != new.said);
     match (old.force, new.force) {
+        // `Clarity: 8`, and `Depth: 5` on the last line: that is only one of several.
         (force, Force::LastLine) if ends_list && !new.is_last_word => {
             let is_settled = force == Force::Named || (force == Force::Labelled && old.is_last_word);
             if is_settled { Effect::Yields } else { Effect::Conflicts }
         }
+        // A line in the working is no statement.
         (Force::Listed, _) => Effect::Replaces,
         (_, Force::Listed) => Effect::Yields,
+        // `The answer is 3. Steps: 2`
         (old_force, Force::Asserted | Force::Labelled) if old_force > new.force => Effect::Yields,
         // `Score: 8. Overall, it has 2 flaws.`
         (Force::Labelled | Force::Named, Force::Concluded)
@@ -49,11 +52,13 @@ fn contest(old: &Statement, new: &Statement, listed: Option<&Statement>) -> Effe
         {
             Effect::Conflicts
         }
+        // `The answer is 2. Final answer: 3`
         (_, force) if force >= Force::Chosen && new.is_last_word => Effect::Replaces,
         // `\boxed{\frac{1}{2}}. The answer is 0.5.`
         (_, force) if force >= Force::LastLine && old.said == Said::Other && new.sentence > old.sentence => {
             Effect::Replaces
         }
+        // `It is 2.` and `Score: 2` are the working, where the answer is named after them.
         (Force::Asserted, force) if force > Force::Asserted => Effect::Replaces,
         (Force::Labelled | Force::Chosen, Force::Named) => Effect::Replaces,
         _ => Effect::Conflicts,
@@ -75,7 +80,7 @@ impl Tally {
             self.best = Some(Statement { force, ..new });
             return;
         };
-        match contest(old, &new, self.listed.as_ref()) {
+        match effect_on(old, &new, self.listed.as_ref()) {
             Effect::Yields => {}
             Effect::Replaces => (self.conflict, self.best) = (None, Some(new)),
             Effect::Conflicts => {

@@ -31,7 +31,7 @@ impl Hearing<'_, '_> {
     fn run(mut self) {
         let task = self.source.task;
         for &(span, rank) in &self.regions.list {
-            if !self.source.is_part_of_string(span, rank) && !self.ballot.has_beaten(Place::stated(span, rank)) {
+            if !self.source.is_part_of_string(span, rank) && !self.ballot.leader_outranks(Place::stated(span, rank)) {
                 self.read(span, rank);
             }
         }
@@ -87,8 +87,7 @@ impl Hearing<'_, '_> {
             Plain::Whole(candidate) => return self.ballot.count(candidate),
             Plain::Other => {}
         }
-        // The lines of an object that failed never stand in for it.
-        let may_be_structure = task.may_want_structure() && (!self.hints.has_attempt || rank > Rank::Bare);
+        let may_be_structure = task.may_want_structure() && notes::may_stand_in(self.hints, rank);
         if may_be_structure && self.read_structure(span, rank) {
             return;
         }

@@ -31,7 +31,7 @@ impl Checked {
     }
 
     /// Whether the reply only mentions this value, where a call was asked for. `picks_tool` if it is one of several.
-    pub fn is_only_mentioned(&self, picks_tool: bool) -> bool {
+    pub fn is_call_only_mentioned(&self, picks_tool: bool) -> bool {
         let mut prose = self.reply.clone().into_bytes();
         for note in self.notes.list.iter().filter(|note| note.kind == crate::RepairKind::Reasoning) {
             prose[note.span.range_in(&self.reply)].fill(b' ');

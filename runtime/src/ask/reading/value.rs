@@ -126,7 +126,7 @@ impl Reader<'_, '_> {
             .any_choice(item(self.job.schema.shapes()), &mut |kind| matches!(kind, Kind::Object(_)));
         match self.check(parser, text) {
             (text, Ok(checked))
-                if takes_objects && written.is_empty() && checked.is_only_mentioned(!self.variants.is_empty()) =>
+                if takes_objects && written.is_empty() && checked.is_call_only_mentioned(!self.variants.is_empty()) =>
             {
                 let error = refusal(
                     ErrorKind::NoAnswer,

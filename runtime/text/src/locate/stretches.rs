@@ -41,6 +41,7 @@ pub(super) fn reasoning_tag(c: &Cursor<'_>, added: &Added, tag: Tag<'_>) -> Opti
 
 /// "A closer with a word and a space on both sides of it is only spoken of, and closes nothing." This decides it, for
 /// the tags of reasoning and of calls: `It ends with </think> and a line break`, `"</think>"`, `用</think>结束`.
+/// Reasoning that was opened must end somewhere, so [`ends_open_reasoning`] also asks whether an answer follows.
 pub(super) fn is_spoken_of(c: &Cursor<'_>, tag: Tag<'_>) -> bool {
     let before = &c.text[..tag.start];
     let is_unspaced = |sign: char| sign.is_alphabetic() && !language::is_word_character(sign);
