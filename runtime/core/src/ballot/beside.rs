@@ -4,7 +4,7 @@ use crate::fit::{Value, View};
 use crate::language::claim::{self, ValueSort};
 use crate::language::{self, Sense};
 use crate::locate::{Hidden, Layout};
-use crate::markup::is_only_fence;
+use crate::markup::{Tag, is_only_fence};
 use crate::options::Pick;
 use crate::report::{Fault, Faults, Span, excerpt};
 use crate::schema::shape::{Field, Kind, Object, Shapes};
@@ -26,6 +26,9 @@ pub(crate) fn weigh(task: &Task<'_>, layout: &Layout, pick: Pick, found: &mut Fo
         let fault =
             Fault::new(ErrorKind::Invalid, other, "the arguments and nothing else", excerpt(&text[other.range()]));
         return Err(fault.into());
+    }
+    if is_inside_open_tag(task, layout, found.span) {
+        found.notes.add(RepairKind::CutOff, Span::new(text.len(), text.len()));
     }
     if pick == Pick::Only
         && let Some(link) = link_to_bracket_group(text, found.span)
@@ -50,6 +53,25 @@ pub(crate) fn weigh(task: &Task<'_>, layout: &Layout, pick: Pick, found: &mut Fo
     }
     amendment.into_iter().for_each(|word| found.notes.add(RepairKind::Rival, span_in(text, word)));
     Ok(())
+}
+
+/// "A reply that ends inside its reasoning is `truncated`", also where no table has the tag. Whether the reply opens
+/// with an unknown tag that is never closed, and goes on for lines after the `winner`: `<reflection>{…}⏎That ignores`.
+#[inline]
+fn is_inside_open_tag(task: &Task<'_>, layout: &Layout, winner: Span) -> bool {
+    let text = task.c.text;
+    if !text.starts_with('<') || task.c.rules.finished || task.wants_string() {
+        return false;
+    }
+    let Some(tag) = Tag::at(text, 0).filter(|tag| !tag.closes && !tag.is_empty) else { return false };
+    let is_markup = layout.hidden().first().is_some_and(|(hidden, why)| hidden.start == 0 && why.is_markup());
+    if is_markup || tag.first_word().is_empty() || task.knows(tag.name()) || (winner.start as usize) < tag.end {
+        return false;
+    }
+    let later_lines = text[winner.range_in(text).end..].split_once('\n').map_or("", |(_, later)| later);
+    let has_ended_turn = layout.hidden().last().is_some_and(|(_, why)| *why == Hidden::Turn);
+    let goes_on = later_lines.contains(char::is_alphabetic);
+    goes_on && !has_ended_turn && !text[tag.end..].contains("</")
 }
 
 /// What stands beside a call's arguments and is neither markup nor those once more. It may be the one that matters.

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::sieve::Sieve;
-use super::{Sense, Senses, claim, first, last, senses, words};
+use super::{Sense, Senses, claim, first, is_word_character, last, senses, words};
 
 /// How far the text around a candidate puts it forward.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +64,10 @@ fn rules_out(senses: Senses) -> bool {
 /// `I can't see it`, and not `it cannot be Al`, which is a step in the working.
 fn speaker_declines(text: &str) -> bool {
     let mut pairs = words(text).zip(words(text).skip(1));
+    // Japanese and Chinese leave the speaker out: `抽出できません`.
+    let needs_no_subject = |start: usize| !text[start..].starts_with(is_word_character);
     pairs.any(|(subject, verb)| subject.senses.has(Sense::Speaker) && verb.senses.any(VETOES))
+        || words(text).any(|verb| verb.senses.any(VETOES) && needs_no_subject(verb.start))
 }
 
 fn of_lead(lead: &str, all: Senses) -> Stance {
@@ -114,10 +117,15 @@ pub fn is_inside_sentence(before: &str, after: &str) -> bool {
     (goes_on || (follows_preposition && senses(before).has(Sense::Offers))) && !is_named()
 }
 
-/// Whether the sentence that `lead` ends in gives an example: `For example, you would use:`
+/// Whether the sentence that `lead` ends in gives an example: `For example, you would use:`, `Example usage:`
 pub fn gives_example(lead: &str) -> bool {
     let sentence = last_sentence(lead);
-    !sentence.ends_with(['.', '!', '?']) && senses(sentence).has(Sense::Example)
+    // One word in the middle is only a noun: `I will open the example file:`
+    let is_phrase = |word: &str| !word.bytes().all(|byte| byte.is_ascii_alphabetic());
+    let has_phrase =
+        words(sentence).any(|word| word.senses.has(Sense::Example) && is_phrase(&sentence[word.start..word.end]));
+    let is_at_edge = first(sentence).has(Sense::Example) || last(sentence).has(Sense::Example);
+    !sentence.ends_with(['.', '!', '?']) && (has_phrase || is_at_edge)
 }
 
 /// Whether `line` starts with a word such as `Explanation`, so that what stands under it is notes.

@@ -23,11 +23,13 @@ fn is_method_call(word: &str) -> bool {
         && word.split_once('(').is_some_and(|(path, _)| path.contains('.') && path.split('.').all(is_name))
 }
 
-/// Whether `word` would be a variable in Python: `recipient`, `result.order_id`, `rows[0]`, `folder + name`.
+/// Whether `word` would be a variable in Python, or start with one: `result.order_id`, `rows[0]`, `price * 2`, `today()`.
 fn is_variable(word: &str) -> bool {
-    let first = word.split_once(" + ").map_or(word, |(first, _)| first);
-    first.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && first.chars().all(|c| c.is_ascii_alphanumeric() || "_.[]'\"".contains(c))
+    const GOES_ON: [&str; 9] = ["(", "+", "*", " + ", " - ", " * ", " / ", " if ", " or "];
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || "_.[]'\"".contains(c);
+    let rest = word.trim_start_matches(is_in_name);
+    word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && (rest.is_empty() || GOES_ON.iter().any(|sign| rest.starts_with(sign)))
 }
 
 impl Reader {

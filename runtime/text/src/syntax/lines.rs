@@ -2,7 +2,7 @@
 
 use super::{Cursor, Flags, Halt, Reader, Sort, Tape, yaml};
 use crate::language::{self, Sense};
-use crate::report::Span;
+use crate::report::{RepairKind, Span};
 use crate::slices::span_in;
 
 /// A value of more words than this is a phrase, whose last comma is its own.
@@ -195,6 +195,12 @@ pub(super) fn push_value(
         )
         && let [_, _, scalar] = member.nodes[..]
     {
+        // A line of the block that lacks its indentation.
+        let is_empty = !value.contains('\n');
+        let is_lost = |line: &Line<'_>| (is_empty || !line.after_blank) && !signs_off(*line) && line.text != "```";
+        if let Some(line) = after.filter(is_lost) {
+            tape.note(RepairKind::DroppedWords, line.at, line.end());
+        }
         return tape.push_owned(Sort::Str, 0, Span::new(start, end), member.text(scalar, c.text).into_owned());
     }
     if !value.contains('\n') {
@@ -210,8 +216,9 @@ pub(super) fn push_value(
         .is_some_and(|line| if line.after_blank { is_prose && !signs_off(line) } else { !signs_off(line) || is_prose });
     // The comma of `Ann Lee,` may be a separator.
     let has_comma = value.ends_with(',') && value.split_whitespace().count() <= LONGEST_NAME;
-    let is_doubtful =
-        goes_on || block || has_comma || has_yaml_property(value) || (key.is_some() && has_remark_after_quote(value));
+    let is_unclosed = value.strip_prefix('"').is_some_and(|rest| !rest.replace("\\\"", "").contains(['"', '”']));
+    let has_odd_quotes = key.is_some() && (is_unclosed || has_remark_after_quote(value));
+    let is_doubtful = goes_on || block || has_comma || has_yaml_property(value) || has_odd_quotes;
     let flags = Flags::LOOSE | Flags::JUDGED | if is_doubtful { Flags::OPEN_ENDED } else { 0 };
     tape.push(Sort::Text, flags, start, start + value.len());
 }

@@ -45,6 +45,11 @@ pub fn read(text: &str, span: Span, max_depth: usize) -> Option<Tape> {
         match event {
             Event::Scalar { value, style, anchor_id: 0, tag: None, .. } => {
                 let is_plain = matches!(style, ScalarStyle::Plain { .. });
+                // Under `text: |`, a `# Title` that lacks its indentation is no comment.
+                let is_block = matches!(style, ScalarStyle::Literal { .. } | ScalarStyle::Folded { .. });
+                if is_block && value.trim().is_empty() && text[end..span.end as usize].trim_start().starts_with('#') {
+                    return None;
+                }
                 // In `Bolt #8` the model meant no comment.
                 let rest = text[end..span.end as usize]
                     .strip_prefix(" #")

@@ -226,7 +226,9 @@ impl<'a> Passage<'a> {
                 let next = language::first(rest);
                 // `Yes, I can tell you that. …`
                 let is_of_task = !is_all && next.has(Sense::Speaker) && !language::senses(rest).has(Sense::Reports);
-                (rest.starts_with([',', '，', '—', '–', '-', ';']) || next.has(Sense::Pronoun)) && !is_of_task
+                // `はい、そうです。` With more sentences, a Japanese yes may only acknowledge the task.
+                let has_comma = rest.starts_with([',', '，', '—', '–', '-', ';']) || (is_all && rest.starts_with('、'));
+                (has_comma || next.has(Sense::Pronoun)) && !is_of_task
             }
             ValueSort::Letter => seen.after.starts_with([')', '.', ':']),
             _ if is_all && self.stands_free(seen) && !has_remark(seen) && !rest.starts_with([',', '—', '–', '-']) => {
