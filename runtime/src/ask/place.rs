@@ -9,17 +9,19 @@ use crate::sorting::sort;
 pub(super) struct Place<'s> {
     shapes: &'s Shapes,
     ids: Vec<ShapeId>,
+    /// It is that of a field which may be left out.
+    is_optional: bool,
 }
 
 impl<'s> Place<'s> {
     pub fn root(shapes: &'s Shapes) -> Place<'s> {
-        Place { shapes, ids: vec![Shapes::ROOT] }
+        Place { shapes, ids: vec![Shapes::ROOT], is_optional: false }
     }
 
     fn with(&self, mut ids: Vec<ShapeId>) -> Place<'s> {
         sort(&mut ids);
         ids.dedup();
-        Place { shapes: self.shapes, ids }
+        Place { shapes: self.shapes, ids, is_optional: false }
     }
 
     fn kinds(&self) -> Vec<&'s Kind> {
@@ -58,7 +60,8 @@ impl<'s> Place<'s> {
             (None, Rest::Kept(shape)) => Some(shape),
             (None, _) => None,
         };
-        self.with(self.objects().into_iter().filter_map(shape).collect())
+        let is_optional = self.fields().iter().any(|field| field.name == key && !field.required);
+        Place { is_optional, ..self.with(self.objects().into_iter().filter_map(shape).collect()) }
     }
 
     pub fn item(&self, index: usize) -> Place<'s> {
@@ -76,13 +79,20 @@ impl<'s> Place<'s> {
         self.kinds().into_iter().any(|kind| matches!(kind, Kind::List(list) if is_tuple(list)))
     }
 
+    /// The most items that a list here may have.
+    pub fn most_items(&self) -> usize {
+        let most = |kind: &Kind| if let Kind::List(list) = kind { Some(list.count.max) } else { None };
+        self.kinds().into_iter().filter_map(most).max().unwrap_or(usize::MAX)
+    }
+
     pub fn allows_null(&self) -> bool {
         self.ids.iter().any(|id| self.shapes.allows_null(*id))
     }
 
-    /// The words that may stand here, if nothing else may: an enum's variants, or `true` and `false`.
+    /// The words that may stand here, if nothing else may: an enum's variants, or `true` and `false`. A null
+    /// stands for a field that is left out.
     pub fn variants(&self) -> Option<Vec<&'s str>> {
-        let mut variants = Vec::from_iter(self.allows_null().then_some("null"));
+        let mut variants = Vec::from_iter((self.is_optional || self.allows_null()).then_some("null"));
         for kind in self.kinds() {
             match kind {
                 Kind::Null | Kind::Never => {}

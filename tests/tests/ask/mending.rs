@@ -247,3 +247,10 @@ fn an_alias_is_mended_in_its_place_and_null_stays_null() {
     let answer = Client::new(Scripted::new([&first, "{qty: null}"])).ask::<Vec<Loose>>("a").wait().unwrap();
     assert_eq!((answer[80].qty, mended(&answer).concat()), (None, "[80].qty".into()));
 }
+
+#[test]
+fn of_a_whole_answer_to_a_mending_request_only_the_faulty_places_are_taken() {
+    let spoilt = list(&[(9, r#"{"sku": "part-9", "qty": 77}"#)]);
+    let answer = Client::new(Scripted::new([faulty(), spoilt])).ask::<Vec<Row>>("a").wait().unwrap();
+    assert_eq!(answer.value(), &rows());
+}

@@ -65,6 +65,11 @@ fn a_part_is_not_taken_for_the_whole() {
     let orders = json!({"type": "array", "items": order});
     let counts = json!({"type": "object", "additionalProperties": {"type": "integer"}});
     let half: Vec<usize> = (0..200).step_by(2).collect();
+    let mut required = contact();
+    required["required"] = json!(["name", "city", "age"]);
+    let contacts = json!({"type": "array", "items": required});
+    let bo = |age: Value| json!({"name": "Bo", "city": "Oban", "age": age});
+    let homeless = |age: u8| json!({"name": "Bo", "city": null, "age": age});
     let rows = [
         (&list, parts(200, &[137]), part(137)),
         (&list, parts(200, &[137]), only([137])),
@@ -89,6 +94,11 @@ fn a_part_is_not_taken_for_the_whole() {
         (&contact(), json!({"name": "Bo", "city": "Oban", "age": "old"}), json!({"age": 70})),
         (&contact(), json!({"name": "Bo", "age": "old"}), json!({"name": null, "city": null, "age": 70})),
         (&counts, json!({"a": 1, "b": "many", "c": 3}), json!({"b": 2})),
+        (&numbers, json!([1, 2, 500, 4]), json!([1, 2, 50])),
+        (&numbers, json!([5, 5, 5, 5, 7, 500]), json!([5, 7, 50])),
+        (&list, parts(40, &[0, 1, 2, 3]), only(0..36)),
+        (&required, json!({"name": "Bo", "city": "Oban", "age": "old"}), json!({"name": null, "city": "", "age": 70})),
+        (&contacts, json!([bo("old".into()), bo(1.into()), bo(2.into())]), (0..3).map(homeless).collect()),
         // A validator names no place.
         (&list, parts(200, &[]), json!([{"name": "bolt 137", "qty": 99}])),
         (
@@ -103,6 +113,12 @@ fn a_part_is_not_taken_for_the_whole() {
     }
     let whole = parts(200, &[]).to_string();
     assert!(!is_taken(&list, Reply::new(&whole[..3000]).with_ending(Ending::Cut), &only(190..200)));
+    let tagged = object(json!({"all": numbers, "tags": {"type": "array", "maxItems": 3}}));
+    assert!(!is_taken(
+        &tagged,
+        Reply::new(r#"{"all": [1, 2, 3, 4, 5"#).with_ending(Ending::Cut),
+        &json!({"all": [5, 6]})
+    ));
     let rows: String =
         (0..9).map(|row| format!("| bolt {row} | {} |\n", if row == 7 { "some" } else { "1" })).collect();
     assert!(!is_taken(&list, format!("| name | qty |\n|---|---|\n{rows}"), &only([7])));
@@ -125,6 +141,8 @@ fn an_answer_that_is_rightly_shorter_is_taken() {
         (&list, parts(1, &[0]), json!([])),
         (&list, json!([{"Name": "bolt 2", "qty": "two"}, {"name": "nut"}]), only([2])),
         (&numbers, json!([1, 300]), json!([1])),
+        (&numbers, json!([1, 300, 400, 4]), json!([1, 30, 4])),
+        (&list, json!([{"name": "nut", "qty": 1, "why": "so"}, {"name": "pin"}]), json!([{"name": "nut", "qty": 1}])),
         (&short, parts(9, &[]), only([8, 2])),
         (&short, parts(9, &[]), only([77])),
         (&short, parts(9, &[1]), only(0..3)),
@@ -168,6 +186,13 @@ fn an_objection_with_no_path_accounts_only_for_what_it_speaks_of() {
         let is_taken = is_taken_after(&list_of_parts(), parts(200, &[]).to_string(), objection, &second);
         assert_eq!(is_taken, is_whole, "{objection}: {second:.80}");
     }
+}
+
+#[test]
+fn a_part_that_is_still_faulty_does_not_take_the_place_of_the_whole() {
+    let replies = [parts(6, &[2]), parts(4, &[2]), parts(4, &[]), parts(6, &[])];
+    let client = Client::new(Scripted::new(replies.map(|list| list.to_string())));
+    assert_eq!(client.ask::<Vec<Part>>("a").wait().unwrap().len(), 6);
 }
 
 #[test]

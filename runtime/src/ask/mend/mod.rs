@@ -61,6 +61,22 @@ fn paths(error: &Error) -> Vec<&str> {
     error.problems().iter().map(Problem::path).collect()
 }
 
+/// The JSON in a reply, with no type to change it.
+fn untyped_draft(parser: &Parser, written: &Arc<Written>) -> Option<Draft> {
+    let mut untyped = parser.clone().max_grade(Grade::Syntax).ending(written.reply.ending);
+    untyped.asked = Default::default();
+    let untyped = untyped.check(serde_json::Value::llm_schema(), &written.text, |_| Ok(())).ok()?;
+    Draft::of(untyped.view(), 0, &Origins::of(written.clone()), Reading::Untyped)
+}
+
+/// What may be the answer in `whole`, the innermost first.
+fn unwrapped(whole: &Draft) -> Vec<&Draft> {
+    let mut drafts: Vec<&Draft> =
+        std::iter::successors(Some(whole), |draft| draft.bulk()).take(1 + MOST_WRAPPERS).collect();
+    drafts.reverse();
+    drafts
+}
+
 impl Mending {
     /// `None` if the answer must be asked for whole. `fitted` is there if only a validator refused it.
     pub fn new(
@@ -78,13 +94,8 @@ impl Mending {
             let is_large = fitted.view().json(0).len() >= threshold(job);
             return is_large.then(|| Mending::of_fitted(job, parser, fitted, &origins, error))?;
         }
-        let mut untyped = parser.clone().max_grade(Grade::Syntax).ending(written.reply.ending);
-        untyped.asked = Default::default();
-        let untyped = untyped.check(serde_json::Value::llm_schema(), &written.text, |_| Ok(())).ok()?;
-        let whole = Draft::of(untyped.view(), 0, &origins, Reading::Untyped)?;
-        let drafts: Vec<&Draft> =
-            std::iter::successors(Some(&whole), |draft| draft.bulk()).take(1 + MOST_WRAPPERS).collect();
-        drafts.into_iter().rev().filter(|draft| draft.size() >= threshold(job)).find_map(|draft| {
+        let whole = untyped_draft(parser, written)?;
+        unwrapped(&whole).into_iter().filter(|draft| draft.size() >= threshold(job)).find_map(|draft| {
             // The draft must be what the type made of the reply, or else more than the faulty places would change.
             let again = parser.check(&job.schema, &draft.text().0, job.verify).err()?;
             (paths(&again) == paths(error)).then(|| Mending::of_draft(job, parser, draft.clone(), &again))?
@@ -160,13 +171,19 @@ impl Mending {
         text
     }
 
-    fn request_text(&self, passages: &Passages) -> String {
+    /// The draft with a hole for each faulty scalar.
+    fn holed(&self) -> Draft {
         let mut holed = self.draft.clone();
         for fault in &self.faults {
             if self.draft.get(&fault.at).is_none_or(Draft::is_scalar) {
                 holed.set(&fault.at, Some(self.draft.hole()));
             }
         }
+        holed
+    }
+
+    fn request_text(&self, passages: &Passages) -> String {
+        let holed = self.holed();
         let mut text =
             "Your answer has mistakes. The rest of it is kept, so give only the corrected values.".to_owned();
         for fault in &self.faults {
@@ -204,19 +221,41 @@ impl Mending {
         let keys = self.loose_schema();
         let (text, values) = reading::value(plan, &Job { schema: keys, verify: |_| Ok(()), ..job.clone() }, reply);
         let written = Arc::new(Written { reply: reply.clone(), text: text.clone() });
-        match values.as_ref().ok().and_then(|values| self.patched(values, &Origins::of(written.clone()))) {
+        let patched = values.as_ref().ok().and_then(|values| self.patched(values, &Origins::of(written.clone())));
+        // Some models write the whole answer again, whatever they are asked.
+        match patched.or_else(|| self.patched_from_whole(&written)) {
             Some(draft) => {
                 let (whole, origins) = draft.text();
                 let checked = self.parser.clone().ending(Ending::Unknown).check(&job.schema, &whole, job.verify);
                 Mended { written, checked, origins, patched: Some(Patched(draft)) }
             }
-            // Some models write the whole answer again, whatever they are asked.
+            // Its rows are not those of the draft, so it is judged as a new answer.
             None => {
                 let whole = self.parser.clone().ending(reply.ending).check(&job.schema, &text, job.verify);
                 let checked = whole.map_err(|error| values.err().unwrap_or(error));
                 Mended { origins: Origins::of(written.clone()), written, checked, patched: None }
             }
         }
+    }
+
+    /// The draft with only the faulty places of a reply that is the whole answer, if each stands in the same row.
+    fn patched_from_whole(&self, written: &Arc<Written>) -> Option<Draft> {
+        let whole = untyped_draft(&self.parser, written)?;
+        let holed = self.holed();
+        unwrapped(&whole).into_iter().find_map(|new| {
+            let mut draft = self.draft.clone();
+            for Fault { at, .. } in &self.faults {
+                let has_same_lists = (0..at.len()).all(|end| {
+                    new.get(&at[..end]).map(|it| it.items().len()) == holed.get(&at[..end]).map(|it| it.items().len())
+                });
+                let row = &at[..at.len() - 1];
+                if !has_same_lists || !new.get(row)?.is_like(holed.get(row)?) {
+                    return None;
+                }
+                draft.set(at, Some(new.get(at)?.clone()));
+            }
+            Some(draft)
+        })
     }
 
     /// The keys that are asked for, with values of any type. Further keys are kept, so that they can be judged.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::ask::place::Place;
 use crate::schema::spelling::fold;
 use crate::{Error, ErrorKind, Segment};
 
@@ -15,7 +16,7 @@ pub(super) struct Blame {
 }
 
 /// The blame of a value that nobody objected to.
-pub(super) static SOUND: Blame = Blame { is_own: false, members: BTreeMap::new(), items: BTreeMap::new() };
+static SOUND: Blame = Blame { is_own: false, members: BTreeMap::new(), items: BTreeMap::new() };
 
 impl Blame {
     /// A cut or a slip of syntax is no reason to take a value out, so only misfits count.
@@ -30,5 +31,28 @@ impl Blame {
             place.is_own = true;
         }
         root
+    }
+}
+
+/// What is known of one place in an answer.
+pub(super) struct Spot<'s> {
+    pub blame: &'s Blame,
+    pub place: Place<'s>,
+    /// A problem was about this value or one around it, so any part of it may have been meant.
+    pub is_suspect: bool,
+}
+
+impl<'s> Spot<'s> {
+    fn inner(&self, blame: Option<&'s Blame>, place: Place<'s>) -> Spot<'s> {
+        let blame = blame.unwrap_or(&SOUND);
+        Spot { blame, place, is_suspect: self.is_suspect || blame.is_own }
+    }
+
+    pub fn member(&self, key: &str) -> Spot<'s> {
+        self.inner(self.blame.members.get(&fold(key)), self.place.member(key))
+    }
+
+    pub fn item(&self, index: usize) -> Spot<'s> {
+        self.inner(self.blame.items.get(&index), self.place.item(index))
     }
 }

@@ -4,15 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Value};
 
-use super::blame::{Blame, SOUND};
+use super::blame::{Blame, Spot};
+use super::lists::{Leaves, Shortened};
 use super::mentions::Mentions;
 use super::{Outline, leaves};
 use crate::Parser;
 use crate::report::{Step, excerpt};
 use crate::schema::spelling::fold;
-
-/// How many items a list may lose to an objection that does not say which, such as `too many`.
-const MOST_LEFT_OUT: usize = 10;
 
 pub(super) struct Loss {
     /// Innermost first.
@@ -46,12 +44,8 @@ pub(super) struct Comparison<'c> {
     /// How many values the parser may have taken out of the new answer, by the caller's leave.
     pub dropped: usize,
     pub is_cut: bool,
-}
-
-type Leaves = Vec<String>;
-
-fn pooled<'l>(items: impl IntoIterator<Item = &'l Leaves>) -> HashSet<&'l String> {
-    items.into_iter().flatten().collect()
+    /// One lost member of an object is a loss, whatever else it keeps.
+    pub misses_any: bool,
 }
 
 /// `"N/A"` is read as null, and so is not lost when it is.
@@ -68,32 +62,12 @@ fn as_map(pairs: &[Value]) -> Option<Map<String, Value>> {
     Some(map)
 }
 
-/// Whether `new` has the faulty items in place of the sound ones: `[30]` after `[1, 300]`, but not `[1]`.
-fn has_only_faulty(sound: &[&Leaves], faulty: &[&Leaves], new: &[Leaves]) -> bool {
-    let (sound, faulty, new) = (pooled(sound.iter().copied()), pooled(faulty.iter().copied()), pooled(new));
-    let telling = sound.difference(&faulty).count();
-    let kept = sound.difference(&faulty).filter(|leaf| new.contains(*leaf)).count();
-    let has_faulty = faulty.difference(&sound).any(|leaf| new.contains(leaf));
-    telling > 0 && (kept == 0 || (has_faulty && 2 * kept <= telling))
-}
-
-/// For a list that keeps none of its items: whether `new` is corrections alone, and not the list written anew.
-fn has_only_corrections(held: &[Leaves], new: &[Leaves], has_texts: bool) -> bool {
-    let pool = pooled(held);
-    let is_changed_item = |item: &Leaves| 2 * item.iter().filter(|leaf| pool.contains(leaf)).count() >= item.len();
-    // Three new sentences may be eight old ones in short. Nobody shortens numbers or records so.
-    let is_few = if has_texts { new.len() == 1 && held.len() > 2 } else { 2 * new.len() <= held.len() };
-    is_few || new.iter().all(is_changed_item)
-}
-
 impl Comparison<'_> {
-    /// With `is_suspect`, a problem was about a value around this one, so any part of it may have been meant.
-    pub fn loss(&self, held: &Value, new: &Value, blame: &Blame, is_suspect: bool) -> Option<Loss> {
-        let is_suspect = is_suspect || blame.is_own;
+    pub fn loss(&self, held: &Value, new: &Value, spot: &Spot<'_>) -> Option<Loss> {
         match (held, new) {
-            (Value::Array(held), Value::Array(new)) => self.of_list(held, new, blame, is_suspect),
-            (Value::Object(held), Value::Object(new)) => self.of_object(held, new, blame, is_suspect),
-            (Value::Array(pairs), Value::Object(new)) => self.of_object(&as_map(pairs)?, new, blame, is_suspect),
+            (Value::Array(held), Value::Array(new)) => self.of_list(held, new, spot),
+            (Value::Object(held), Value::Object(new)) => self.of_object(held, new, spot),
+            (Value::Array(pairs), Value::Object(new)) => self.of_object(&as_map(pairs)?, new, spot),
             _ => None,
         }
     }
@@ -103,61 +77,26 @@ impl Comparison<'_> {
         self.unlisted + self.dropped + usize::from(self.is_cut)
     }
 
-    /// For a list that was objected to as a whole: whether it has lost more items than the objection accounts for.
-    fn is_short_of_objection(&self, held: &[Leaves], new: &[Leaves], has_texts: bool, blame: &Blame) -> bool {
-        let held_items: HashSet<&Leaves> = held.iter().collect();
-        let is_kept = |at: usize| {
-            let is_in_place = new[at].iter().all(|leaf| held[at].binary_search(leaf).is_ok());
-            is_in_place || held_items.contains(&new[at])
-        };
-        let changed = (0..new.len()).filter(|at| !is_kept(*at)).count();
-        if changed > 0 && changed == new.len() {
-            return has_only_corrections(held, new, has_texts);
-        }
-
-        // `no toys` accounts for each item with that value. `at least 1` for none, if a 1 is still there.
-        let new_pool = pooled(new);
-        let is_mentioned = |item: &Leaves| item.iter().any(|leaf| self.mentions.has(leaf) && !new_pool.contains(leaf));
-        let is_owed = |at: &usize| !blame.items.contains_key(at) && !is_mentioned(&held[*at]);
-        let owed: HashSet<&Leaves> = (0..held.len()).filter(is_owed).map(|at| &held[at]).collect();
-        let lost = owed.len().saturating_sub(new.len() + self.excused());
-        if changed > 0 {
-            // Two items may be merged into one. Beyond that, it is a correction with its neighbours.
-            return lost > changed;
-        }
-        lost > MOST_LEFT_OUT && !self.mentions.has_length(new.len())
-    }
-
-    fn is_short(&self, held: &[Leaves], new: &[Leaves], has_texts: bool, blame: &Blame, is_suspect: bool) -> bool {
-        let is_sound = |at: &usize| !blame.items.contains_key(at) && !held[*at].is_empty();
-        let sound_before = |end: usize| (0..end.min(held.len())).filter(is_sound).map(|at| &held[at]);
-        let faulty: Vec<&Leaves> = blame.items.keys().filter_map(|at| held.get(*at)).collect();
-        let known_end = blame.items.keys().next_back().filter(|_| self.unlisted > 0).copied().unwrap_or(held.len());
-        let lacks_sound = || {
-            let sound: Vec<&Leaves> = sound_before(known_end).collect();
-            !faulty.is_empty() && self.dropped == 0 && has_only_faulty(&sound, &faulty, new)
-        };
-        if (is_suspect || self.is_cut) && held.len() > self.outline.most_items {
-            return new.len() <= faulty.len() && new.len() != self.outline.most_items && lacks_sound();
-        }
-        if is_suspect {
-            return self.is_short_of_objection(held, new, has_texts, blame);
-        }
-        // An item that stood twice may rightly stand once, above all in a reply that repeated itself to its limit.
-        let distinct = sound_before(held.len()).collect::<HashSet<_>>().len();
-        new.len() + self.excused() < distinct || lacks_sound()
-    }
-
-    fn of_list(&self, held: &[Value], new: &[Value], blame: &Blame, is_suspect: bool) -> Option<Loss> {
+    fn of_list(&self, held: &[Value], new: &[Value], spot: &Spot<'_>) -> Option<Loss> {
         let held_leaves: Vec<Leaves> = held.iter().map(leaves::of).collect();
         let new_leaves: Vec<Leaves> = new.iter().map(leaves::of).collect();
-        let has_texts = new.iter().any(Value::is_string);
-        if new.len() < held.len() && self.is_short(&held_leaves, &new_leaves, has_texts, blame, is_suspect) {
+        let blamed = &spot.blame.items;
+        let shortened = Shortened {
+            held: &held_leaves,
+            new: &new_leaves,
+            spot,
+            has_texts: new.iter().any(Value::is_string),
+            is_cut: self.is_cut,
+            excused: self.excused(),
+            known_end: if self.unlisted > 0 { blamed.keys().next_back().copied() } else { None }.unwrap_or(held.len()),
+            has_dropped: self.dropped > 0,
+        };
+        if new.len() < held.len() && shortened.is_part(self.mentions) {
             return Some(Loss::of_items(held.len(), new.len()));
         }
 
         // The items are compared one by one if it is plain which is which.
-        let is_kept = |at: &usize| new.len() >= held.len() || !blame.items.contains_key(at);
+        let is_kept = |at: &usize| new.len() >= held.len() || !blamed.contains_key(at);
         let kept: Vec<usize> = (0..held.len()).filter(is_kept).collect();
         // Items in another order differ one by one, but lose nothing in all.
         let weight: usize = kept.iter().map(|at| held_leaves[*at].len()).sum();
@@ -165,41 +104,45 @@ impl Comparison<'_> {
             return None;
         }
         let unchanged: HashSet<&Leaves> = held_leaves.iter().collect();
-        kept.into_iter().enumerate().filter(|(to, _)| !unchanged.contains(&new_leaves[*to])).find_map(|(to, from)| {
-            let blame = blame.items.get(&from).unwrap_or(&SOUND);
-            Some(self.loss(&held[from], &new[to], blame, is_suspect)?.under(Step::Index(to)))
-        })
+        let changed: Vec<usize> = (0..new.len()).filter(|at| !unchanged.contains(&new_leaves[*at])).collect();
+        let loss_of_item = |comparison: &Comparison<'_>, at: usize| {
+            Some(comparison.loss(&held[kept[at]], &new[at], &spot.item(kept[at]))?.under(Step::Index(at)))
+        };
+        let loss = changed.iter().find_map(|at| loss_of_item(self, *at));
+        if loss.is_some() || self.misses_any || spot.is_suspect {
+            return loss;
+        }
+        // One row may lose a value on second thought. Most rows do not.
+        let strict = Comparison { misses_any: true, ..*self };
+        let losses: Vec<Loss> = changed.iter().filter_map(|at| loss_of_item(&strict, *at)).collect();
+        let is_column = losses.len() > 1 && 2 * losses.len() > new.len();
+        if is_column { losses.into_iter().next() } else { None }
     }
 
-    fn of_object(
-        &self,
-        held: &Map<String, Value>,
-        new: &Map<String, Value>,
-        blame: &Blame,
-        is_suspect: bool,
-    ) -> Option<Loss> {
+    fn of_object(&self, held: &Map<String, Value>, new: &Map<String, Value>, spot: &Spot<'_>) -> Option<Loss> {
         let new: HashMap<String, (&String, &Value)> = new.iter().map(|member| (fold(member.0), member)).collect();
         let is_map = !held.keys().all(|key| self.outline.fields.contains(&fold(key)))
             && !new.keys().any(|key| self.outline.fields.contains(key));
         let mut members = Members::default();
         for (key, value) in held {
             let folded = fold(key);
-            let own_blame = blame.members.get(&folded);
+            let own_blame = spot.blame.members.get(&folded);
             let now = new.get(&folded);
             if let Some((key, now)) = now
-                && let Some(loss) = self.loss(value, now, own_blame.unwrap_or(&SOUND), is_suspect)
+                && (value.is_array() || value.is_object())
+                && let Some(loss) = self.loss(value, now, &spot.member(key))
             {
                 return Some(loss.under(Step::Key((*key).clone())));
             }
             // A key that the type does not know is never in an answer.
-            let may_be_lost = is_map || self.outline.optional.contains(&folded);
+            let may_be_lost = is_map || now.is_some() || self.outline.optional.contains(&folded);
             if own_blame.is_none_or(|blame| !blame.is_own) {
                 members.add(key, value, now.map(|now| now.1), may_be_lost);
             }
         }
-        let is_part = match is_suspect {
+        let is_part = match spot.is_suspect {
             true => members.has_changed && members.lost_weight > members.kept_weight,
-            false => members.has_lost_list || members.lost_weight >= members.kept_weight,
+            false => self.misses_any || members.has_lost_list || members.lost_weight >= members.kept_weight,
         };
         let first = members.lost.first().filter(|_| is_part && members.lost.len() > self.excused())?;
         Some(Loss::of_member(first))

@@ -6,15 +6,17 @@
 mod blame;
 mod compare;
 mod leaves;
+mod lists;
 mod mentions;
 
 use std::collections::HashSet;
 
-use blame::Blame;
+use blame::{Blame, Spot};
 use compare::{Comparison, Loss};
 use mentions::Mentions;
 use serde_json::Value;
 
+use super::place::Place;
 use crate::parser::Checked;
 use crate::report::{Fault, Span};
 use crate::schema::shape::Kind;
@@ -37,23 +39,15 @@ struct Outline {
     /// The folded names of all fields, and of those that may be absent.
     fields: HashSet<String>,
     optional: HashSet<String>,
-    /// The lowest bound on the length of any list.
-    most_items: usize,
 }
 
 impl Outline {
     fn of(schema: &Schema) -> Outline {
-        let mut outline = Outline { fields: HashSet::new(), optional: HashSet::new(), most_items: usize::MAX };
+        let mut outline = Outline { fields: HashSet::new(), optional: HashSet::new() };
         for shape in &schema.shapes().list {
-            match &shape.kind {
-                Kind::List(list) if list.prefix.is_empty() => {
-                    outline.most_items = outline.most_items.min(list.count.max)
-                }
-                Kind::Object(object) => {
-                    outline.fields.extend(object.fields.iter().map(|field| fold(&field.name)));
-                    outline.optional.extend(object.fields.iter().filter(|it| !it.required).map(|it| fold(&it.name)));
-                }
-                _ => {}
+            if let Kind::Object(object) = &shape.kind {
+                outline.fields.extend(object.fields.iter().map(|field| fold(&field.name)));
+                outline.optional.extend(object.fields.iter().filter(|it| !it.required).map(|it| fold(&it.name)));
             }
         }
         outline
@@ -99,31 +93,38 @@ impl Held {
         })
     }
 
-    /// Whether this has most of what `earlier` had, and so takes its place. A part with a mistake in it does not.
-    pub fn replaces(&self, earlier: &Held) -> bool {
+    /// Whether this has lost nothing of `earlier`, and so takes its place. A part with a mistake in it does not.
+    pub fn replaces(&self, earlier: &Held, schema: &Schema) -> bool {
         let weight = |held: &Held| held.value.as_ref().map_or(0, |value| leaves::of(value).len());
         let is_unmeasured = earlier.value.is_none() && self.value.is_some();
-        !is_unmeasured && 2 * weight(self) >= weight(earlier)
+        let has_lost = |value: &Value| {
+            let answer = Outline::of(schema).unwrapped(value, &Value::Null);
+            earlier.loss(schema, answer, 0).is_some()
+        };
+        !is_unmeasured && 2 * weight(self) >= weight(earlier) && !self.value.as_ref().is_some_and(has_lost)
+    }
+
+    /// What `new` lacks of this. The parser has taken `dropped` values out of it.
+    fn loss(&self, schema: &Schema, new: &Value, dropped: usize) -> Option<Loss> {
+        let Some(held) = &self.value else { return compare::loss_by_places(new, &self.blame) };
+        let outline = Outline::of(schema);
+        let comparison = Comparison {
+            outline: &outline,
+            mentions: &self.mentions,
+            unlisted: self.unlisted,
+            dropped,
+            is_cut: self.is_cut,
+            misses_any: false,
+        };
+        let root = Spot { blame: &self.blame, place: Place::root(schema.shapes()), is_suspect: self.blame.is_own };
+        comparison.loss(outline.unwrapped(held, new), new, &root)
     }
 
     /// Refuses `answer` if it gives only a part of what this held.
     pub fn check(&self, schema: &Schema, answer: &Checked) -> Result<(), Error> {
         let Some(new) = value_of(answer) else { return Ok(()) };
-        let loss = match &self.value {
-            Some(held) => {
-                let outline = Outline::of(schema);
-                let dropped = answer.repairs().iter().filter(|repair| repair.grade() == Grade::Lossy).count();
-                let comparison = Comparison {
-                    outline: &outline,
-                    mentions: &self.mentions,
-                    unlisted: self.unlisted,
-                    dropped,
-                    is_cut: self.is_cut,
-                };
-                comparison.loss(outline.unwrapped(held, &new), &new, &self.blame, false)
-            }
-            None => compare::loss_by_places(&new, &self.blame),
-        };
+        let dropped = answer.repairs().iter().filter(|repair| repair.grade() == Grade::Lossy).count();
+        let loss = self.loss(schema, &new, dropped);
         let Some(Loss { steps, expected, found }) = loss else { return Ok(()) };
         let reply = answer.view().reply;
         let fault = Fault { steps, ..Fault::new(ErrorKind::Invalid, Span::new(0, reply.len()), expected, found) };

@@ -152,7 +152,8 @@ impl<'r, 'a> Rounds<'r, 'a> {
     fn send_back(&mut self, mistake: Mistake, error: &Error, plan: &Plan) -> Result<(), Cause> {
         let Mistake { mut refused, held, is_part, .. } = mistake;
         refused.lacks_earlier_turns = !self.refused.messages.is_empty();
-        let replaces_whole = |held: &Held| self.whole.as_ref().is_none_or(|(whole, _)| held.replaces(whole));
+        let replaces_whole =
+            |held: &Held| self.whole.as_ref().is_none_or(|(whole, _)| held.replaces(whole, &self.job.schema));
         // With no feedback the model does not see its mistake, and answers afresh.
         if let Some(held) = held.filter(|held| !refused.messages.is_empty() && replaces_whole(held)) {
             self.whole = Some((held, refused.clone()));

@@ -1,0 +1,131 @@
+//! Whether a list that came back shorter has lost items that nobody objected to.
+
+use std::collections::{HashMap, HashSet};
+
+use super::blame::Spot;
+use super::mentions::Mentions;
+
+/// How many items a list may lose to an objection that does not say which, such as `too many`.
+const MOST_LEFT_OUT: usize = 10;
+
+/// An item, as its sorted scalars.
+pub(super) type Leaves = Vec<String>;
+
+/// A refused list, and the shorter one that followed it.
+pub(super) struct Shortened<'s> {
+    pub held: &'s [Leaves],
+    pub new: &'s [Leaves],
+    pub spot: &'s Spot<'s>,
+    /// The new items are strings.
+    pub has_texts: bool,
+    /// The refused reply was cut off.
+    pub is_cut: bool,
+    /// How many items may be gone though they are not blamed.
+    pub excused: usize,
+    /// The items from here on may have faults that the error did not list.
+    pub known_end: usize,
+    /// The parser has taken values out of the new answer.
+    pub has_dropped: bool,
+}
+
+fn pooled<'l>(items: impl IntoIterator<Item = &'l Leaves>) -> HashSet<&'l String> {
+    items.into_iter().flatten().collect()
+}
+
+impl<'s> Shortened<'s> {
+    pub fn is_part(&self, mentions: &Mentions) -> bool {
+        let most_items = self.spot.place.most_items();
+        let was_too_long = (self.spot.is_suspect || self.is_cut) && self.held.len() > most_items;
+        if was_too_long {
+            return self.new.len() <= self.faulty().len() && self.new.len() != most_items && self.has_only_faulty();
+        }
+        if self.spot.is_suspect {
+            return self.has_lost_more_than_is_mentioned(mentions);
+        }
+        self.lost_sound_items() > self.excused || self.has_only_faulty()
+    }
+
+    fn faulty(&self) -> Vec<&'s Leaves> {
+        self.spot.blame.items.keys().filter_map(|at| self.held.get(*at)).collect()
+    }
+
+    fn sound_before(&self, end: usize) -> Vec<&'s Leaves> {
+        let is_sound = |at: &usize| !self.spot.blame.items.contains_key(at) && !self.held[*at].is_empty();
+        (0..end.min(self.held.len())).filter(is_sound).map(|at| &self.held[at]).collect()
+    }
+
+    /// How many sound items have no successor. In `[1, 50]` after `[1, 500, 4]`, the 50 is none for the 4.
+    fn lost_sound_items(&self) -> usize {
+        let mut owed: HashMap<&Leaves, usize> = HashMap::new();
+        for item in self.sound_before(self.held.len()) {
+            let count = owed.entry(item).or_default();
+            // A reply that repeated itself to its limit meant each item once.
+            *count = if self.is_cut { 1 } else { *count + 1 };
+        }
+        let mut changed = Vec::new();
+        for item in self.new {
+            match owed.get_mut(item) {
+                Some(count) if *count > 0 => *count -= 1,
+                _ => changed.push(item),
+            }
+        }
+        owed.retain(|_, count| *count > 0);
+
+        // A coercion changes a sound item too, which then is still more like itself than like a faulty one.
+        let of_owed = pooled(owed.keys().copied());
+        let of_faulty = pooled(self.faulty());
+        let shared = |item: &Leaves, pool: &HashSet<&String>| item.iter().filter(|leaf| pool.contains(leaf)).count();
+        let is_successor = |item: &&Leaves| of_faulty.is_empty() || shared(item, &of_owed) > shared(item, &of_faulty);
+        owed.values().sum::<usize>().saturating_sub(changed.into_iter().filter(is_successor).count())
+    }
+
+    /// Whether it has the faulty items in place of the sound ones: `[30]` after `[1, 300]`, but not `[1]`.
+    fn has_only_faulty(&self) -> bool {
+        if self.faulty().is_empty() || self.has_dropped {
+            return false;
+        }
+        let sound = pooled(self.sound_before(self.known_end));
+        let faulty = pooled(self.faulty());
+        let new = pooled(self.new);
+        let telling = sound.difference(&faulty).count();
+        let kept = sound.difference(&faulty).filter(|leaf| new.contains(*leaf)).count();
+        let has_faulty = faulty.difference(&sound).any(|leaf| new.contains(leaf));
+        telling > 0 && (kept == 0 || (has_faulty && 2 * kept <= telling))
+    }
+
+    /// For a list that was objected to as a whole: whether it has lost more items than the objection accounts for.
+    fn has_lost_more_than_is_mentioned(&self, mentions: &Mentions) -> bool {
+        let Shortened { held, new, .. } = *self;
+        let held_items: HashSet<&Leaves> = held.iter().collect();
+        let is_kept = |at: usize| {
+            let is_in_place = new[at].iter().all(|leaf| held[at].binary_search(leaf).is_ok());
+            is_in_place || held_items.contains(&new[at])
+        };
+        let changed = (0..new.len()).filter(|at| !is_kept(*at)).count();
+        if changed > 0 && changed == new.len() {
+            return self.has_only_corrections();
+        }
+
+        // `no toys` accounts for each item with that value. `at least 1` for none, if a 1 is still there.
+        let new_pool = pooled(new);
+        let is_mentioned = |item: &Leaves| item.iter().any(|leaf| mentions.has(leaf) && !new_pool.contains(leaf));
+        let owed: HashSet<&Leaves> =
+            self.sound_before(held.len()).into_iter().filter(|item| !is_mentioned(item)).collect();
+        let lost = owed.len().saturating_sub(new.len() + self.excused);
+        if changed > 0 {
+            // Two items may be merged into one. Beyond that, it is a correction with its neighbours.
+            return lost > changed;
+        }
+        lost > MOST_LEFT_OUT && !mentions.has_length(new.len())
+    }
+
+    /// For a list that keeps none of its items: whether it is corrections alone, and not the list written anew.
+    fn has_only_corrections(&self) -> bool {
+        let Shortened { held, new, .. } = *self;
+        let pool = pooled(held);
+        let is_changed_item = |item: &Leaves| 2 * item.iter().filter(|leaf| pool.contains(leaf)).count() >= item.len();
+        // Three new sentences may be eight old ones in short. Nobody shortens numbers or records so.
+        let is_few = if self.has_texts { new.len() == 1 && held.len() > 2 } else { 2 * new.len() <= held.len() };
+        is_few || new.iter().all(is_changed_item)
+    }
+}
