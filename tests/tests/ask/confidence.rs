@@ -246,3 +246,23 @@ fn no_damage_to_a_reply_or_its_tokens_panics() {
     }
     assert!(rated > 50, "{rated}");
 }
+
+#[test]
+fn no_unsure_token_of_a_value_goes_uncounted() {
+    let least = |schema: &str, marked: &str| {
+        let schema: llm_output::Schema = schema.parse().unwrap();
+        let ask = client(marked).ask_with::<serde_json::Value>(&schema, "?");
+        ask.confidence(true).wait().unwrap().confidence("")
+    };
+    let rows = [
+        (r#"{"enum": ["paid", "unpaid"]}"#, r#"{"a":| "~0.1~ null~0.9|paid"}"#),
+        (r#"{"type": "boolean"}"#, r#"{"a":| true~0.1~ null~0.9|}"#),
+        (r#"{"type": "string"}"#, r#"{"a":"Caf\u00e9 \"X\", |Bo~0.1|"}"#),
+        (r#"{"type": "array", "items": {"type": "string"}}"#, r#"{"a":"[\"a\",\"|b~0.1|\"]"}"#),
+        (r#"{"type": "integer"}"#, r#""{\"a\":|7~0.1|}""#),
+        (r#"{"type": "integer"}"#, r#"{\"a\":|7~0.1|}"#),
+    ];
+    for (field, marked) in rows {
+        assert_eq!(least(&format!(r#"{{"properties": {{"a": {field}}}}}"#), marked), Some(0.1), "{marked}");
+    }
+}

@@ -19,6 +19,11 @@ fn is_quote(byte: u8) -> bool {
     matches!(byte, b'"' | b'\'')
 }
 
+/// Whether the byte that follows `before` has a backslash of its own.
+fn is_escaped(before: &[u8]) -> bool {
+    before.iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 1
+}
+
 /// Whether `rest`, which follows a quote, shows that the quote closed a string.
 fn follows_string(rest: &[u8]) -> bool {
     rest.iter().find(|byte| !b" \t".contains(byte)).is_none_or(|next| b",:}])\r\n".contains(next))
@@ -46,12 +51,16 @@ impl Extent {
         let quote = quote_before(start);
         let end = match quote {
             Some(quote) => {
-                let closes = |at: &usize| bytes[*at] == quote && follows_string(&bytes[at + 1..]);
+                let closes = |at: &usize| {
+                    bytes[*at] == quote && !is_escaped(&bytes[start..*at]) && follows_string(&bytes[at + 1..])
+                };
                 // Escapes only make a string longer than its value.
                 let from = start + value.len().min(limit - start);
                 let closer = (from..limit).find(closes).or_else(|| (start..from).rfind(closes));
                 closer.map_or(limit, |closer| closer + 1)
             }
+            // In `{\"a\": 7}`, each value starts where all of it does.
+            None if matches!(bytes.get(start), Some(b'{' | b'[')) => limit,
             None if is_verbatim(start) && !value.is_empty() && bytes.get(start + value.len()) == Some(&b',') => {
                 start + value.len()
             }
