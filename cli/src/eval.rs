@@ -76,7 +76,8 @@ fn misses(score: &Score) -> String {
     heading.map(|heading| format!("\n{heading}")).into_iter().chain(lines).map(|line| line + "\n").collect()
 }
 
-/// A sentence for each share that is below its threshold. With no value to count, precision and recall have no fault.
+/// A sentence for each share that is below its threshold. Precision and recall have no fault where no value was
+/// given or expected.
 fn shortfalls(args: &Eval, score: &Score) -> Vec<String> {
     let fields = score.all_fields();
     let rows: [(&str, Share, Option<f64>); 3] = [
@@ -85,7 +86,8 @@ fn shortfalls(args: &Eval, score: &Score) -> Vec<String> {
         ("recall", fields.recall(), args.min_recall),
     ];
     let short = |(what, share, least): (&str, Share, Option<f64>)| {
-        let least = least.filter(|least| share.value().is_some_and(|share| share < *least))?;
+        let reached = share.value().unwrap_or(if fields.recall().of() > 0 { 0.0 } else { 1.0 });
+        let least = least.filter(|least| reached < *least)?;
         Some(format!("{}: {what} is {} of {}, below {least}", score.name(), share.count(), share.of()))
     };
     rows.into_iter().filter_map(short).collect()

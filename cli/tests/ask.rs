@@ -171,3 +171,12 @@ fn no_escape_code_of_a_provider_reaches_the_terminal() {
         assert!(shown.contains("2J") && !shown.contains(['\u{1b}', '\u{9b}']), "{shown:?}");
     }
 }
+
+#[test]
+fn a_bad_request_for_quoted_fields_is_not_sent_twice() {
+    let mock = Mock::new([Response::json(400, r#"{"error": {"message": "bad thing"}}"#)]);
+    let schema = file(r#"{"properties": {"a": {"type": "string", "x-quoted": true}}}"#);
+    let model = ["--model", "compatible:m", "--base-url", mock.url()];
+    let output = run(&[&["ask", "--schema", &schema, "--max-requests", "1", "a"], &model[..]].concat(), "");
+    assert_eq!((output.code, mock.received().len()), (3, 1));
+}

@@ -76,3 +76,15 @@ fn ask_votes_and_goes_on_to_another_model() {
     assert_eq!(ask(&mock, &[&strict[..], &["--or-else", "compatible:big"]].concat()).stdout, "{\"city\":\"Skye\"}\n");
     assert_eq!(mock.received()[3].body["model"], "big");
 }
+
+#[test]
+fn with_no_value_given_no_precision_is_reached() {
+    let output = eval(cities(&["Paris"]).url(), &["--drop-unquoted", "--min-precision", "0.9"]);
+    assert!(output.code == 1 && output.stderr.contains("precision is 0 of 0"), "{}", output.stderr);
+}
+
+#[test]
+fn a_case_whose_integer_would_be_rounded_is_named() {
+    let error = llm_output::ask::eval::Case::from_lines(r#"{"text": "a", "expect": 89014103211118510721}"#);
+    assert!(error.unwrap_err().to_string().starts_with("line 1 expects an integer beyond 64 bits"));
+}

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
+use crate::ask::truth::long_integers::with_long_integers_quoted;
 use crate::{Ending, Grade, Parser, Problem, Schema};
 
 /// One text, and its right answer.
@@ -40,6 +41,10 @@ impl Case {
         })?;
         let text = value["text"].as_str().ok_or("needs a string under \"text\"")?;
         let expect = value.get("expect").ok_or("needs the right answer under \"expect\"")?;
+        if serde_json::from_str::<Value>(&with_long_integers_quoted(line)).is_ok_and(|exact| exact["expect"] != *expect)
+        {
+            return Err("expects an integer beyond 64 bits, which cannot be compared; make that field a string".into());
+        }
         let id = match &value["id"] {
             Value::Null => format!("line {number}"),
             Value::String(id) => id.clone(),

@@ -108,11 +108,7 @@ async fn sample(
     live: Option<&Live>,
 ) -> Result<Accepted, Cause> {
     if wants_likeliest(job, client) {
-        match Rounds::new(job, &client.clone().temperature(0.0), ledger, live).value(messages).await {
-            // A gateway may have a hosted model behind it.
-            Err(cause) if cause.kind() == AskErrorKind::BadRequest && !lacks_logprobs(&cause) => {}
-            outcome => return outcome,
-        }
+        return Rounds::new(job, &client.clone().temperature(0.0), ledger, live).value(messages).await;
     }
     Rounds::new(job, client, ledger, live).value(messages).await
 }

@@ -8,6 +8,7 @@ pub(super) mod extraction;
 pub(super) mod likeness;
 #[cfg(feature = "split")]
 pub(super) mod long;
+pub(super) mod long_integers;
 #[cfg(feature = "split")]
 pub(super) mod merge;
 pub(super) mod options;

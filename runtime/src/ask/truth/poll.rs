@@ -4,10 +4,10 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::likeness::Equality;
+use super::long_integers::with_long_integers_quoted;
 use crate::report::error::Hop;
 use crate::report::{push_index, push_key};
-use crate::sorting::sort;
-use crate::sorting::sort_by_key;
+use crate::sorting::{sort, sort_by_key};
 
 const EQUALITY: Equality = Equality::EXACT;
 
@@ -63,7 +63,8 @@ fn leave_out(value: &mut Value, path: &[Hop]) {
 impl Poll {
     pub fn add(&mut self, json: String, left_out: &[Vec<Hop>]) {
         // Past the depth that serde_json reads, the text itself is compared.
-        let mut voted = serde_json::from_str(&json).unwrap_or_else(|_| Value::from(json.as_str()));
+        let mut voted =
+            serde_json::from_str(&with_long_integers_quoted(&json)).unwrap_or_else(|_| Value::from(json.as_str()));
         left_out.iter().for_each(|path| leave_out(&mut voted, path));
         self.samples.push(Sample { json, key: EQUALITY.key(&voted), voted });
     }
@@ -157,35 +158,64 @@ impl Poll {
     }
 }
 
-fn tied_field(value: &Value, all: &[&Value], mut path: String) -> Option<String> {
+fn tied_field(value: &Value, all: &[&Value], path: String) -> Option<String> {
+    // Two objects or two lists may differ, and still agree that there is one.
+    let agrees = |one: &Value, other: &Value| match (one, other) {
+        (Value::Object(_), Value::Object(_)) | (Value::Array(_), Value::Array(_)) => true,
+        _ => EQUALITY.same(one, other),
+    };
+    let count = |value: &Value| all.iter().filter(|other| agrees(value, other)).count();
+    if all.iter().any(|other| !agrees(value, other) && count(other) >= count(value)) {
+        return Some(path);
+    }
     match value {
         Value::Object(_) => {
             let objects: Vec<&Value> = all.iter().copied().filter(|other| other.is_object()).collect();
             let keys = objects.iter().filter_map(|other| other.as_object()).flat_map(|object| object.keys());
-            let length = path.len();
             distinct(keys.collect()).into_iter().find_map(|key| {
-                path.truncate(length);
+                let mut path = path.clone();
                 push_key(&mut path, key);
-                tied_field(&value[key], &objects.iter().map(|other| &other[key]).collect::<Vec<_>>(), path.clone())
+                tied_field(&value[key], &objects.iter().map(|other| &other[key]).collect::<Vec<_>>(), path)
             })
         }
         Value::Array(items) => {
-            let lists = all.iter().filter_map(|other| other.as_array());
-            let matched: Vec<_> = lists.map(|list| (list, EQUALITY.counterparts(items, list))).collect();
-            items.iter().enumerate().find_map(|(index, item)| {
-                let others: Vec<&Value> =
-                    matched.iter().filter_map(|(list, found)| Some(&list[found[index]?])).collect();
-                let mut path = path.clone();
-                push_index(&mut path, index);
-                tied_field(item, &others, path)
-            })
+            let lists: Vec<&[Value]> = all.iter().filter_map(|other| Some(&other.as_array()?[..])).collect();
+            tied_item(items, &lists, path)
         }
-        _ => {
-            let count = |value: &Value| all.iter().filter(|other| EQUALITY.same(value, other)).count();
-            let is_rival = |other: &&Value| !EQUALITY.same(value, other) && count(other) >= count(value);
-            all.iter().any(is_rival).then_some(path)
+        _ => None,
+    }
+}
+
+/// For each of `items`, those that stand for it in `lists`.
+fn supporters<'v>(items: &[Value], lists: &[&'v [Value]]) -> Vec<Vec<&'v Value>> {
+    let mut found = vec![Vec::new(); items.len()];
+    for list in lists {
+        for (index, other) in EQUALITY.counterparts(items, list).into_iter().enumerate() {
+            found[index].extend(other.map(|at| &list[at]));
         }
     }
+    found
+}
+
+/// An item of the winner's list that only half of `lists` have, or one that it lacks and that half of them have.
+fn tied_item(items: &[Value], lists: &[&[Value]], path: String) -> Option<String> {
+    for (index, others) in supporters(items, lists).into_iter().enumerate() {
+        let mut path = path.clone();
+        push_index(&mut path, index);
+        let tied = if 2 * others.len() <= lists.len() { Some(path) } else { tied_field(&items[index], &others, path) };
+        if tied.is_some() {
+            return tied;
+        }
+    }
+    let lacks_item_of = |list: &&[Value]| {
+        let own = EQUALITY.counterparts(list, items);
+        own.contains(&None)
+            && supporters(list, lists)
+                .iter()
+                .zip(own)
+                .any(|(others, own)| own.is_none() && 2 * others.len() >= lists.len())
+    };
+    lists.iter().any(lacks_item_of).then_some(path)
 }
 
 /// The field that is least agreed on. An object or a list is judged by what is in it, and a list by itself too.
@@ -220,6 +250,24 @@ mod tests {
         let poll = poll(&[r#"{"a":1,"b":9}"#, r#"{"a":1,"b":2}"#, r#"{"a":9,"b":2.0}"#]);
         assert_eq!((poll.winner(), poll.lead()), (Some(1), 1));
         assert_eq!(weakest(&poll.agreement(1)), Some(&("a".to_owned(), 2.0 / 3.0)));
+    }
+
+    #[test]
+    fn a_list_or_an_object_needs_its_majority_too() {
+        let tied = |values: [&str; 3]| {
+            let samples = values.map(|value| format!(r#"{{"r":{value}}}"#));
+            poll(&samples.each_ref().map(String::as_str)).tied_field(0)
+        };
+        assert_eq!(tied(["[1]", "[2]", "[2]"]).as_deref(), Some("r[0]"));
+        assert_eq!(tied(["[1]", "[2]", "[3]"]).as_deref(), Some("r[0]"));
+        assert_eq!(tied(["[1]", "[1,2]", "[2,1]"]).as_deref(), Some("r"));
+        assert_eq!(tied([r#"{"a":1}"#, "null", "null"]).as_deref(), Some("r"));
+        assert_eq!(tied(["[1,2]", "[1,3]", "[2,4]"]), None);
+    }
+
+    #[test]
+    fn long_integers_differ_in_their_last_digit() {
+        assert_eq!(poll(&["[89014103211118510720]", "[89014103211118510721]"]).lead(), 1);
     }
 
     #[test]
