@@ -111,3 +111,18 @@ fn only_a_row_with_nothing_in_the_source_is_dropped() {
         r#"{"items": {"properties": {"city": {"type": ["string", "null"], "x-quoted": true}}}}"#.parse().unwrap();
     assert_eq!(parser.parse_json(&optional, "[{city: Rome}, {city: York}]").unwrap().value(), r#"[{"city":"York"}]"#);
 }
+
+#[test]
+fn a_schemas_mark_is_checked_or_refused() {
+    let colour: Schema = r#"{"enum": ["red", "blue"], "x-quoted": true}"#.parse().unwrap();
+    let read = |reply: &str| Parser::new().source("A Red car").parse_with::<String>(&colour, reply);
+    assert_eq!(read(r#""red""#).unwrap().value(), "red");
+    assert_eq!(read(r#""blue""#).unwrap_err().kind(), ErrorKind::Invalid);
+    for schema in [
+        r#"{"type": "object", "x-quoted": true}"#,
+        r#"{"type": "array", "items": {"type": "boolean"}, "x-quoted": true}"#,
+        r#"{"type": "string", "x-quoted": "true"}"#,
+    ] {
+        assert!(schema.parse::<Schema>().unwrap_err().to_string().contains("x-quoted"), "{schema}");
+    }
+}

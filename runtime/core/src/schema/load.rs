@@ -106,7 +106,9 @@ impl<'d> Loader<'d> {
         if plain::has_keys_of_several_owners(&docs) {
             docs.iter().for_each(|doc| self.add_rule(id, doc, None));
         }
-        if outer.quoted && matches!(kind, Kind::Text(_) | Kind::Integer(_) | Kind::Number(_) | Kind::Any) {
+        self.check_quoted(&docs, &kind, outer.quoted)?;
+        let is_scalar = matches!(kind, Kind::Text(_) | Kind::Integer(_) | Kind::Number(_) | Kind::Literals(_));
+        if outer.quoted && (is_scalar || matches!(kind, Kind::Any)) {
             // First, since it gives the string the spelling that the other checks must see.
             self.shapes[id].checks.insert(0, CheckUse::Quoted);
         }
@@ -148,6 +150,22 @@ impl<'d> Loader<'d> {
                 Kind::Union(Box::new(Union { arms: names.iter().map(arm).collect(), ..Union::default() }))
             }
         })
+    }
+
+    /// Refuses an `x-quoted` that would go unchecked. A Rust type's attributes have [`Loader::check_attributes`].
+    fn check_quoted(&self, docs: &[&Doc], kind: &Kind, is_quoted: bool) -> Result<(), SchemaError> {
+        let is_misspelled = |doc: &&&Doc| doc.get(QUOTED).is_some_and(|value| !matches!(value, Doc::Bool(_)));
+        if let Some(doc) = docs.iter().find(is_misspelled) {
+            return Err(SchemaError::at(self.root, doc, format!("`{QUOTED}` must be true or false")));
+        }
+        let is_only_boolean = |doc: &&Doc| doc.get("type").and_then(Doc::text) == Some("boolean");
+        let has_no_text = matches!(kind, Kind::Object(_)) || docs.iter().any(is_only_boolean);
+        match docs.first() {
+            Some(doc) if is_quoted && has_no_text && !self.of_rust_type => {
+                Err(SchemaError::at(self.root, doc, format!("`{QUOTED}` is for a string, a number or a list of them")))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// The derive cannot see into a type that has only `JsonSchema`, so its attributes are held against it here.

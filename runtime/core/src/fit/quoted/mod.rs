@@ -83,6 +83,8 @@ pub(super) fn check_quote(fitter: &mut Fitter<'_>, s: &Source<'_>, at: usize, sh
         (Some(digits), _) => !source.places_of_number(digits).is_empty(),
         (None, Value::Text(..)) => match spelling(source, view.text(start)) {
             Some(spelling) if spelling == view.text(start) => true,
+            // A variant keeps the type's spelling.
+            Some(_) if matches!(shape.kind, Kind::Literals(_)) => true,
             Some(spelling) if matches!(&shape.kind, Kind::Text(textual) if !textual.allows(spelling)) => false,
             Some(spelling) => {
                 fitter.out.items[start].value = Value::Text(Home::Rewritten, fitter.out.keep(spelling));

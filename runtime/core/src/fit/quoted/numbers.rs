@@ -14,7 +14,7 @@ use crate::sorting::sort_by_key;
 
 /// What may stand between the digits of one number, and of those what cannot stand between two.
 const SEPARATORS: &str = ".,'’．， \u{a0}\u{202f}\u{2009}";
-const SIGNS: &str = ".,'’．，\u{202f}\u{2009}";
+const SIGNS: &str = ".,'’．，\u{a0}\u{202f}\u{2009}";
 
 pub(super) struct Numbers {
     /// The places of each number, by its shortest spelling.
@@ -29,6 +29,13 @@ pub(super) fn shortest(digits: &str) -> String {
         return digits.parse::<f64>().map_or_else(|_| digits.to_owned(), |number| number.to_string());
     }
     if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.') } else { digits }.to_owned()
+}
+
+/// The fractions that have a sign and a short decimal spelling: `1½` is 1.5.
+const FRACTIONS: [(char, &str); 3] = [('¼', "25"), ('½', "5"), ('¾', "75")];
+
+fn is_fraction_sign(c: char) -> bool {
+    matches!(c, '¼'..='¾' | '⅐'..='⅞')
 }
 
 fn is_wide_digit(c: char) -> bool {
@@ -178,6 +185,10 @@ impl Reader<'_> {
         if let Some(exponent) = exponent(after) {
             readings = readings.iter().take(1).map(|digits| shortest(&format!("{digits}{exponent}"))).collect();
             scale.length = exponent.len();
+        }
+        if let Some(sign) = after.trim_start_matches(' ').chars().next().filter(|sign| is_fraction_sign(*sign)) {
+            let decimals = FRACTIONS.iter().find(|(known, _)| *known == sign).map(|(_, decimals)| decimals);
+            readings = readings.iter().filter_map(|whole| Some(format!("{whole}.{}", decimals?))).collect();
         }
         let scaled = digits.start..digits.end + scale.length;
         let negative = signs::negative(text, &scaled);
