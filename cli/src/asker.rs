@@ -67,10 +67,15 @@ fn client(model: impl Model, args: &Calling) -> Client {
 
 /// A model of `--or-else`. Headers may hold a key, so they and the other flags of a server go to no other one.
 fn fallback(model: &str, args: &args::Ask) -> Result<Client, Failure> {
-    let is_same_server = args.or_else_url.is_none() && model.split(':').next() == args.model.split(':').next();
-    let provider = match is_same_server {
-        true => provider(model, args.base_url.as_deref(), &args.calling.server),
-        false => provider(model, args.or_else_url.as_deref(), &Server::default()),
+    let is_same_provider = model.split(':').next() == args.model.split(':').next();
+    let provider = match args.or_else_url.as_deref() {
+        None if is_same_provider => provider(model, args.base_url.as_deref(), &args.calling.server),
+        // The provider's variable holds the key of the first server.
+        Some(url) if is_same_provider && args.base_url.as_deref() != Some(url) => {
+            let key = std::env::var("LLM_OUTPUT_OR_ELSE_API_KEY").unwrap_or_default();
+            provider(model, Some(url), &Server::default()).map(|provider| provider.key(key))
+        }
+        url => provider(model, url, &Server::default()),
     };
     let as_own_flag = |failure: Failure| {
         let message = failure.message.replace("--model", "--or-else").replace("--base-url", "--or-else-url");

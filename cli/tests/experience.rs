@@ -28,10 +28,12 @@ fn a_store_of_format_1_is_listed_scored_exported_and_emptied() {
 #[test]
 fn a_wrong_id_score_or_store_is_named() {
     let store = file(include_bytes!("../../tests/fixtures/store-1.db"));
+    let misspelled = file(r#"{"type": "Part", "Scope": "acme", "request": "a", "response": 1, "score": 1}"#);
     for (args, words) in [
         (vec!["score", "--store", &store, "9", "1"], "no experience with the id 9"),
         (vec!["score", "--store", &store, "1", "2"], "from 0 to 1"),
         (vec!["delete", "--store", &store, "9"], "no experience with the id 9"),
+        (vec!["import", "--store", &store, &misspelled], "unknown field `Scope`"),
         (vec!["list", "--store", "no-such.db"], "no-such.db"),
         (vec!["list", "--store", &file(SCHEMA)], "no SQLite file"),
     ] {

@@ -250,6 +250,7 @@ fn a_second_model_stops_no_batch_with_its_key_and_shares_the_requests() {
     let flags = ["--lines", "--concurrency", "1", "--or-else", "compatible:n", "--or-else-url", second.url()];
     let output = ask(&first, &flags, &lines(30));
     assert!(output.stderr.contains("values: 29, failed: 1"), "{}", output.stderr);
+    assert!(!second.received()[0].headers.contains_key("authorization"));
     let before = first.received().len() + second.received().len();
     ask(&first, &[&flags[..], &["--max-requests", "1"]].concat(), &lines(1));
     assert_eq!(first.received().len() + second.received().len(), before + 1);

@@ -11,8 +11,13 @@ use super::{Outcome, checked_score, rows};
 use crate::experience::Experience;
 use crate::{Grade, LlmOutput, Parser};
 
+/// An unknown key is an error, since a misspelled `scope` would put the line where all can see it.
 #[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 struct Line {
+    /// What `llm-output experience list` adds.
+    #[serde(rename = "id", skip_serializing)]
+    _id: Option<u64>,
     version: Option<i64>,
     #[serde(rename = "type")]
     type_name: String,
@@ -31,6 +36,7 @@ pub(super) fn export(db: &Connection, to: impl Write) -> Outcome<u64> {
         let (Experience { request, response, score, scope, .. }, type_name) = row?;
         let score = score.map(|score| serde_json::value::to_raw_value(&score)).transpose()?;
         let line = Line {
+            _id: None,
             version: Some(VERSION),
             type_name,
             scope,
