@@ -393,16 +393,13 @@ fn check_absent<'a>(
 
 /// A string of the object at `at` whose end was judged, and that holds what looks like the absent member `name`.
 fn string_holding_member(fitter: &Fitter<'_>, s: &Source<'_>, at: usize, name: &str) -> Option<usize> {
-    // `"Tove”, “role”: “pilot"` was closed, if the quotes are of mixed styles. Valid JSON keeps its value.
-    let has_other_quote = |value: usize| s.tape.notes.count > 0 && s.text(value).contains("”:");
-    let is_judged =
-        |value: &usize| s.node(*value).is_textual() && (s.node(*value).has(Flags::JUDGED) || has_other_quote(*value));
+    let is_judged = |value: &usize| s.node(*value).is_textual() && s.node(*value).has(Flags::JUDGED);
     let name = LazyCell::new(|| fold(name));
     s.tape.children(at).filter(is_judged).find(|value| {
         let text = s.text(*value);
         text.match_indices([':', '=']).take_while(|_| fitter.setting.budget.spend(16)).any(|(sign, _)| {
-            let head = tail(&text[..sign], 2 * name.len() + 8).trim_end_matches(['"', '”', '\'', '*']);
-            let signs = head.rmatch_indices([' ', '"', '“', '\'', '\n', '\r', ',', '*', '(', '>']);
+            let head = tail(&text[..sign], 2 * name.len() + 8).trim_end_matches(['"', '\'', '*']);
+            let signs = head.rmatch_indices([' ', '"', '\'', '\n', '\r', ',', '*', '(', '>']);
             signs.chain(head.rmatch_indices("\\n")).any(|(start, sign)| fold(&head[start + sign.len()..]) == *name)
         })
     })

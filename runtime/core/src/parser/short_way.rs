@@ -87,6 +87,7 @@ fn is_alone(task: &Task<'_>, locator: &Locator, start: Start, found: &Found) -> 
     has_plain_rest
         && !may_be_part
         && !may_have_rival
+        && !task.is_choice_of_calls()
         && !found.view(c.text).is_placeholder()
         && !is_a_members_value(task, &locator.layout, span.start as usize)
         && around::stance(c, &locator.layout, span) == Stance::Stated

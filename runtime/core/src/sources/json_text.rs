@@ -107,9 +107,8 @@ impl JsonText {
     /// Whether it is a call with a tool's name, or a list of them.
     pub fn is_call(&self, task: &Task<'_>) -> bool {
         let s = Source::new(&self.tape, task.c.text);
-        // A choice among objects of a name and arguments is a choice of tools.
-        let is_choice = matches!(task.root(), Some(Kind::Union(_)));
-        let knows = |key: &str| !is_choice && task.knows(key);
+        let is_choice_of_calls = task.is_choice_of_calls();
+        let knows = |key: &str| !is_choice_of_calls && task.knows(key);
         let is_call = |root: &Node| match root.sort() {
             Sort::Call => true,
             _ => call_parts(&s, 0, &knows).is_some_and(|(name, _)| name.is_some()) || calls_in(&s, 0, &knows).is_some(),

@@ -3,6 +3,7 @@
 use super::candidate::{Finding, Weight};
 use super::found::Found;
 use crate::fit::{self, Cost, Fitter, Setting, Source, View};
+use crate::markup::ARGUMENT_KEYS;
 use crate::markup::Added;
 use crate::report::{Fault, Faults, Kinds, Notes, Span};
 use crate::schema::shape::{Kind, Shapes};
@@ -78,6 +79,12 @@ impl<'a> Task<'a> {
     #[inline]
     pub fn wants_string(&self) -> bool {
         matches!(self.root(), Some(Kind::Text(_)))
+    }
+
+    /// Whether the type is a choice among objects that are written as calls are: `{"name": …, "arguments": …}`.
+    #[inline]
+    pub fn is_choice_of_calls(&self) -> bool {
+        matches!(self.root(), Some(Kind::Union(_))) && ARGUMENT_KEYS.iter().any(|key| self.knows(key))
     }
 
     /// Whether `test` holds for the root or for one of its choices.

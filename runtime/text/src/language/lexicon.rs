@@ -238,6 +238,6 @@ mod tests {
 
     #[test]
     fn punctuation_parts_a_phrase() {
-        assert!(!senses("for, example").has(Sense::Example));
+        assert!(!senses("for, instance").has(Sense::Example));
     }
 }

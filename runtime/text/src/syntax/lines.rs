@@ -142,6 +142,16 @@ fn signs_off(line: Line<'_>) -> bool {
     line.text.starts_with("---") || language::first(line.text).has(Sense::SignOff)
 }
 
+/// A line that belongs to the YAML `block` which ends at `end`, and lacks its indentation.
+fn unindented_line<'t>(c: &Cursor<'t>, block: &str, end: usize, after: Option<Line<'t>>) -> Option<Line<'t>> {
+    let after = after.filter(|line| line.text != "```");
+    if block.contains('\n') {
+        return after.filter(|line| !line.after_blank && !signs_off(*line));
+    }
+    // `# Title` has been taken for the next key.
+    after.or_else(|| lines(c.text, Span::new(end, c.text.len())).next().filter(|line| line.text.starts_with('#')))
+}
+
 /// Pushes the value that runs from `start` to `end`. `after` is the first line that was not taken for a part of it.
 pub(super) fn push_value(
     tape: &mut Tape,
@@ -195,10 +205,7 @@ pub(super) fn push_value(
         )
         && let [_, _, scalar] = member.nodes[..]
     {
-        // A line of the block that lacks its indentation.
-        let is_empty = !value.contains('\n');
-        let is_lost = |line: &Line<'_>| (is_empty || !line.after_blank) && !signs_off(*line) && line.text != "```";
-        if let Some(line) = after.filter(is_lost) {
+        if let Some(line) = unindented_line(c, value, end, after) {
             tape.note(RepairKind::DroppedWords, line.at, line.end());
         }
         return tape.push_owned(Sort::Str, 0, Span::new(start, end), member.text(scalar, c.text).into_owned());
