@@ -51,6 +51,16 @@ pub(crate) fn is_attempt(task: &Task<'_>, tape: &Tape, at: usize) -> bool {
     }
 }
 
+/// The name of the tool, if the value on `tape` is a call.
+pub(crate) fn tool_name(task: &Task<'_>, tape: &Tape) -> Option<String> {
+    let s = Source::new(tape, task.c.text);
+    let name = match s.node(0).sort() {
+        Sort::Call => 1,
+        _ => call_parts(&s, 0, &|key| task.knows(key))?.0?,
+    };
+    Some(s.text(name).into_owned())
+}
+
 /// The text before `at`, back to the last reasoning or turn and no further than a key could stand.
 fn window<'t>(task: &Task<'t>, layout: &Layout, at: usize) -> &'t str {
     let foreign = layout.hidden().last().filter(|(span, why)| why.is_foreign() && span.end as usize <= at);

@@ -40,12 +40,14 @@ pub(crate) struct JsonSource<'t> {
     has_failure: bool,
     /// The reply starts inside a value, as `"days": 5}, {…}]` does, and nothing of that is the answer.
     lacks_start: bool,
+    /// The tool of the last call that fitted.
+    tool: Option<String>,
 }
 
 impl<'t> JsonSource<'t> {
     pub fn new(task: &'t Task<'t>) -> JsonSource<'t> {
         let hints = Hints::default();
-        JsonSource { task, row: None, hints, has_candidate: false, has_failure: false, lacks_start: false }
+        JsonSource { task, row: None, hints, has_candidate: false, has_failure: false, lacks_start: false, tool: None }
     }
 
     /// Reads the candidate at `start`, and moves the locator past it. False if it proved to be part of some reasoning,
@@ -230,7 +232,9 @@ impl<'t> JsonSource<'t> {
         let takes_rows = task.wants_list() || task.takes_one_or_several();
         let may_join = takes_rows && !place.is_part && !matches!(place.stance, Stance::Mentioned | Stance::Example);
         let notes = may_join.then(|| tape.notes.clone());
-        let was_meant = is_attempt(task, tape, 0);
+        let tool = evidence::tool_name(task, tape);
+        // Another call of the same tool may be a correction, whatever its arguments are.
+        let was_meant = is_attempt(task, tape, 0) || (tool.is_some() && tool == self.tool);
         let mut fitting = fit(task, tape, 0, text.span, item.is_enveloped);
         if let Some(notes) = notes
             && self.is_item(tape, &fitting)
@@ -241,6 +245,9 @@ impl<'t> JsonSource<'t> {
         }
         self.end_row(sink);
         let fits = fitting.is_ok();
+        if fits {
+            self.tool = tool;
+        }
         // Only as the whole reply does valid JSON keep its value whatever it looks like.
         let is_placeholder = fitting.as_ref().is_ok_and(|fit| fit.weight == Weight::Placeholder);
         let has_prose = || {

@@ -39,10 +39,40 @@ fn is_field(task: &Task<'_>, hidden: Span) -> bool {
     Tag::at(task.c.text, hidden.start as usize).is_some_and(|tag| !tag.is_square && task.knows(tag.name()))
 }
 
-/// Markup in `span` that stands where a field's value starts or ends, so that the value would lose it:
-/// `<content><think>a</think> b</content>`, `content: <s>a`.
-pub(crate) fn markup_in_value(task: &Task<'_>, layout: &Layout, span: Span) -> Option<Span> {
+fn starts_on_indented_line(text: &str, hidden: Span) -> bool {
+    const LONGEST_LINE: usize = 400;
+    let before = tail(&text[..hidden.start as usize], LONGEST_LINE);
+    before.rsplit_once('\n').is_some_and(|(_, line)| line.starts_with([' ', '\t']))
+}
+
+/// Whether the code or the braces at `hidden` belong to a value of `answer`, such as the content of a file. Braces may
+/// also be the last lines of a block, which the answer lacked while they were masked.
+fn is_content(text: &str, answer: Span, hidden: Span, why: Hidden) -> bool {
+    let is_inside = answer.range().contains(&(hidden.start as usize));
+    match why {
+        Hidden::Code => is_inside,
+        Hidden::Echo if answer.start == answer.end || hidden.start <= answer.start => false,
+        Hidden::Echo => is_inside || starts_on_indented_line(text, hidden),
+        _ => false,
+    }
+}
+
+/// Whether `answer` must be read again, with its code and braces in it.
+pub(crate) fn has_masked_content(task: &Task<'_>, layout: &Layout, answer: Span) -> bool {
+    layout.hidden().iter().any(|(hidden, why)| is_content(task.c.text, answer, *hidden, *why))
+}
+
+/// Markup in `span` that the value of a field in `found` would lose: `<content><think>a</think> b</content>`,
+/// `content: <s>a`, or markup in a block of YAML. Between tags, only the ends of a value can lose it.
+pub(crate) fn markup_in_value(task: &Task<'_>, layout: &Layout, span: Span, found: &Found) -> Option<Span> {
     let text = task.c.text;
+    let is_in_block = |hidden: Span| {
+        let has_block = || text[span.start as usize..hidden.start as usize].contains(": |");
+        !found.notes.kinds.has(RepairKind::FieldTags)
+            && starts_on_indented_line(text, hidden)
+            && task.c.budget.spend(span.range().len() / 16)
+            && has_block()
+    };
     let is_of_field = |tag: &Tag<'_>| !tag.is_square && task.knows(tag.name());
     let starts_value = |hidden: Span| {
         let before = tail(&text[..hidden.start as usize], LONGEST_KEY_LINE).trim_end_matches([' ', '\t']);
@@ -57,8 +87,8 @@ pub(crate) fn markup_in_value(task: &Task<'_>, layout: &Layout, span: Span) -> O
     };
     let is_lost = |hidden: Span, why: Hidden| match why {
         _ if !span.range().contains(&(hidden.start as usize)) || is_field(task, hidden) => false,
-        Hidden::Reasoning => starts_value(hidden) || ends_value(hidden),
-        Hidden::Token => starts_value(hidden),
+        Hidden::Reasoning => starts_value(hidden) || ends_value(hidden) || is_in_block(hidden),
+        Hidden::Token => starts_value(hidden) || is_in_block(hidden),
         _ => false,
     };
     layout.hidden().iter().find(|(hidden, why)| is_lost(*hidden, *why)).map(|(hidden, _)| *hidden)
@@ -81,9 +111,8 @@ pub(crate) fn masked<'t>(task: &Task<'t>, layout: &Layout, answer: Span) -> Cow<
     };
     layout.masked(text, &|hidden, why| match why {
         Hidden::Reasoning => !is_field(task, hidden),
-        Hidden::Code => {
-            !follows_key(hidden) && !is_indented(hidden) && !answer.range().contains(&(hidden.start as usize))
-        }
+        _ if is_content(text, answer, hidden, why) => false,
+        Hidden::Code => !follows_key(hidden) && !is_indented(hidden),
         why => why != Hidden::Value,
     })
 }

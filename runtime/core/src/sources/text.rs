@@ -133,13 +133,13 @@ impl TextSource<'_> {
         let mut masked = structure::masked(task, self.layout, Span::default());
         let mut reading = structure::read(task, &masked, span, rank);
         if let Some((Ok(_), extent)) = reading
-            && self.layout.has_code_in(extent)
+            && structure::has_masked_content(task, self.layout, extent)
         {
             masked = structure::masked(task, self.layout, extent);
             reading = structure::read(task, &masked, span, rank);
         }
         if let Some((Ok(fit), _)) = &mut reading
-            && let Some(lost) = structure::markup_in_value(task, self.layout, span)
+            && let Some(lost) = structure::markup_in_value(task, self.layout, span, &fit.found)
         {
             fit.found.notes.add(RepairKind::DroppedWords, lost);
         }

@@ -151,7 +151,7 @@ pub(super) const TABLE: Language = &[
          would have returned|would have given|would have answered",
     ),
     (Unreal, "would|would be|could|might|shape|template"),
-    (Example, "example|for example|for instance|e.g|such as|would return|the format|this format"),
+    (Example, "example|example of|for example|for instance|e.g|such as|would return|the format|this format"),
     (
         Cites,
         "in|within|range|range of|interval|scale|scale of|between|from|see|cf|according to|like|such as|e.g|\

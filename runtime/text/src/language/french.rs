@@ -28,7 +28,7 @@ pub(super) const TABLE: Language = &[
     (Request, "veuillez"),
     (Correction, "attendez|en fait|pardon"),
     (Retraction, "je me suis trompé"),
-    (Example, "par exemple"),
+    (Example, "par exemple|un exemple"),
     (Cites, "par exemple|voir"),
     (Reason, "parce que|parce qu'il|parce qu'elle|puisque"),
     (Asks, "problème"),

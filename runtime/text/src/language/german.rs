@@ -26,7 +26,7 @@ pub(super) const TABLE: Language = &[
     (Correction, "moment|korrektur|entschuldigung|eigentlich"),
     (Amends, "korrektur"),
     (Retraction, "das war falsch|ich habe mich geirrt"),
-    (Example, "zum beispiel|z.b|beispielsweise"),
+    (Example, "zum beispiel|ein beispiel|z.b|beispielsweise"),
     (Cites, "zum beispiel|z.b|zwischen|siehe"),
     (Reason, "weil|denn"),
     (Asks, "frage|aufgabe"),

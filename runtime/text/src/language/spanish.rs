@@ -30,7 +30,7 @@ pub(super) const TABLE: Language = &[
     (Correction, "espera|en realidad|corrección|perdón"),
     (Amends, "corrección"),
     (Retraction, "me equivoqué|eso es incorrecto"),
-    (Example, "por ejemplo"),
+    (Example, "por ejemplo|un ejemplo"),
     (Cites, "por ejemplo|entre|véase"),
     (Reason, "porque|ya que|puesto que"),
     (Asks, "pregunta|problema"),

@@ -43,16 +43,23 @@ impl OpenFence {
         self.holds == Fence::Code || self.is_kept
     }
 
-    /// Whether the fence line at `at` is text of a block in YAML: it is indented further, under a `key: |`.
+    /// Whether the backticks at `at` are text of a block in YAML: their line is indented further, under a `key: |`.
     pub fn has_in_block(self, c: &Cursor<'_>, at: usize) -> bool {
-        let indent = |at: usize| c.bytes[..at].iter().rev().take_while(|byte| **byte == b' ').count();
+        const LONGEST_LINE: usize = 2000;
+        let indent_of_line = |at: usize| {
+            let line = tail(&c.text[..at], LONGEST_LINE).rsplit('\n').next().unwrap_or_default();
+            c.budget.spend(line.len() / 16);
+            line.len() - line.trim_start_matches(' ').len()
+        };
         let has_block = || {
-            let block = memchr::memmem::find(&c.bytes[self.content..at], b": |");
-            c.budget.spend(block.unwrap_or(at - self.content) / 16);
+            let before = &c.bytes[self.content.min(at)..at];
+            let block = memchr::memmem::find(before, b": |").or_else(|| memchr::memmem::find(before, b": >"));
+            c.budget.spend(block.unwrap_or(before.len()) / 16);
             block.is_some()
         };
-        let starts_line = || c.bytes[..at - indent(at)].ends_with(b"\n");
-        self.holds == Fence::Yaml && starts_line() && indent(at) > indent(self.opener) && has_block()
+        matches!(self.holds, Fence::Yaml | Fence::Data)
+            && indent_of_line(at) > indent_of_line(self.opener)
+            && has_block()
     }
 
     /// In code, only the first thing in the fence or the right side of an assignment is a candidate.

@@ -77,10 +77,6 @@ impl Layout {
         &self.hidden
     }
 
-    pub fn has_code_in(&self, span: Span) -> bool {
-        self.hidden.iter().any(|(code, why)| *why == Hidden::Code && span.range().contains(&(code.start as usize)))
-    }
-
     pub(super) fn keep_only(&mut self, count: usize) {
         self.hidden.truncate(count);
     }
