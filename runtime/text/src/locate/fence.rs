@@ -2,7 +2,7 @@
 
 use super::layout::Rank;
 use crate::markup::Fence;
-use crate::slices::tail;
+use crate::slices::{head, tail};
 use crate::syntax::Cursor;
 
 /// How far back a line of code is read.
@@ -35,6 +35,13 @@ pub(super) fn is_closed_later(c: &Cursor<'_>, from: usize) -> bool {
     }
     c.budget.spend(searched / 16);
     !is_open
+}
+
+/// Whether `at` stands between two single backticks of its line.
+pub(super) fn is_in_code_span(c: &Cursor<'_>, at: usize) -> bool {
+    let before = tail(&c.text[..at], LONGEST_CODE_LINE).rsplit('\n').next().unwrap_or_default();
+    let after = || head(&c.text[at..], LONGEST_CODE_LINE).lines().next().unwrap_or_default();
+    before.matches('`').count() % 2 == 1 && !before.contains("```") && after().matches('`').count() % 2 == 1
 }
 
 impl OpenFence {

@@ -5,7 +5,7 @@
 
 use super::brackets::{self, Bracket};
 use super::ends::end_of_broken;
-use super::fence::{LONGEST_CODE_LINE, OpenFence, is_closed_later};
+use super::fence::{LONGEST_CODE_LINE, OpenFence, is_closed_later, is_in_code_span};
 use super::header::{self, Header};
 use super::layout::{Find, Hidden, Layout, Rank};
 use super::pair::Pair;
@@ -439,7 +439,8 @@ impl Locator {
         let at = self.state.at;
         self.state.at = c.text.ceil_char_boundary(at + 1);
         let sign = c.sign(at).0;
-        let in_code = self.state.fence.is_some_and(OpenFence::is_literal);
+        let is_kept_inline = self.keeps_fences && sign == b'<' && is_in_code_span(c, at);
+        let in_code = self.state.fence.is_some_and(OpenFence::is_literal) || is_kept_inline;
         let markup = match (self.added_envelope(c, added, at), sign) {
             (Markup::None, b'`' | b'~') => return self.fence_line(c, at),
             (Markup::None, b'(') => return self.call_before(c, at),

@@ -122,7 +122,7 @@ pub(super) fn border(c: &Cursor<'_>, at: usize) -> Option<Border> {
     // `End it with </s> as usual`
     let is_in_sentence =
         before.ends_with([' ', '`']) && c.byte(end) == c.bytes[at - 1] && c.char(end + 1).is_alphabetic()
-            || before.ends_with('`') && c.byte(end) == b'`';
+            || before.ends_with(['`', '"']) && c.byte(end) == c.bytes[at - 1];
     // `a <s>struck</s> word`
     let is_html = Tag::at(c.text, at).is_some_and(|closer| {
         closer.closes && tail(before, 200).rfind(&format!("<{}>", closer.inside)).is_some_and(|opener| opener > 0)
