@@ -290,3 +290,52 @@ fn a_record_that_is_longer_than_the_overlap_comes_once_and_whole() {
         assert_eq!(halves.items().iter().map(|item| item.json()).collect::<Vec<_>>(), expected, "{notes}");
     }
 }
+
+#[derive(Debug, Deserialize, LlmOutput)]
+struct Order {
+    #[llm(quoted)]
+    id: String,
+    total: Option<u32>,
+}
+
+/// A model that gives each `Total:` with the heading or the `Order:` above it, and an order that lacks one if `is_eager`.
+fn bookkeeper(is_eager: bool) -> Client {
+    Client::new(move |request: Request| async move {
+        let (mut orders, mut id) = (Vec::<Value>::new(), None);
+        for line in request.messages().last().unwrap().text().lines() {
+            match line.split_once(' ') {
+                Some(("##" | "Order:", name)) => id = Some(name),
+                Some(("Total:", total)) if id.is_some() => {
+                    orders.push(json!({"id": id, "total": total.parse::<u32>().unwrap()}))
+                }
+                _ => {}
+            }
+        }
+        if is_eager && id.is_some() && orders.last().is_none_or(|last| last["id"] != json!(id)) {
+            orders.push(json!({"id": id}));
+        }
+        Ok::<_, ModelError>(Value::from(orders).to_string())
+    })
+}
+
+fn totals(client: Client, text: &str) -> Vec<u32> {
+    let found = client.ask_long::<Order>("List the orders.", text).wait().unwrap();
+    found.items().iter().map(|item| item.value().total.unwrap_or(0)).collect()
+}
+
+#[test]
+fn rows_whose_only_quote_is_their_heading_all_come() {
+    let rows: String = (1..=1000).map(|total| format!("Total: {total}\n")).collect();
+    assert_eq!(totals(bookkeeper(false), &format!("## Savings\n{rows}")), Vec::from_iter(1..=1000));
+    assert_eq!(totals(bookkeeper(false), "## Savings\nTotal: 10\nTotal: 10\n"), [10, 10]);
+}
+
+#[test]
+fn a_record_with_one_quoted_field_comes_whole() {
+    let orders = |count: u32, between: &str| -> String {
+        (0..count).map(|number| format!("Order: A{number}\n{between}Total: {}\n", 1000 + number)).collect()
+    };
+    assert_eq!(totals(bookkeeper(true), &orders(400, "Customer: Ana\n")), Vec::from_iter(1000..1400));
+    let notes = "Note: the parcel was left with the neighbour as agreed\n".repeat(12);
+    assert_eq!(totals(bookkeeper(false), &orders(50, &notes)), Vec::from_iter(1000..1050));
+}

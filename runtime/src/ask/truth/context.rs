@@ -57,7 +57,7 @@ fn is_rule(line: &str) -> bool {
 /// The level of `line` if it is a heading: `## March`, one that is underlined, `MARCH`, or a short one that stands apart.
 fn heading_level(line: &str, follows_blank: bool, next: &str) -> Option<usize> {
     let hashes = line.len() - line.trim_start_matches('#').len();
-    if line.len() > LONGEST_HEADING || !line.contains(char::is_alphabetic) {
+    if line.len() > LONGEST_HEADING || !line.contains(char::is_alphanumeric) {
         return None;
     }
     if hashes > 0 && line[hashes..].starts_with(' ') {
@@ -73,7 +73,9 @@ fn heading_level(line: &str, follows_blank: bool, next: &str) -> Option<usize> {
     let is_in_capitals =
         line.contains(char::is_uppercase) && !line.contains(char::is_lowercase) && !line.contains(SEPARATORS);
     let stands_apart = next.is_empty() && !line.ends_with(['.', '!', '?', '。', '"']) && !line.contains(SEPARATORS);
-    (follows_blank && (is_marked || is_in_capitals || stands_apart)).then_some(PLAIN_LEVEL)
+    // `2024-03-01` may head a section, and `12` is a page number.
+    let is_name = line.contains(char::is_alphabetic) || line.len() >= "1/3/2024".len();
+    (follows_blank && (is_marked || is_in_capitals || (stands_apart && is_name))).then_some(PLAIN_LEVEL)
 }
 
 /// The separator of the table that `line` is the header of. A header has no cell that is a number, and rows follow it.
@@ -155,6 +157,8 @@ mod tests {
                 "# Year\n## May\nx.\n## June\n| a | b |\n|---|---|\n| 1 | 2 |\n@| 3 | 4 |",
                 "# Year\n## June\n| a | b |\n|---|---|",
             ),
+            ("## Opening\nx.\n\n## 2024-03-01\ny.\n@z.", "## 2024-03-01"),
+            ("Refunds\n\nx.\n\n12\n\ny.\n@z.", "Refunds"),
             ("name,qty\r\nbolt,3\r\n@nut,4", "name,qty"),
             ("name,city\nAna,Oban\nBo,Mull\n@Cy,Skye", "name,city"),
             ("MARCH\nItem    Qty\nbolt    3\n@nut     4", "MARCH\nItem    Qty"),

@@ -24,12 +24,15 @@ pub(super) struct Entry {
     #[serde(skip)]
     pub identity: String,
     pub quotes: Vec<Quote>,
-    /// For an item with no quotes: where its strings and numbers seem to stand.
+    /// For an item with values that are not quoted: where its strings and numbers seem to stand.
     #[serde(skip)]
     pub guesses: Vec<Quote>,
     /// How many values it has that are not null.
     #[serde(skip)]
     pub scalars: usize,
+    /// Its quotes tell where it stands. One whose only quote is a heading's date needs its guesses.
+    #[serde(skip)]
+    pub is_placed_by_quotes: bool,
     pub part: Range<usize>,
 }
 
@@ -62,12 +65,18 @@ impl<T> Item<T> {
 
 impl Entry {
     fn all_places(&self) -> &[Quote] {
-        if self.quotes.is_empty() { &self.guesses } else { &self.quotes }
+        if self.is_placed_by_quotes { &self.quotes } else { &self.guesses }
     }
 
     /// Its places in the part itself. A heading's date may be in every item, and tells nothing of where one is.
     fn places(&self) -> impl Iterator<Item = &Quote> {
         self.all_places().iter().filter(|quote| self.part.start <= quote.span.start)
+    }
+
+    /// As [`Entry::places`], with those of the values that are not quoted.
+    fn widest_places(&self) -> impl Iterator<Item = &Quote> {
+        let all = if self.guesses.is_empty() { &self.quotes } else { &self.guesses };
+        all.iter().filter(|quote| self.part.start <= quote.span.start)
     }
 
     fn is_placed(&self) -> bool {
@@ -78,7 +87,7 @@ impl Entry {
     fn is_of_context(&self) -> bool {
         // With no quotes, one word of a heading may be all that is found of a real item.
         let is_found_whole = || self.guesses.len() >= self.scalars;
-        !self.is_placed() && !self.all_places().is_empty() && (!self.quotes.is_empty() || is_found_whole())
+        !self.is_placed() && !self.all_places().is_empty() && (self.is_placed_by_quotes || is_found_whole())
     }
 
     /// Whether all that is known of its place lies in `range`.
@@ -87,9 +96,9 @@ impl Entry {
         self.is_placed() && self.places().all(is_inside)
     }
 
-    /// How much of the document it quotes.
-    pub fn reach(&self) -> usize {
-        self.places().map(|quote| quote.span.len()).sum()
+    /// How much of the document it quotes, and then how many values it has.
+    pub fn reach(&self) -> (usize, usize) {
+        (self.places().map(|quote| quote.span.len()).sum(), self.scalars)
     }
 
     /// Whether each of its places lies within one of `other` for the same field. A border may have cut the rest off.
@@ -103,21 +112,38 @@ impl Entry {
     }
 }
 
+/// Sets for each of a part's entries whether its quotes place it: it has nothing else, or one of them is its own.
+pub(super) fn mark_placed_by_quotes(entries: &mut [Entry]) {
+    // By the start of a quote: the first entry that has it, and whether a different one has it too.
+    let mut users = HashMap::<usize, (usize, bool)>::new();
+    for (at, entry) in entries.iter().enumerate() {
+        for quote in &entry.quotes {
+            let (first, is_shared) = users.entry(quote.span.start).or_insert((at, false));
+            *is_shared |= entries[*first].identity != entry.identity;
+        }
+    }
+    for entry in entries {
+        let is_own = |quote: &Quote| entry.part.start <= quote.span.start && !users[&quote.span.start].1;
+        let is_all_quoted = !entry.quotes.is_empty() && entry.quotes.len() >= entry.scalars;
+        entry.is_placed_by_quotes = is_all_quoted || entry.quotes.iter().any(is_own);
+    }
+}
+
 /// Which of a part's entries are new. A model may repeat an item more often than the text has it, or take one from
 /// the context.
 pub(super) fn firsts<'e>(entries: &[&'e Entry]) -> Vec<bool> {
     let mut seen = HashSet::new();
-    let spans = |entry: &Entry| entry.quotes.iter().map(Quote::span).collect::<Vec<_>>();
-    let mut is_first = |entry: &'e Entry| entry.quotes.is_empty() || seen.insert((&entry.identity, spans(entry)));
+    let spans = |entry: &Entry| entry.quotes.iter().chain(&entry.guesses).map(Quote::span).collect::<Vec<_>>();
+    let mut is_first = |entry: &'e Entry| !entry.is_placed_by_quotes || seen.insert((&entry.identity, spans(entry)));
     entries.iter().map(|entry| !entry.is_of_context() && is_first(entry)).collect()
 }
 
 /// The bytes from the first to the last place of each entry. A value that entries share, such as a heading, is left out.
 pub(super) fn extents(entries: &[Entry]) -> Vec<Range<usize>> {
     let mut uses = HashMap::<usize, usize>::new();
-    entries.iter().flat_map(Entry::places).for_each(|quote| *uses.entry(quote.span.start).or_default() += 1);
+    entries.iter().flat_map(Entry::widest_places).for_each(|quote| *uses.entry(quote.span.start).or_default() += 1);
     let extent = |entry: &Entry| {
-        let own = || entry.places().map(Quote::span).filter(|span| uses[&span.start] == 1);
+        let own = || entry.widest_places().map(Quote::span).filter(|span| uses[&span.start] == 1);
         Some(own().map(|span| span.start).min()?..own().map(|span| span.end).max()?)
     };
     entries.iter().filter_map(extent).collect()

@@ -106,7 +106,7 @@ impl List {
         let view = checked.view();
         let items: Vec<usize> = view.fitted.children(0).collect();
         let quotes = by_item(view.quotes(), items.len(), stretch);
-        let needs_guesses = quotes.iter().any(Vec::is_empty);
+        let needs_guesses = items.iter().zip(&quotes).any(|(at, quotes)| quotes.len() < scalars(view, *at));
         let guesses =
             if needs_guesses { view.likely_quotes(&SourceText::new(stretch.source(document))) } else { Vec::new() };
         let guesses = by_item(guesses, items.len(), stretch);
@@ -116,9 +116,11 @@ impl List {
             quotes,
             guesses,
             scalars: scalars(view, at),
+            is_placed_by_quotes: false,
             part: stretch.part.clone(),
         };
-        let entries = items.into_iter().zip(quotes).zip(guesses).map(entry).collect();
+        let mut entries: Vec<Entry> = items.into_iter().zip(quotes).zip(guesses).map(entry).collect();
+        merge::mark_placed_by_quotes(&mut entries);
         List { checked, entries, attempts: account.attempts }
     }
 }
