@@ -65,6 +65,8 @@ fn a_part_is_not_taken_for_the_whole() {
     let orders = json!({"type": "array", "items": order});
     let counts = json!({"type": "object", "additionalProperties": {"type": "integer"}});
     let half: Vec<usize> = (0..200).step_by(2).collect();
+    let optional = json!({"anyOf": [list, {"type": "null"}]});
+    let texts = json!({"type": "array", "items": {"type": "string"}});
     let mut required = contact();
     required["required"] = json!(["name", "city", "age"]);
     let contacts = json!({"type": "array", "items": required});
@@ -99,7 +101,12 @@ fn a_part_is_not_taken_for_the_whole() {
         (&list, parts(40, &[0, 1, 2, 3]), only(0..36)),
         (&required, json!({"name": "Bo", "city": "Oban", "age": "old"}), json!({"name": null, "city": "", "age": 70})),
         (&contacts, json!([bo("old".into()), bo(1.into()), bo(2.into())]), (0..3).map(homeless).collect()),
+        (&optional, parts(9, &[4]), json!(null)),
+        (&counts, json!({"a": 1, "b": "many", "c": 3, "d": 4}), json!({"a": 1, "b": 2, "c": 3})),
         // A validator names no place.
+        (&optional, parts(40, &[]), json!(null)),
+        (&counts, (0..30).map(|number| (format!("k{number}"), number)).collect(), json!({})),
+        (&texts, (0..30).map(|number| format!("name{number}")).collect(), json!(["Name 3!?x", "Name 9!?x"])),
         (&list, parts(200, &[]), json!([{"name": "bolt 137", "qty": 99}])),
         (
             &order,
@@ -176,6 +183,9 @@ fn an_objection_with_no_path_accounts_only_for_what_it_speaks_of() {
         ("a quantity must be at least 1", only(0..100), false),
         ("no", only([5, 6, 7]), false),
         ("no", json!([]), false),
+        ("a quantity must be greater than 0", json!([]), false),
+        ("row 7 has no quantity", only(0..7), false),
+        ("give exactly 1", json!([{"name": "all bolts", "qty": 594}]), true),
         ("bolt 137 is wrong", with_correction(0..199), true),
         ("bolt 137 is wrong", only((0..200).filter(|number| *number != 137)), true),
         ("a quantity is 0", only((0..200).filter(|number| number % 7 != 0)), true),
@@ -186,6 +196,19 @@ fn an_objection_with_no_path_accounts_only_for_what_it_speaks_of() {
         let is_taken = is_taken_after(&list_of_parts(), parts(200, &[]).to_string(), objection, &second);
         assert_eq!(is_taken, is_whole, "{objection}: {second:.80}");
     }
+}
+
+#[test]
+fn a_validator_that_names_the_first_faulty_item_lets_the_others_go_too() {
+    let is_taken = |second: &str| {
+        let ask = Client::new(Scripted::new(["[3, -1, 5, -2, 8]", second])).max_requests(2).ask::<Vec<i32>>("a");
+        let first_negative = |numbers: Vec<i32>| numbers.iter().position(|number| *number < 0);
+        let objection = |at: usize| llm_output::Objection::new("no negative numbers").at(format!("[{at}]"));
+        ask.check(move |numbers| std::future::ready(first_negative(numbers).map(objection).map_or(Ok(()), Err)))
+            .wait()
+            .is_ok()
+    };
+    assert_eq!(["[3, 5, 8]", "[3, 1, 5]", "[5, 8]"].map(is_taken), [true, false, false]);
 }
 
 #[test]

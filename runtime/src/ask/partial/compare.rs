@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::{Map, Value};
 
 use super::blame::{Blame, Spot};
-use super::lists::{Leaves, Shortened};
+use super::lists::{Leaves, MOST_LEFT_OUT, Shortened};
 use super::mentions::Mentions;
 use super::{Outline, leaves};
 use crate::Parser;
@@ -46,6 +46,8 @@ pub(super) struct Comparison<'c> {
     pub is_cut: bool,
     /// One lost member of an object is a loss, whatever else it keeps.
     pub misses_any: bool,
+    /// The objection was a validator's, which may have stopped at the first of several faulty items.
+    pub is_of_validator: bool,
 }
 
 /// `"N/A"` is read as null, and so is not lost when it is.
@@ -66,6 +68,7 @@ impl Comparison<'_> {
     pub fn loss(&self, held: &Value, new: &Value, spot: &Spot<'_>) -> Option<Loss> {
         match (held, new) {
             (Value::Array(held), Value::Array(new)) => self.of_list(held, new, spot),
+            (Value::Array(held), Value::Null) => self.of_list(held, &[], spot),
             (Value::Object(held), Value::Object(new)) => self.of_object(held, new, spot),
             (Value::Array(pairs), Value::Object(new)) => self.of_object(&as_map(pairs)?, new, spot),
             _ => None,
@@ -87,6 +90,7 @@ impl Comparison<'_> {
             spot,
             has_texts: new.iter().any(Value::is_string),
             is_cut: self.is_cut,
+            is_of_validator: self.is_of_validator,
             excused: self.excused(),
             known_end: if self.unlisted > 0 { blamed.keys().next_back().copied() } else { None }.unwrap_or(held.len()),
             has_dropped: self.dropped > 0,
@@ -141,8 +145,11 @@ impl Comparison<'_> {
             }
         }
         let is_part = match spot.is_suspect {
+            true if is_map && members.lost.iter().filter(|key| !self.mentions.names(key)).count() > MOST_LEFT_OUT => {
+                true
+            }
             true => members.has_changed && members.lost_weight > members.kept_weight,
-            false => self.misses_any || members.has_lost_list || members.lost_weight >= members.kept_weight,
+            false => self.misses_any || is_map || members.has_lost_list || members.lost_weight >= members.kept_weight,
         };
         let first = members.lost.first().filter(|_| is_part && members.lost.len() > self.excused())?;
         Some(Loss::of_member(first))

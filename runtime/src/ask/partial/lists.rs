@@ -6,7 +6,7 @@ use super::blame::Spot;
 use super::mentions::Mentions;
 
 /// How many items a list may lose to an objection that does not say which, such as `too many`.
-const MOST_LEFT_OUT: usize = 10;
+pub(super) const MOST_LEFT_OUT: usize = 10;
 
 /// An item, as its sorted scalars.
 pub(super) type Leaves = Vec<String>;
@@ -20,6 +20,8 @@ pub(super) struct Shortened<'s> {
     pub has_texts: bool,
     /// The refused reply was cut off.
     pub is_cut: bool,
+    /// The objection was a validator's.
+    pub is_of_validator: bool,
     /// How many items may be gone though they are not blamed.
     pub excused: usize,
     /// The items from here on may have faults that the error did not list.
@@ -42,7 +44,18 @@ impl<'s> Shortened<'s> {
         if self.spot.is_suspect {
             return self.has_lost_more_than_is_mentioned(mentions);
         }
-        self.lost_sound_items() > self.excused || self.has_only_faulty()
+        (self.lost_sound_items() > self.excused && !self.has_removed_faulty_kin()) || self.has_only_faulty()
+    }
+
+    /// `[3, 5, 8]` after `[3, -1, 5, -2, 8]`, where a validator named only the -1: a few items are gone from that one
+    /// on, and nothing else has changed.
+    fn has_removed_faulty_kin(&self) -> bool {
+        let Some(first) = self.spot.blame.items.keys().next().filter(|_| self.is_of_validator) else { return false };
+        let mut later = self.held.iter().skip(first + 1);
+        let is_selection = self.new.get(..*first) == self.held.get(..*first)
+            && self.new.iter().skip(*first).all(|item| later.any(|held| held == item));
+        let lost = self.held.len() - self.new.len();
+        is_selection && lost <= MOST_LEFT_OUT && lost <= self.new.len()
     }
 
     fn faulty(&self) -> Vec<&'s Leaves> {
@@ -103,7 +116,7 @@ impl<'s> Shortened<'s> {
         };
         let changed = (0..new.len()).filter(|at| !is_kept(*at)).count();
         if changed > 0 && changed == new.len() {
-            return self.has_only_corrections();
+            return !mentions.has_length(new.len()) && self.has_only_corrections();
         }
 
         // `no toys` accounts for each item with that value. `at least 1` for none, if a 1 is still there.
@@ -125,7 +138,10 @@ impl<'s> Shortened<'s> {
         let pool = pooled(held);
         let is_changed_item = |item: &Leaves| 2 * item.iter().filter(|leaf| pool.contains(leaf)).count() >= item.len();
         // Three new sentences may be eight old ones in short. Nobody shortens numbers or records so.
-        let is_few = if self.has_texts { new.len() == 1 && held.len() > 2 } else { 2 * new.len() <= held.len() };
+        let is_few = match self.has_texts {
+            true => (new.len() == 1 && held.len() > 2) || held.len() - new.len() > MOST_LEFT_OUT,
+            false => 2 * new.len() <= held.len(),
+        };
         is_few || new.iter().all(is_changed_item)
     }
 }

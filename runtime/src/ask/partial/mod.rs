@@ -32,6 +32,7 @@ pub(super) struct Held {
     /// How many problems the error had beyond those that it lists.
     unlisted: usize,
     is_cut: bool,
+    is_of_validator: bool,
 }
 
 /// What a comparison needs to know of the type.
@@ -90,6 +91,7 @@ impl Held {
             mentions: Mentions::of(error),
             unlisted: error.omitted_problems(),
             is_cut: error.kind() == ErrorKind::Truncated,
+            is_of_validator: checked.is_some(),
         })
     }
 
@@ -115,6 +117,7 @@ impl Held {
             dropped,
             is_cut: self.is_cut,
             misses_any: false,
+            is_of_validator: self.is_of_validator,
         };
         let root = Spot { blame: &self.blame, place: Place::root(schema.shapes()), is_suspect: self.blame.is_own };
         comparison.loss(outline.unwrapped(held, new), new, &root)
