@@ -132,3 +132,12 @@ fn the_twin_holds_what_there_is_at_every_depth() {
     let part = Part { name: "a".into(), qty: 1, note: None };
     assert_eq!((mood, next), (Some(Mood::Neutral), Some(Box::new(PartialStep::Fetch(Some(part))))));
 }
+
+#[test]
+fn a_string_that_was_cut_off_shows_no_more_after_the_close() {
+    let mut stream = llm_output::Parser::new().stream::<String>();
+    stream.push("Hello there, fri").unwrap();
+    assert!(stream.json().is_some());
+    stream.close(llm_output::Ending::Cut);
+    assert_eq!(stream.json(), None);
+}

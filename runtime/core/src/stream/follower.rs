@@ -63,6 +63,8 @@ pub struct Follower {
     rest_until: usize,
     limit: Option<Error>,
     has_started: bool,
+    /// The reply is over, and held no answer.
+    is_refused: bool,
     events: VecDeque<StreamEvent>,
 }
 
@@ -86,6 +88,7 @@ impl Follower {
             rest_until: 0,
             limit: None,
             has_started: false,
+            is_refused: false,
             events: VecDeque::new(),
         }
     }
@@ -123,6 +126,11 @@ impl Follower {
             self.events.retain(|event| *event == StreamEvent::Started);
             self.events.push_back(StreamEvent::Withdrawn);
         }
+    }
+
+    pub(super) fn refuse(&mut self) {
+        self.withdraw();
+        self.is_refused = true;
     }
 
     pub(super) fn cursor<'a>(&'a self, budget: &'a Budget) -> Cursor<'a> {
@@ -245,7 +253,7 @@ impl Follower {
         let is_held = self.open.is_none()
             && !self.text.get(self.locator.at()..).is_some_and(|rest| rest.trim_start().starts_with('"'));
         let known = if is_held { self.locator.at() } else { self.text.len() };
-        self.wants_own_text().then(|| self.locator.first_prose(&self.text, known))?
+        (self.wants_own_text() && !self.is_refused).then(|| self.locator.first_prose(&self.text, known))?
     }
 
     /// Waiting for a share of the text that is pending from `at` keeps the work linear.

@@ -143,7 +143,7 @@ impl<T: DeserializeOwned> Stream<T> {
             .check(&self.follower.schema, &self.follower.text, |view| deserialize::<T>(view).map(drop))
         {
             Ok(checked) if self.follower.overflow.is_none() => self.follower.conclude(Arc::new(checked)),
-            _ => self.follower.withdraw(),
+            _ => self.follower.refuse(),
         }
     }
 
