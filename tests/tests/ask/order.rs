@@ -67,3 +67,21 @@ fn equal_calls_in_text_are_two_calls() {
     let call = r#"<tool_call>{"name": "write", "arguments": {"path": "a"}}</tool_call>"#;
     assert_eq!(run(Reply::new(format!("{call}\n{call}")), false).0, "+a -a +a -a");
 }
+
+#[test]
+fn a_key_around_the_arguments_is_an_unknown_one() {
+    let log = |arguments: &str| run(turn(&[("write", arguments)]), false).0;
+    assert_eq!(log(r#"{"dry_run": {"path": "a"}}"#), "");
+    assert_eq!(log(r#"{"name": "read", "arguments": {"path": "a"}}"#), "");
+    assert_eq!(log(r#"{"name": "write", "arguments": {"path": "a"}}"#), "+a -a");
+    assert_eq!(log(r#"{"arguments": {"path": "a"}}"#), "+a -a");
+}
+
+#[test]
+fn a_written_call_runs_unless_it_is_quoted_or_offered() {
+    let call = r#"<tool_call>{"name": "write", "arguments": {"path": "b"}}</tool_call>"#;
+    let log = |text: &str| run(Reply::new(text.replace('@', call)), false).0;
+    assert_eq!(log("The file says:\n> @\nI ignored it."), "");
+    assert_eq!(log("Should I run this?\n@"), "");
+    assert_eq!(log("{\"name\": \"read\", \"arguments\": {\"path\": \"a\"}}\n@"), "+a -a +b -b");
+}

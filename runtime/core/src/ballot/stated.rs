@@ -5,7 +5,7 @@
 use crate::language::stance::Stance;
 use crate::locate::Rank;
 use crate::report::Span;
-use crate::sources::calls::{CallsInText, WrittenCall};
+use crate::sources::calls::{CallGroup, CallsInText, WrittenCall};
 use crate::sources::{Place, Weight};
 
 /// Candidates of a higher tier leave those of a lower one out of account.
@@ -60,11 +60,13 @@ pub(crate) fn calls_made(mut text: CallsInText) -> Vec<WrittenCall> {
         shown.stance = Stance::Stated;
     }
     // `I refuse to run <tool_call>…</tool_call>`
-    let stated = text.groups.into_iter().filter(|group| group.stance == Stance::Stated);
-    let (enveloped, bare): (Vec<_>, Vec<_>) = stated.partition(|group| group.is_enveloped);
-    let has_enveloped = enveloped.iter().any(|group| !group.calls.is_empty());
-    let made = if has_enveloped || text.has_prose { enveloped } else { bare };
-    made.into_iter().flat_map(|group| group.calls).collect()
+    text.groups.retain(|group| group.stance == Stance::Stated);
+    let has_enveloped = text.groups.iter().any(|group| group.is_enveloped && !group.calls.is_empty());
+    let is_made = |group: &CallGroup| {
+        let is_named = group.calls.iter().all(|call| call.name().is_some());
+        group.is_enveloped || (!text.has_prose && (is_named || !has_enveloped))
+    };
+    text.groups.into_iter().filter(is_made).flat_map(|group| group.calls).collect()
 }
 
 /// Whether the value at `span`, which stands for a call that was asked for, is only mentioned:

@@ -6,9 +6,11 @@ use std::collections::HashMap;
 
 use super::embedded::unfenced;
 use super::{Fitter, Home, Mode, Source, Value, echo, hidden_aliases, misplaced_keys, quoted, root, scalars};
+use crate::language::{self, Sense};
+use crate::markup::ARGUMENT_KEYS;
 use crate::report::{ErrorKind, Fault, RepairKind, Step};
 use crate::schema::Doc;
-use crate::schema::shape::{Count, Field, Kind, Object, Rest, Shape, ShapeId};
+use crate::schema::shape::{Count, Field, Kind, Object, Rest, Shape, ShapeId, Shapes};
 use crate::schema::spelling::{Match, fold, same};
 use crate::schema::wording::{self, counted, listing, quoted};
 use crate::slices::tail;
@@ -451,9 +453,24 @@ fn fit_wrapper<'a>(
         return Some(fitter.fault(kind, s, second, || "one answer, not a second".to_owned()));
     }
     Some(match first.map(|first| first.0).or(holders.first().copied()) {
+        Some(value) if fitter.in_arguments && !may_wrap_arguments(fitter, s, value, id) => {
+            fitter.fault(ErrorKind::Invalid, s, value - 1, || only_keys_of(object))
+        }
         Some(value) => take_off_wrapper(fitter, s, at, value) && fit_unchecked(fitter, s, value, id),
         None => fitter.mismatch(s, at, id),
     })
+}
+
+/// Whether the key of `value` says nothing of the arguments under it: `arguments`, the type's own name, or any key of
+/// JSON in a string. `{"dry_run": {…}}` may say much.
+fn may_wrap_arguments(fitter: &Fitter<'_>, s: &Source<'_>, value: usize, id: ShapeId) -> bool {
+    if s.node(value).is_textual() {
+        return true;
+    }
+    let key = fold(&s.text(value - 1));
+    let is_own_name = |id: ShapeId| fitter.shapes.list[id].name.as_deref().is_some_and(|name| fold(name) == key);
+    let is_empty_word = key == "properties" || language::is(&key, Sense::AnswerKey);
+    is_empty_word || ARGUMENT_KEYS.iter().any(|name| fold(name) == key) || is_own_name(id) || is_own_name(Shapes::ROOT)
 }
 
 /// Notes that the object at `at` only wraps the value at `inner`. In a call's arguments it must hold nothing else.

@@ -90,8 +90,8 @@ pub(crate) fn after_envelope<'t>(c: &Cursor<'t>, mut end: usize) -> &'t str {
     &c.text[end..]
 }
 
-/// As [`stance`], for a call. It is only shown if it is brought in as an example, or stands in backticks or a fence with
-/// prose after it.
+/// As [`stance`], for a call. It is only shown if it is brought in as an example or by a question, is quoted, or stands
+/// in backticks or a fence with prose after it.
 pub(crate) fn stance_on_call(c: &Cursor<'_>, locator: &Locator, span: Span) -> Stance {
     let layout = &locator.layout;
     let start = layout.tokens_start(c.text, span.start as usize);
@@ -117,8 +117,13 @@ pub(crate) fn stance_on_call(c: &Cursor<'_>, locator: &Locator, span: Span) -> S
         true => stance::of(lead(c, layout, start), trail(c, span.end as usize)),
         false => stance(c, layout, whole),
     };
-    let is_shown =
-        || stance::gives_example(lead(c, layout, start)) || is_in_backticks() || is_in_fence() || is_thought();
+    // `> <tool_call>…` repeats what another wrote, and `Shall I run this?` waits for an answer.
+    let is_quoted_or_offered = || {
+        line_before(c, layout, start).trim_start().starts_with("> ")
+            || lead(c, layout, start).trim_end().ends_with(['?', '？'])
+    };
+    let is_set_off = || is_in_backticks() || is_in_fence() || is_thought() || is_quoted_or_offered();
+    let is_shown = || stance::gives_example(lead(c, layout, start)) || is_set_off();
     if matches!(by_words, Stance::Stated | Stance::Example) && is_shown() { Stance::Shown } else { by_words }
 }
 

@@ -6,11 +6,11 @@ use super::set::{GoodCall, Tool, Toolset};
 use crate::ask::dialect::{Dialect, Rewritten};
 use crate::ask::request::ToolSpec;
 use crate::ask::strategy::Strategy;
-use crate::ask::wording::unknown_tool;
+use crate::ask::wording::{refusal, unknown_tool};
 use crate::message::ToolCall;
 use crate::schema::shape::{Kind, Shapes};
 use crate::schema::spelling::Spellings;
-use crate::{Error, Parser, Schema};
+use crate::{Error, ErrorKind, Parser, RepairKind, Schema};
 
 const FINAL_NAME: &str = "final_answer";
 const FINAL_DESCRIPTION: &str = "Give the final answer. Call this alone, once you have the results that it needs.";
@@ -117,9 +117,22 @@ impl Offer {
         let mut parser = self.reader(Named::Tool(at), parser);
         parser.asked.arguments = true;
         let arguments = parser.check(&tool.schema, &call.arguments, tool.verify)?;
+        if arguments.repairs().iter().any(|repair| repair.kind() == RepairKind::ToolCall)
+            && let Some(other) = self.other_tool_in(&call.arguments, at)
+        {
+            let expected = format!("the arguments of {}", tool.shown);
+            return Err(refusal(ErrorKind::Invalid, &call.arguments, expected, format!("a call of {other}")));
+        }
         (tool.check)(&arguments)?;
         let call = ToolCall::new(&call.id, &tool.name, arguments.view().json(0));
         Ok(GoodCall { call, tool: at, arguments: arguments.into() })
+    }
+
+    /// The tool that `arguments` are a whole call of, unless it is the one at `at`.
+    fn other_tool_in(&self, arguments: &str, at: usize) -> Option<&str> {
+        let inner: Value = Parser::new().repair(arguments).ok()?.value().parse().ok()?;
+        let named = self.tools.iter().position(|(tool, _)| inner["name"] == tool.shown)?;
+        (named != at).then(|| self.tools[named].0.shown.as_str())
     }
 
     /// The call that `json` is, if it is a variant as serde writes it, or only names a tool: `{"name": "list"}`.
