@@ -55,9 +55,9 @@ fn split(outcomes: &[Outcome], seed: u64) -> [Score; 2] {
     [one, other].map(|half| score(half.iter().copied()))
 }
 
-/// Whether the threshold that one half certifies holds on the other. `None` if it certifies none.
-fn holds([one, other]: &[Score; 2], target: f64) -> Option<bool> {
-    let Certificate::Reached { threshold, .. } = one.curve()?.certify(target) else { return None };
+/// Whether the threshold that `half` certifies holds on `other`. `None` if it certifies none.
+fn holds(half: &Score, other: &Score, target: f64) -> Option<bool> {
+    let Certificate::Reached { threshold, .. } = half.curve()?.certify(target) else { return None };
     Some(other.curve()?.at(threshold).precision().value().is_some_and(|precision| precision >= target))
 }
 
@@ -80,10 +80,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("{}", eval::threshold_table(&curve, None));
     let halves: Vec<[Score; 2]> = (1..=SPLITS).map(|seed| split(&outcomes, seed)).collect();
     for target in TARGETS {
-        let certified: Vec<bool> = halves.iter().filter_map(|halves| holds(halves, target)).collect();
+        let certified: Vec<bool> = halves.iter().filter_map(|[one, other]| holds(one, other, target)).collect();
         let held = certified.iter().filter(|held| **held).count();
-        println!("{target}: certified in {} of {SPLITS} splits, and held in {held}", certified.len());
-        println!("  on all cases: {:?}", curve.certify(target));
+        let held_on_all = halves.iter().filter(|[one, _]| holds(one, &all, target) == Some(true)).count();
+        println!("{target}: certified in {} of {SPLITS} splits", certified.len());
+        println!("  held on the other half in {held}, and on both halves together in {held_on_all}");
+        println!("  certified from all cases: {:?}", curve.certify(target));
     }
     Ok(())
 }
