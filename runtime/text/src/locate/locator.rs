@@ -589,7 +589,7 @@ impl Locator {
             return Markup::Passed;
         }
         if !tag.closes {
-            return self.skip(tag.start, tag.end, Closer::Tag(index), Hidden::Reasoning);
+            return self.skip(tag.start, tag.end, Closer::Tag { index, is_spelled: tag.is_spelled }, Hidden::Reasoning);
         }
         // `<think>…</think>{"a": 1}</think>`
         let has_answered = self.state.saw_reasoning && self.state.last_start.is_some();

@@ -11,8 +11,9 @@ use crate::syntax::Cursor;
 /// What ends a stretch that is passed over.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Closer {
-    /// The closing tag whose name has this place among the reasoning tags.
-    Tag(usize),
+    /// The closing tag whose name has the place `index` among the reasoning tags. Only after an opener that is
+    /// spelled in tokens may it be so too: `<|close|>think<|sep|>`.
+    Tag { index: usize, is_spelled: bool },
     /// Any of these, which belong to the stretch.
     Tokens(&'static [&'static str]),
     /// Any of these, which start what follows it.
@@ -155,10 +156,11 @@ pub(super) fn end(c: &Cursor<'_>, added: &Added, closer: Closer, from: usize) ->
         places.find_map(|offset| Some((from + offset, starting(tokens, &rest[offset..])?)))
     };
     match closer {
-        Closer::Tag(index) => {
+        Closer::Tag { index, is_spelled } => {
             let name = reasoning_names(added).nth(index)?;
             let closing = |second: usize| Tag::at(c.text, (from + second).checked_sub(1)?).filter(|tag| tag.closes);
-            let mut closers = memchr::memchr2_iter(b'/', b'|', rest).filter_map(closing);
+            let other_sign = if is_spelled { b'|' } else { b'/' };
+            let mut closers = memchr::memchr2_iter(b'/', other_sign, rest).filter_map(closing);
             closers.find(|tag| tag.is_like(name) && ends_open_reasoning(c, *tag)).map(|tag| tag.end)
         }
         Closer::AnyOfReasoning => {
@@ -179,7 +181,7 @@ pub fn plain_reasoning_end(text: &str) -> Option<usize> {
     let (opener, closer) = COMMONEST_REASONING;
     let rest = text.strip_prefix(opener)?.as_bytes();
     let follows_bracket = |slash: &usize| matches!(rest[..*slash], [.., b'<' | b'[']);
-    let at = memchr::memchr2_iter(b'/', b'|', rest).find(follows_bracket)? - 1;
+    let at = memchr::memchr_iter(b'/', rest).find(follows_bracket)? - 1;
     let end = opener.len() + at + closer.len();
     // Any other closer is left to the long way, and so to `is_spoken_of`.
     let is_closer = rest[at..].starts_with(closer.as_bytes()) && matches!(text.as_bytes().get(end)?, b'\n' | b'{');
