@@ -254,3 +254,12 @@ fn of_a_whole_answer_to_a_mending_request_only_the_faulty_places_are_taken() {
     let answer = Client::new(Scripted::new([faulty(), spoilt])).ask::<Vec<Row>>("a").wait().unwrap();
     assert_eq!(answer.value(), &rows());
 }
+
+#[test]
+fn a_whole_answer_in_another_order_gives_no_value_by_its_position() {
+    let numbers = |last: u32| (0..200).chain([last]).collect::<Vec<u32>>();
+    let reversed: Vec<u32> = numbers(200).into_iter().rev().collect();
+    let client = Client::new(Scripted::new([json!(numbers(999)).to_string(), json!(reversed).to_string()]));
+    let answer = client.ask::<Vec<u8>>("a").wait().unwrap();
+    assert!(answer.iter().copied().eq((0..=200).rev()));
+}

@@ -136,6 +136,22 @@ impl Draft {
         }
     }
 
+    /// Whether `path` leads to the same row as in `holed`: each list on the way is as long, and has like items
+    /// around it.
+    pub fn has_same_row(&self, holed: &Draft, path: &[Segment]) -> bool {
+        let Some((first, rest)) = path.split_first() else { return true };
+        let is_same_here = match first {
+            Segment::Index(index) => {
+                let mut around = self.items().iter().zip(holed.items()).skip(index.saturating_sub(1)).take(3);
+                self.items().len() == holed.items().len() && around.all(|(own, old)| own.is_like(old))
+            }
+            _ => !rest.is_empty() || self.is_like(holed),
+        };
+        let step = std::slice::from_ref(first);
+        let inner = self.get(step).zip(holed.get(step));
+        is_same_here && (rest.is_empty() || inner.is_some_and(|(own, old)| own.has_same_row(old, rest)))
+    }
+
     /// What the model is shown in place of a faulty value.
     pub fn hole(&self) -> Draft {
         Draft { content: Content::Scalar(HOLE.to_owned()), origin: self.origin.clone() }

@@ -245,11 +245,7 @@ impl Mending {
         unwrapped(&whole).into_iter().find_map(|new| {
             let mut draft = self.draft.clone();
             for Fault { at, .. } in &self.faults {
-                let has_same_lists = (0..at.len()).all(|end| {
-                    new.get(&at[..end]).map(|it| it.items().len()) == holed.get(&at[..end]).map(|it| it.items().len())
-                });
-                let row = &at[..at.len() - 1];
-                if !has_same_lists || !new.get(row)?.is_like(holed.get(row)?) {
+                if !new.has_same_row(&holed, at) {
                     return None;
                 }
                 draft.set(at, Some(new.get(at)?.clone()));
