@@ -79,6 +79,10 @@ impl<'s> Place<'s> {
         self.kinds().into_iter().any(|kind| matches!(kind, Kind::List(list) if is_tuple(list)))
     }
 
+    pub fn is_list(&self) -> bool {
+        self.kinds().into_iter().any(|kind| matches!(kind, Kind::List(_)))
+    }
+
     /// The most items that a list here may have.
     pub fn most_items(&self) -> usize {
         let most = |kind: &Kind| if let Kind::List(list) = kind { Some(list.count.max) } else { None };

@@ -120,6 +120,12 @@ fn a_part_is_not_taken_for_the_whole() {
     }
     let whole = parts(200, &[]).to_string();
     assert!(!is_taken(&list, Reply::new(&whole[..3000]).with_ending(Ending::Cut), &only(190..200)));
+    for first in ["| name | qty |\n|---|---|\n| a | some |\n| b | 2 |", "- name: a\n  qty: some\n- name: b\n  qty: 2"] {
+        assert!(!is_taken(&list, first, &json!([{"name": "a", "qty": 5}])), "{first}");
+        assert!(is_taken(&list, first, &json!([{"name": "b", "qty": 2}])), "{first}");
+    }
+    assert!(!is_taken(&numbers, "- 500\n- 2\n- 3", &json!([5])));
+    assert!(!is_taken(&contact(), "age: old\nname: Bo\ncity: Rome", &json!({"age": 5})));
     let tagged = object(json!({"all": numbers, "tags": {"type": "array", "maxItems": 3}}));
     assert!(!is_taken(
         &tagged,
@@ -136,6 +142,9 @@ fn an_answer_that_is_rightly_shorter_is_taken() {
     let list = list_of_parts();
     let mut short = list.clone();
     short["maxItems"] = 3.into();
+    let dates = json!({"type": "array", "items": {"type": "string", "format": "date"}});
+    let by_name = json!({"type": "object", "additionalProperties": list["items"]});
+    let tagged = object(json!({"name": {"type": "string"}, "sizes": {"type": "array", "items": {"maximum": 99}}}));
     let texts = json!({"type": "array", "items": {"type": "string"}});
     let numbers = json!({"type": "array", "items": {"type": "integer", "maximum": 99}});
     let half: Vec<usize> = (0..200).step_by(2).collect();
@@ -156,6 +165,10 @@ fn an_answer_that_is_rightly_shorter_is_taken() {
         (&contact(), json!({"name": "Bo", "city": "Oban", "age": "old"}), json!({"name": "Bo", "city": "Oban"})),
         (&contact(), json!({"city": "N/A", "mood": "glad", "age": "old"}), json!({"city": null, "age": 70})),
         (&contact(), json!({"age": "old"}), json!({})),
+        (&dates, json!(["March 5, 2024", "soon"]), json!(["2024-03-05"])),
+        (&json!({"type": "array", "items": {"type": "boolean"}}), json!(["yes", "maybe", "no"]), json!([true, false])),
+        (&by_name, json!({"a": part(1), "b": {"name": "nut", "qty": "some"}}), json!({"a": part(1)})),
+        (&tagged, json!({"name": "Bo", "sizes": [300]}), json!({"name": "Bo"})),
         // A validator may want fewer, or other ones.
         (&list, parts(12, &[]), only([5, 6, 7])),
         (&list, parts(9, &[]), json!([])),

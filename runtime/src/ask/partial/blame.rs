@@ -32,6 +32,11 @@ impl Blame {
         }
         root
     }
+
+    /// How many places in it are objected to.
+    pub fn count(&self) -> usize {
+        usize::from(self.is_own) + self.members.values().chain(self.items.values()).map(Blame::count).sum::<usize>()
+    }
 }
 
 /// What is known of one place in an answer.

@@ -8,7 +8,6 @@ use super::blame::{Blame, Spot};
 use super::lists::{Leaves, MOST_LEFT_OUT, Shortened};
 use super::mentions::Mentions;
 use super::{Outline, leaves};
-use crate::Parser;
 use crate::report::{Step, excerpt};
 use crate::schema::spelling::fold;
 
@@ -48,11 +47,6 @@ pub(super) struct Comparison<'c> {
     pub misses_any: bool,
     /// The objection was a validator's, which may have stopped at the first of several faulty items.
     pub is_of_validator: bool,
-}
-
-/// `"N/A"` is read as null, and so is not lost when it is.
-fn stands_for_null(value: &Value) -> bool {
-    value.is_string() && Parser::new().parse_value::<Option<u8>>(value).is_ok_and(|read| read.value().is_none())
 }
 
 /// A map that a dialect made the model write as a list of `key` and `value` pairs.
@@ -140,7 +134,11 @@ impl Comparison<'_> {
             }
             // A key that the type does not know is never in an answer.
             let may_be_lost = is_map || now.is_some() || self.outline.optional.contains(&folded);
-            if own_blame.is_none_or(|blame| !blame.is_own) {
+            // A row of a map may go with its fault, as one of a list may. So may a member that held only faults.
+            let may_go = |blame: &Blame| {
+                blame.is_own || (is_map && value.is_object()) || blame.count() >= leaves::of(value).len()
+            };
+            if !own_blame.is_some_and(may_go) {
                 members.add(key, value, now.map(|now| now.1), may_be_lost);
             }
         }
@@ -174,7 +172,7 @@ impl<'v> Members<'v> {
         if !is_gone {
             self.has_changed |= before != after;
             self.kept_weight += if before == after { before.len() } else { 0 };
-        } else if may_be_lost && !before.is_empty() && !stands_for_null(held) {
+        } else if may_be_lost && !before.is_empty() {
             self.lost.push(key);
             self.lost_weight += before.len();
             self.has_lost_list |= held.is_array();

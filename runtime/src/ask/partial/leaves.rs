@@ -1,14 +1,44 @@
 //! The scalars of a value, in a spelling that is the same before and after most coercions.
 
-use crate::sorting::sort;
+use std::sync::LazyLock;
+
+use llm_output_text::language::{self, Sense};
 use serde_json::Value;
+
+use crate::fit::numerals;
+use crate::sorting::sort;
+use crate::{Parser, Schema};
+
+/// A longer text is no number, date or boolean.
+const LONGEST_COERCED: usize = 32;
+
+fn date(text: &str) -> Option<String> {
+    static DATE: LazyLock<Option<Schema>> = LazyLock::new(|| r#"{"type": "string", "format": "date"}"#.parse().ok());
+    let has_year = text.as_bytes().windows(4).any(|digits| digits.iter().all(u8::is_ascii_digit));
+    if !has_year || !text.contains([' ', '/', '.']) {
+        return None;
+    }
+    Some(Parser::new().parse_with(DATE.as_ref()?, &Value::from(text).to_string()).ok()?.into_value())
+}
+
+/// What a coercion would make of `text`, whatever its type is. For a word such as `N/A`, that is a blank.
+fn coerced(text: &str) -> Option<String> {
+    if text.len() > LONGEST_COERCED {
+        return None;
+    }
+    if language::is(text, Sense::Nothing) {
+        return Some(String::new());
+    }
+    let number = || numerals::read(text).filter(|numeral| numeral.unit.is_none()).map(|numeral| numeral.digits);
+    language::boolean(text).map(|value| value.to_string()).or_else(number).or_else(|| date(text))
+}
 
 fn add(value: &Value, leaves: &mut Vec<String>) {
     let text = match value {
         Value::Null => return,
         Value::Array(items) => return items.iter().for_each(|item| add(item, leaves)),
         Value::Object(members) => return members.values().for_each(|member| add(member, leaves)),
-        Value::String(text) => text.clone(),
+        Value::String(text) => coerced(text.trim()).unwrap_or_else(|| text.clone()),
         scalar => scalar.to_string(),
     };
     let text = text.parse::<f64>().map_or(text, |number| number.to_string());
@@ -34,7 +64,8 @@ mod tests {
 
     #[test]
     fn spelling_and_layout_do_not_count() {
-        let written = json!({"Qty": "2.0", "price": "$1,200", "tags": ["Big Bolt", " ", null]});
-        assert_eq!(super::of(&written), super::of(&json!([1200, "big_bolt", 2])));
+        let written = json!({"Qty": "2.0", "price": "$1,200.50", "tags": ["Big Bolt", " ", null]});
+        assert_eq!(super::of(&written), super::of(&json!([1200.5, "big_bolt", 2])));
+        assert_eq!(super::of(&json!(["yes", "N/A", "March 5, 2024"])), super::of(&json!([true, null, "2024-03-05"])));
     }
 }

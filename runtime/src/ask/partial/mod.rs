@@ -7,6 +7,7 @@ mod blame;
 mod compare;
 mod leaves;
 mod lists;
+mod loose;
 mod mentions;
 
 use std::collections::HashSet;
@@ -21,11 +22,11 @@ use crate::parser::Checked;
 use crate::report::{Fault, Span};
 use crate::schema::shape::Kind;
 use crate::schema::spelling::fold;
-use crate::{Ending, Error, ErrorKind, Grade, Parser, RepairKind, Schema};
+use crate::{Error, ErrorKind, Grade, Parser, Schema};
 
 /// What a refused reply held, and what was wrong with it.
 pub(super) struct Held {
-    /// `None` if it cannot be read without its type, as a table cannot.
+    /// `None` if it cannot be read.
     value: Option<Value>,
     blame: Blame,
     mentions: Mentions,
@@ -68,25 +69,18 @@ impl Outline {
     }
 }
 
-/// All that can be read in a refused reply with no type. `None` if it has rivals, of which the model is to pick one.
-fn read_loosely(parser: &Parser, text: &str) -> Option<Value> {
-    let repaired = parser.clone().max_grade(Grade::Lossy).ending(Ending::Unknown).repair(text).ok()?;
-    let has_rival = repaired.repairs().iter().any(|repair| repair.kind() == RepairKind::Rival);
-    if has_rival { None } else { serde_json::from_str(repaired.value()).ok() }
-}
-
 fn value_of(checked: &Checked) -> Option<Value> {
     serde_json::from_str(&checked.view().json(0)).ok()
 }
 
 impl Held {
     /// `checked` is there if the reply fitted, and a validator refused it. `None` if it held no answer.
-    pub fn new(parser: &Parser, text: &str, checked: Option<&Checked>, error: &Error) -> Option<Held> {
+    pub fn new(parser: &Parser, schema: &Schema, text: &str, checked: Option<&Checked>, error: &Error) -> Option<Held> {
         if matches!(error.kind(), ErrorKind::NoAnswer | ErrorKind::Limit) {
             return None;
         }
         Some(Held {
-            value: checked.map_or_else(|| read_loosely(parser, text), value_of),
+            value: checked.map_or_else(|| loose::read(parser, schema, text), value_of),
             blame: Blame::of(error),
             mentions: Mentions::of(error),
             unlisted: error.omitted_problems(),

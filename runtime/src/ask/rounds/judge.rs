@@ -148,7 +148,9 @@ impl Rounds<'_, '_> {
         let plan = asking.plan();
         let is_of_answer = calls.as_ref().is_none_or(|calls| calls.first_error().is_none());
         let is_whole = is_of_answer && !is_part && asking.mending.is_none();
-        let held = is_whole.then(|| Held::new(&plan.parser, &written.text, fitted.as_ref(), &error)).flatten();
+        let held = is_whole
+            .then(|| Held::new(&plan.parser, &self.job.schema, &written.text, fitted.as_ref(), &error))
+            .flatten();
         let messages = match calls.and_then(|calls| calls.message(&reply, Some(Err(&error)))) {
             Some(turn) => vec![turn],
             None => plan.objection(self.job, &reply, &written.text, &error),
