@@ -180,3 +180,20 @@ fn a_bad_request_for_quoted_fields_is_not_sent_twice() {
     let output = run(&[&["ask", "--schema", &schema, "--max-requests", "1", "a"], &model[..]].concat(), "");
     assert_eq!((output.code, mock.received().len()), (3, 1));
 }
+
+#[test]
+fn a_refused_temperature_is_left_out_whatever_the_fields_are_called() {
+    let schema = file(r#"{"properties": {"temperature": {"type": "number", "x-quoted": true}}}"#);
+    for (message, flags) in [
+        ("`temperature` is deprecated for this model.", &["--temperature", "0"][..]),
+        ("temperature must be greater than 0", &[]),
+    ] {
+        let mock = Mock::answering(move |request, _| match request.body.get("temperature") {
+            Some(_) => Response::json(400, json!({"error": {"message": message}})),
+            None => Response::chat(r#"{"temperature": 21}"#),
+        });
+        let start = ["ask", "--schema", &schema, "--model", "compatible:m", "--base-url", mock.url(), "It is 21"];
+        let output = run(&[&start[..], flags].concat(), "");
+        assert_eq!(output.stdout, "{\"temperature\":21}\n", "{}", output.stderr);
+    }
+}

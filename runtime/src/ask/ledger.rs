@@ -97,6 +97,11 @@ impl Ledger {
         *spent = spent.saturating_add(tokens);
     }
 
+    /// How many requests have been made.
+    pub fn requests(&self) -> usize {
+        lock(&self.state).attempts.len()
+    }
+
     pub fn tokens_left(&self) -> Option<u64> {
         self.token_budget.map(|budget| budget.saturating_sub(lock(&self.state).tokens_spent))
     }

@@ -107,10 +107,19 @@ async fn sample(
     ledger: &Ledger,
     live: Option<&Live>,
 ) -> Result<Accepted, Cause> {
-    if wants_likeliest(job, client) {
-        return Rounds::new(job, &client.clone().temperature(0.0), ledger, live).value(messages).await;
+    if !wants_likeliest(job, client) {
+        return Rounds::new(job, client, ledger, live).value(messages).await;
     }
-    Rounds::new(job, client, ledger, live).value(messages).await
+    let before = ledger.requests();
+    let outcome = Rounds::new(job, &client.clone().temperature(0.0), ledger, live).value(messages).await;
+    let left = client.settings.max_requests.saturating_sub(ledger.requests() - before);
+    match outcome {
+        // The caller set no temperature, so no server may end the call over this one: `it must be greater than 0`.
+        Err(cause) if left > 0 && cause.kind() == AskErrorKind::BadRequest && !lacks_logprobs(&cause) => {
+            Rounds::new(job, &client.clone().max_requests(left), ledger, live).value(messages).await
+        }
+        outcome => outcome,
+    }
 }
 
 /// As many samples run at once as could settle the vote if they all agreed with the lead. More would be paid in vain.
