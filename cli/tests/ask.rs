@@ -186,6 +186,7 @@ fn a_refused_temperature_is_left_out_whatever_the_fields_are_called() {
     let schema = file(r#"{"properties": {"temperature": {"type": "number", "x-quoted": true}}}"#);
     for (message, flags) in [
         ("`temperature` is deprecated for this model.", &["--temperature", "0"][..]),
+        ("Unsupported parameter: 'temperature' is not supported with this model.", &["--temperature", "0"]),
         ("temperature must be greater than 0", &[]),
     ] {
         let mock = Mock::answering(move |request, _| match request.body.get("temperature") {

@@ -136,8 +136,9 @@ fn own_words(message: &str, request: &Request) -> String {
         add_names(&serde_json::from_str(schema).unwrap_or_default(), &mut names);
     }
     let mut words = message.to_lowercase();
-    // A weather report has a field of this name too.
-    if request.temperature().is_some() && words.trim_start_matches(['`', '\'', '"']).starts_with("temperature") {
+    // A weather report has a field of this name too. An error about that one speaks of the schema.
+    let is_of_schema = ["schema", "propert", "context=", "required"].iter().any(|word| words.contains(word));
+    if request.temperature().is_some() && !is_of_schema {
         names.retain(|name| !name.eq_ignore_ascii_case("temperature"));
     }
     for name in names.iter().map(|name| name.to_lowercase()).filter(|name| !name.is_empty()) {
