@@ -152,6 +152,7 @@ pub(super) const TABLE: Language = &[
     ),
     (Unreal, "would|would be|could|might|shape|template"),
     (Example, "example|example of|for example|for instance|e.g|such as|would return|the format|this format"),
+    (ExampleNoun, "example"),
     (
         Cites,
         "in|within|range|range of|interval|scale|scale of|between|from|see|cf|according to|like|such as|e.g|\

@@ -79,6 +79,8 @@ pub enum Sense {
     Unreal,
     /// `for example`
     Example,
+    /// Gives an example only at an end of a sentence, and else is a noun like any other: `example`.
+    ExampleNoun,
     /// Makes the list after it an interval, a citation or the task: `in`, `see`.
     Cites,
     /// Ends like one of those, and gives the list all the same: `results in`.

@@ -120,10 +120,9 @@ pub fn is_inside_sentence(before: &str, after: &str) -> bool {
 /// Whether the sentence that `lead` ends in gives an example: `For example, you would use:`, `Example usage:`
 pub fn gives_example(lead: &str) -> bool {
     let sentence = last_sentence(lead);
-    // One word in the middle is only a noun: `I will open the example file:`
-    let is_phrase = |word: &str| !word.bytes().all(|byte| byte.is_ascii_alphabetic());
+    // `I will open the example file:`
     let has_phrase =
-        words(sentence).any(|word| word.senses.has(Sense::Example) && is_phrase(&sentence[word.start..word.end]));
+        words(sentence).any(|word| word.senses.has(Sense::Example) && !word.senses.has(Sense::ExampleNoun));
     let is_at_edge = first(sentence).has(Sense::Example) || last(sentence).has(Sense::Example);
     !sentence.ends_with(['.', '!', '?']) && (has_phrase || is_at_edge)
 }
