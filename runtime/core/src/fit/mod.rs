@@ -33,6 +33,7 @@ mod source;
 mod straight;
 mod unions;
 pub mod units;
+mod wrappers;
 
 pub(crate) use calls::has_tool;
 pub use calls::{call_parts, calls_in};

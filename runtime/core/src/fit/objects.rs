@@ -1,16 +1,13 @@
-//! Objects: fields under any spelling, unknown and repeated keys, maps, and wrappers.
+//! Objects: fields under any spelling, unknown and repeated keys, and maps.
 
 use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::collections::HashMap;
 
-use super::embedded::unfenced;
-use super::{Fitter, Home, Mode, Source, Value, echo, hidden_aliases, misplaced_keys, quoted, root, scalars};
-use crate::language::{self, Sense};
-use crate::markup::ARGUMENT_KEYS;
+use super::{Fitter, Home, Mode, Source, Value, hidden_aliases, misplaced_keys, quoted, root, scalars, wrappers};
 use crate::report::{ErrorKind, Fault, RepairKind, Step};
 use crate::schema::Doc;
-use crate::schema::shape::{Count, Field, Kind, Object, Rest, Shape, ShapeId, Shapes};
+use crate::schema::shape::{Count, Field, Kind, Object, Rest, Shape, ShapeId};
 use crate::schema::spelling::{Match, fold, same};
 use crate::schema::wording::{self, counted, listing, quoted};
 use crate::slices::tail;
@@ -45,7 +42,7 @@ fn step_into(object: &Object, written: &str) -> Step {
 }
 
 /// What is expected in place of a key that `object` does not take.
-fn only_keys_of(object: &Object) -> String {
+pub(super) fn only_keys_of(object: &Object) -> String {
     let fields = object.fields.iter().filter(|field| !field.denied).map(|field| quoted(&field.name));
     let patterns = object.patterns.iter().map(|(pattern, _)| format!("those that match {}", pattern.source));
     let keys = listing(fields.chain(patterns));
@@ -69,7 +66,7 @@ pub(super) fn fit_object<'a, 's>(
     if key < end
         && !object.fields.first().is_some_and(|field| is_named(s, key, field))
         && given.is_none()
-        && let Some(fits) = fit_wrapper(fitter, s, at, id, object)
+        && let Some(fits) = wrappers::fit_wrapper(fitter, s, at, id, object)
     {
         return fits;
     }
@@ -255,7 +252,7 @@ pub(super) fn refuse_by_place(fitter: &mut Fitter<'_>, s: &Source<'_>, value: us
 }
 
 /// Drops the report of a failure at `value`, if the caller allows that. It shows that the rest is no answer.
-fn drop_failure(fitter: &mut Fitter<'_>, s: &Source<'_>, value: usize) -> bool {
+pub(super) fn drop_failure(fitter: &mut Fitter<'_>, s: &Source<'_>, value: usize) -> bool {
     if fitter.allows(RepairKind::DroppedWords) || fitter.mode != Mode::Whole {
         return fitter.mode != Mode::Whole || fitter.repair(RepairKind::DroppedWords, s, value);
     }
@@ -407,86 +404,6 @@ fn string_holding_member(fitter: &Fitter<'_>, s: &Source<'_>, at: usize, name: &
     })
 }
 
-/// Reads the object at `at` as a wrapper. `None` if it is none: it has a key of the type, or nothing inside it.
-#[inline(never)]
-fn fit_wrapper<'a>(
-    fitter: &mut Fitter<'a>,
-    s: &Source<'_>,
-    at: usize,
-    id: ShapeId,
-    object: &'a Object,
-) -> Option<bool> {
-    if object.is_map()
-        || !matches!(fitter.mode, Mode::Whole | Mode::Partial)
-        || s.members(at).any(|(key, _)| object.knows(&key))
-    {
-        return None;
-    }
-    let may_hold = |value: &usize| match s.node(*value).sort() {
-        Sort::Object | Sort::Call => true,
-        Sort::List => s.node(*value).size() > 1 && s.node(value + 1).sort() == Sort::Object,
-        Sort::Str | Sort::Text => unfenced(&s.text(*value)).starts_with('{'),
-        _ => false,
-    };
-    let report = root::failure_in(s, at);
-    let inner: Vec<usize> =
-        s.members(at).map(|(_, value)| value).filter(|value| report != Some(*value) && may_hold(value)).collect();
-    if echo::is_schema(s, at)
-        && s.member(at, "properties")
-            .is_none_or(|inner| echo::is_echo(s, inner) || s.node(inner).sort() != Sort::Object)
-    {
-        return Some(echo::refuse_echo(fitter, s, at));
-    }
-    if inner.is_empty() || object.fields.is_empty() {
-        return None;
-    }
-    let holders: Vec<usize> = inner.into_iter().filter(|value| holds_key(s, *value, object, 0)).collect();
-    fitter.setting.budget.spend(s.node(at).size());
-    let mut fitting = holders
-        .iter()
-        .filter(|_| holders.len() > 1)
-        .filter_map(|value| Some((*value, fitter.preview(|fitter| fitter.value(s, *value, id)).ok()?)));
-    let first = fitting.next();
-    // Even equal ones are two things: `{"hall": {"on": true}, "porch": {"on": true}}`.
-    if let Some((second, other)) = fitting.next() {
-        let kind = if first.is_some_and(|first| first.1 == other) { ErrorKind::Invalid } else { ErrorKind::Ambiguous };
-        return Some(fitter.fault(kind, s, second, || "one answer, not a second".to_owned()));
-    }
-    Some(match first.map(|first| first.0).or(holders.first().copied()) {
-        Some(value) if fitter.in_arguments && !may_wrap_arguments(fitter, s, value, id) => {
-            fitter.fault(ErrorKind::Invalid, s, value - 1, || only_keys_of(object))
-        }
-        Some(value) => take_off_wrapper(fitter, s, at, value) && fit_unchecked(fitter, s, value, id),
-        None => fitter.mismatch(s, at, id),
-    })
-}
-
-/// Whether the key of `value` says nothing of the arguments under it: `arguments`, the type's own name, or any key of
-/// JSON in a string. `{"dry_run": {…}}` may say much.
-fn may_wrap_arguments(fitter: &Fitter<'_>, s: &Source<'_>, value: usize, id: ShapeId) -> bool {
-    if s.node(value).is_textual() {
-        return true;
-    }
-    let key = fold(&s.text(value - 1));
-    let is_own_name = |id: ShapeId| fitter.shapes.list[id].name.as_deref().is_some_and(|name| fold(name) == key);
-    let is_empty_word = key == "properties" || language::is(&key, Sense::AnswerKey);
-    is_empty_word || ARGUMENT_KEYS.iter().any(|name| fold(name) == key) || is_own_name(id) || is_own_name(Shapes::ROOT)
-}
-
-/// Notes that the object at `at` only wraps the value at `inner`. In a call's arguments it must hold nothing else.
-pub(super) fn take_off_wrapper(fitter: &mut Fitter<'_>, s: &Source<'_>, at: usize, inner: usize) -> bool {
-    let mut wrapper = at;
-    while fitter.in_arguments && wrapper < inner {
-        let is_beside = |value: &usize| !(*value..value + s.node(*value).size()).contains(&inner);
-        if let Some(other) = s.members(wrapper).map(|(_, value)| value).find(is_beside) {
-            return fitter.fault(ErrorKind::Invalid, s, other - 1, || "only the tool's own arguments".to_owned());
-        }
-        wrapper += 2;
-    }
-    let report = root::failure_in(s, at).filter(|report| *report != inner);
-    report.is_none_or(|report| drop_failure(fitter, s, report)) && fitter.repair(RepairKind::Wrapper, s, at)
-}
-
 /// Fits to `id` on behalf of a caller that is fitting to `id` already, and will run its validators.
 pub(super) fn fit_unchecked(fitter: &mut Fitter<'_>, s: &Source<'_>, at: usize, id: ShapeId) -> bool {
     match (&fitter.shapes.list[id].kind, s.node(at).sort()) {
@@ -510,17 +427,4 @@ pub(super) fn fit_pairs(fitter: &mut Fitter<'_>, s: &Source<'_>, at: usize, id: 
     }
     tape.close(open, s.node(at).end as usize);
     Some(fit_unchecked(fitter, &Source { tape: &tape, ..*s }, open, id))
-}
-
-/// Whether the value at `at`, or one a few wrappers further in, has a key of `object`.
-fn holds_key(s: &Source<'_>, at: usize, object: &Object, depth: usize) -> bool {
-    match s.node(at).sort() {
-        Sort::Object => s.members(at).any(|(key, value)| {
-            object.knows(&key)
-                || (depth < 3 && s.node(value).sort() == Sort::Object && holds_key(s, value, object, depth + 1))
-        }),
-        Sort::List => holds_key(s, at + 1, object, depth),
-        Sort::Call => holds_key(s, at + 2, object, depth),
-        _ => s.text(at).split(|c: char| "\"'{,:".contains(c)).any(|word| object.knows(word.trim())),
-    }
 }

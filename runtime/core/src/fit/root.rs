@@ -1,6 +1,6 @@
 //! What holds only for the answer as a whole: tool calls, echoes, and a scalar or list inside an object.
 
-use super::{Asked, Fitter, Mode, Source, call_parts, calls, calls_in, echo, objects};
+use super::{Asked, Fitter, Mode, Source, call_parts, calls, calls_in, echo, wrappers};
 use crate::language::{self, Sense};
 use crate::report::{ErrorKind, Fault, RepairKind};
 use crate::schema::shape::{Kind, ShapeId, Shapes};
@@ -87,7 +87,7 @@ pub(super) fn whole_answer(fitter: &mut Fitter<'_>, s: &Source<'_>, at: usize, i
         let is_filled = s.members(inner).any(|(key, _)| knows(&key)) && !echo::is_echo(s, inner);
         let is_beside = s.members(at).any(|(key, _)| knows(&key) && !OF_SCHEMAS.contains(&&*key));
         match (is_filled, is_beside) {
-            (true, false) => return objects::take_off_wrapper(fitter, s, at, inner) && fitter.value(s, inner, id),
+            (true, false) => return wrappers::take_off_wrapper(fitter, s, at, inner) && fitter.value(s, inner, id),
             (false, false)
                 if shapes.any_choice(id, &mut |kind| matches!(kind, Kind::Object(_))) || echo::is_echo(s, inner) =>
             {
@@ -187,7 +187,7 @@ fn member_as_answer(fitter: &mut Fitter<'_>, s: &Source<'_>, at: usize, id: Shap
     members.retain(|(value, _)| !is_item || s.node(*value).size() > 1);
     if let ([(only, _)], false) = (members.as_slice(), is_item) {
         return if fitter.allows(RepairKind::Wrapper) {
-            objects::take_off_wrapper(fitter, s, at, *only) && fitter.value(s, *only, id)
+            wrappers::take_off_wrapper(fitter, s, at, *only) && fitter.value(s, *only, id)
         } else {
             fitter.mismatch(s, at, id)
         };
@@ -215,7 +215,7 @@ fn member_as_answer(fitter: &mut Fitter<'_>, s: &Source<'_>, at: usize, id: Shap
             if fitting.all(|(_, other)| other == reading)
                 && !(is_item && fitter.preview(|fitter| fitter.value(s, at, id)).is_ok()) =>
         {
-            objects::take_off_wrapper(fitter, s, at, *value) && fitter.value(s, *value, id)
+            wrappers::take_off_wrapper(fitter, s, at, *value) && fitter.value(s, *value, id)
         }
         _ => fitter
             .fault(ErrorKind::Ambiguous, s, at, || format!("only {}", crate::schema::wording::expected(shapes, id))),
