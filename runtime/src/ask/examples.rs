@@ -10,7 +10,6 @@ use super::job::Job;
 use super::place::Place;
 use super::waiting::lock;
 use crate::experience::{Experience, TextIndex};
-use crate::sorting::sort_by_key;
 
 /// The characters that examples may take up, unless the caller sets a budget or one example needs more.
 const USUAL_BUDGET: usize = 24_000;
@@ -34,7 +33,7 @@ fn in_order(value: &Value, place: &Place<'_>) -> String {
         }
         Value::Object(members) => {
             let (fields, mut keys) = (place.fields(), Vec::from_iter(members.keys()));
-            sort_by_key(&mut keys, |key| fields.iter().position(|field| field.name == **key).unwrap_or(usize::MAX));
+            keys.sort_by_cached_key(|key| fields.iter().position(|field| field.name == **key).unwrap_or(usize::MAX));
             let member =
                 |key: &String| format!("{}:{}", Value::from(&**key), in_order(&members[key], &place.member(key)));
             format!("{{{}}}", keys.into_iter().map(member).collect::<Vec<_>>().join(","))

@@ -58,13 +58,15 @@ impl TokenLogprob {
         self
     }
 
+    /// What `tokens` spell together.
+    pub(super) fn joined(tokens: &[TokenLogprob]) -> Vec<u8> {
+        tokens.iter().flat_map(|token| token.chosen.bytes()).copied().collect()
+    }
+
     /// All the text in `tokens`: what they spell together, and then each alternative on a line.
     #[cfg(feature = "_http")]
     pub(super) fn spell(tokens: &[TokenLogprob]) -> String {
-        let mut bytes = Vec::new();
-        for token in tokens {
-            bytes.extend_from_slice(token.chosen.bytes());
-        }
+        let mut bytes = TokenLogprob::joined(tokens);
         for alternative in tokens.iter().flat_map(|token| &token.alternatives) {
             bytes.push(b'\n');
             bytes.extend_from_slice(alternative.bytes());

@@ -55,13 +55,19 @@ impl<'s> Place<'s> {
     }
 
     pub fn member(&self, key: &str) -> Place<'s> {
-        let shape = |object: &Object| match (object.fields.iter().find(|field| field.name == key), object.rest) {
-            (Some(field), _) => Some(field.shape),
-            (None, Rest::Kept(shape)) => Some(shape),
-            (None, _) => None,
-        };
-        let is_optional = self.fields().iter().any(|field| field.name == key && !field.required);
-        Place { is_optional, ..self.with(self.objects().into_iter().filter_map(shape).collect()) }
+        let mut ids = Vec::new();
+        let mut is_optional = false;
+        for object in self.objects() {
+            match (object.fields.iter().find(|field| field.name == key), object.rest) {
+                (Some(field), _) => {
+                    ids.push(field.shape);
+                    is_optional |= !field.required;
+                }
+                (None, Rest::Kept(shape)) => ids.push(shape),
+                (None, _) => {}
+            }
+        }
+        Place { is_optional, ..self.with(ids) }
     }
 
     pub fn item(&self, index: usize) -> Place<'s> {

@@ -8,6 +8,12 @@ pub fn tail(text: &str, length: usize) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(length))..]
 }
 
+/// The last line of `text`, in at most `length` bytes.
+#[inline]
+pub fn last_line(text: &str, length: usize) -> &str {
+    tail(text, length).rsplit('\n').next().unwrap_or_default()
+}
+
 /// Where `part`, which is a slice of `text`, starts in it.
 #[inline]
 pub fn offset_in(text: &str, part: &str) -> usize {

@@ -8,7 +8,7 @@ use crate::language::claim::{self, Subject};
 use crate::language::{self, Sense, stance};
 use crate::locate::{Layout, Rank};
 use crate::report::{Fault, excerpt};
-use crate::slices::{head, offset_in, span_in, tail};
+use crate::slices::{head, last_line, offset_in, span_in, tail};
 use crate::sorting::sort;
 use crate::sources::{Candidate, Finding, Place, Task};
 
@@ -79,7 +79,7 @@ fn other_list<'t>(answer: &str, prose: &'t str) -> Option<&'t str> {
 
 /// Whether `before` ends in a label that does not call what follows the answer: `Input: `.
 fn has_label(before: &str) -> bool {
-    let line = tail(before, LONGEST_LINE).rsplit('\n').next().unwrap_or_default();
+    let line = last_line(before, LONGEST_LINE);
     line.trim_end().ends_with(':') && !stance::gives_last_word(line)
 }
 

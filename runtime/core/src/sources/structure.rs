@@ -34,9 +34,13 @@ pub(crate) fn fields_before(task: &Task<'_>, layout: &Layout, start: usize) -> O
 /// How far back a key or a tag is looked for.
 const LONGEST_KEY_LINE: usize = 100;
 
+fn is_of_field(task: &Task<'_>, tag: Tag<'_>) -> bool {
+    !tag.is_square && task.knows(tag.name())
+}
+
 /// `<reasoning>` may be a field's tag.
 fn is_field(task: &Task<'_>, hidden: Span) -> bool {
-    Tag::at(task.c.text, hidden.start as usize).is_some_and(|tag| !tag.is_square && task.knows(tag.name()))
+    Tag::at(task.c.text, hidden.start as usize).is_some_and(|tag| is_of_field(task, tag))
 }
 
 fn starts_on_indented_line(text: &str, hidden: Span) -> bool {
@@ -73,17 +77,16 @@ pub(crate) fn markup_in_value(task: &Task<'_>, layout: &Layout, span: Span, foun
             && task.c.budget.spend(span.range().len() / 16)
             && has_block()
     };
-    let is_of_field = |tag: &Tag<'_>| !tag.is_square && task.knows(tag.name());
     let starts_value = |hidden: Span| {
         let before = tail(&text[..hidden.start as usize], LONGEST_KEY_LINE).trim_end_matches([' ', '\t']);
-        let follows_tag = Tag::ending(before.trim_end()).is_some_and(|tag| !tag.closes && is_of_field(&tag));
+        let follows_tag = Tag::ending(before.trim_end()).is_some_and(|tag| !tag.closes && is_of_field(task, tag));
         let block_line = before.trim_end().strip_suffix(['|', '>']).map(str::trim_end);
         let key = block_line.unwrap_or(before).rsplit('\n').next().and_then(|line| line.strip_suffix(':'));
         follows_tag || key.is_some_and(|key| task.knows(key))
     };
     let ends_value = |hidden: Span| {
         let next = task.c.skip(hidden.end as usize, |byte| byte.is_ascii_whitespace());
-        Tag::at(text, next).is_some_and(|tag| tag.closes && is_of_field(&tag))
+        Tag::at(text, next).is_some_and(|tag| tag.closes && is_of_field(task, tag))
     };
     let is_lost = |hidden: Span, why: Hidden| match why {
         _ if !span.range().contains(&(hidden.start as usize)) || is_field(task, hidden) => false,

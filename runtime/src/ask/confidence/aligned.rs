@@ -18,10 +18,6 @@ fn lasts(byte: &u8) -> bool {
     byte.is_ascii_graphic()
 }
 
-fn joined(tokens: &[TokenLogprob]) -> Vec<u8> {
-    tokens.iter().flat_map(|token| token.chosen.bytes()).copied().collect()
-}
-
 /// Where `text` starts among the bytes of all tokens, which may also cover reasoning, a call's markup and an end mark.
 fn start_of(text: &[u8], all: &[u8]) -> Option<usize> {
     let lasting = |bytes: &[u8]| bytes.iter().copied().filter(lasts).collect::<Vec<u8>>();
@@ -39,7 +35,7 @@ impl<'r> Aligned<'r> {
     /// `None` if the tokens do not spell the text.
     pub fn new(text: &'r str, tokens: &'r [TokenLogprob]) -> Option<Aligned<'r>> {
         let bytes = text.as_bytes();
-        let mut to_skip = start_of(bytes, &joined(tokens)).filter(|_| !tokens.is_empty())?;
+        let mut to_skip = start_of(bytes, &TokenLogprob::joined(tokens)).filter(|_| !tokens.is_empty())?;
         let (mut at, mut placed) = (0, Vec::new());
         for token in tokens {
             let own = token.chosen.bytes();

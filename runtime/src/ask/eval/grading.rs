@@ -28,30 +28,30 @@ pub(super) struct Grades<'v> {
 }
 
 /// Where a value stands.
-struct Spot<'s> {
+struct Site<'s> {
     field: String,
     path: String,
     /// `None` where the type is not known.
     place: Option<Place<'s>>,
 }
 
-impl<'s> Spot<'s> {
-    fn member(&self, key: &str) -> Spot<'s> {
+impl<'s> Site<'s> {
+    fn member(&self, key: &str) -> Site<'s> {
         let place = self.place.as_ref().map(|place| place.member(key));
-        Spot { field: under(&self.field, key), path: under(&self.path, key), place }
+        Site { field: under(&self.field, key), path: under(&self.path, key), place }
     }
 
-    fn item(&self, index: usize) -> Spot<'s> {
+    fn item(&self, index: usize) -> Site<'s> {
         let mut path = self.path.clone();
         push_index(&mut path, index);
-        Spot { field: format!("{}[]", self.field), path, place: self.place.as_ref().map(|place| place.item(index)) }
+        Site { field: format!("{}[]", self.field), path, place: self.place.as_ref().map(|place| place.item(index)) }
     }
 }
 
 pub(super) fn grade<'v>(equality: Equality, got: &'v Value, expected: &Value, schema: Option<&Schema>) -> Grades<'v> {
     let place = schema.map(|schema| Place::root(schema.shapes()));
     let mut grades = Grades::default();
-    grades.compare(equality, got, expected, Spot { field: String::new(), path: String::new(), place });
+    grades.compare(equality, got, expected, Site { field: String::new(), path: String::new(), place });
     list_fields(expected, "", &mut grades.expected);
     grades
 }
@@ -98,8 +98,8 @@ fn with_numbers(value: &Value) -> Value {
 }
 
 /// For each of `items`, the place of the one among `others` that it is held against.
-fn counterparts(equality: Equality, items: &[Value], others: &[Value], spot: &Spot<'_>) -> Vec<Option<usize>> {
-    if spot.place.as_ref().is_some_and(Place::is_tuple) {
+fn counterparts(equality: Equality, items: &[Value], others: &[Value], site: &Site<'_>) -> Vec<Option<usize>> {
+    if site.place.as_ref().is_some_and(Place::is_tuple) {
         return (0..items.len()).map(|at| (at < others.len()).then_some(at)).collect();
     }
     let [own, wanted] = [items, others].map(|list| list.iter().map(with_numbers).collect::<Vec<_>>());
@@ -107,24 +107,24 @@ fn counterparts(equality: Equality, items: &[Value], others: &[Value], spot: &Sp
 }
 
 impl<'v> Grades<'v> {
-    fn compare(&mut self, equality: Equality, got: &'v Value, expected: &Value, spot: Spot<'_>) {
+    fn compare(&mut self, equality: Equality, got: &'v Value, expected: &Value, site: Site<'_>) {
         match got {
             Value::Null => {}
             Value::Object(members) => {
                 for (key, member) in members {
-                    self.compare(equality, member, &expected[key], spot.member(key));
+                    self.compare(equality, member, &expected[key], site.member(key));
                 }
             }
             Value::Array(items) => {
                 let others = expected.as_array().map_or(&[][..], Vec::as_slice);
-                for (index, other) in counterparts(equality, items, others, &spot).into_iter().enumerate() {
+                for (index, other) in counterparts(equality, items, others, &site).into_iter().enumerate() {
                     let other = other.map_or(&Value::Null, |at| &others[at]);
-                    self.compare(equality, &items[index], other, spot.item(index));
+                    self.compare(equality, &items[index], other, site.item(index));
                 }
             }
             value => {
                 let is_right = is_same(equality, value, expected);
-                self.given.push(Graded { field: spot.field, path: spot.path, value, is_right });
+                self.given.push(Graded { field: site.field, path: site.path, value, is_right });
             }
         }
     }

@@ -1,11 +1,12 @@
 //! How alike two JSON values are, and which item of one list stands for which of another.
 
-use crate::sorting::{sort, sort_by, sort_by_key};
 use std::borrow::Cow;
 use std::collections::{HashMap, VecDeque};
 use std::fmt::Write;
 
 use serde_json::Value;
+
+use crate::sorting::{sort, sort_by, sort_by_key};
 
 /// How many of the items that share a value with an item are compared with it, for each of its values.
 const MOST_COMPARED: usize = 8;

@@ -2,7 +2,7 @@
 
 use super::layout::Rank;
 use crate::markup::Fence;
-use crate::slices::{head, tail};
+use crate::slices::{head, last_line};
 use crate::syntax::Cursor;
 
 /// How far back a line of code is read.
@@ -39,7 +39,7 @@ pub(super) fn is_closed_later(c: &Cursor<'_>, from: usize) -> bool {
 
 /// Whether `at` stands between two single backticks of its line.
 pub(super) fn is_in_code_span(c: &Cursor<'_>, at: usize) -> bool {
-    let before = tail(&c.text[..at], LONGEST_CODE_LINE).rsplit('\n').next().unwrap_or_default();
+    let before = last_line(&c.text[..at], LONGEST_CODE_LINE);
     let after = || head(&c.text[at..], LONGEST_CODE_LINE).lines().next().unwrap_or_default();
     before.matches('`').count() % 2 == 1 && !before.contains("```") && after().matches('`').count() % 2 == 1
 }
@@ -54,7 +54,7 @@ impl OpenFence {
     pub fn has_in_block(self, c: &Cursor<'_>, at: usize) -> bool {
         const LONGEST_LINE: usize = 2000;
         let indent_of_line = |at: usize| {
-            let line = tail(&c.text[..at], LONGEST_LINE).rsplit('\n').next().unwrap_or_default();
+            let line = last_line(&c.text[..at], LONGEST_LINE);
             c.budget.spend(line.len() / 16);
             line.len() - line.trim_start_matches(' ').len()
         };
@@ -75,7 +75,7 @@ impl OpenFence {
             return true;
         }
         let before = c.text[self.content.min(at)..at].trim_end();
-        let line = tail(before, LONGEST_CODE_LINE).rsplit('\n').next().unwrap_or_default();
+        let line = last_line(before, LONGEST_CODE_LINE);
         let follows_comment = line.starts_with(['/', '#']) && c.bytes[at - 1] == b'\n';
         let is_assigned = before.ends_with('=') && !line.contains('(') && !line.trim_start().starts_with("type ");
         before.is_empty() || (self.holds == Fence::Code && (follows_comment || is_assigned))

@@ -1,7 +1,8 @@
 //! Tells the commas that separate fields, as in `bolt,3,45`, from those inside a number.
 
-use crate::sorting::sort;
 use std::ops::Range;
+
+use crate::sorting::sort;
 
 /// The offsets of the commas that stand between two digits and separate fields, in order.
 pub(super) fn between_fields(text: &str) -> Vec<usize> {
