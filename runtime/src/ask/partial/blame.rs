@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::mentions::Mentions;
 use crate::ask::place::Place;
 use crate::schema::spelling::fold;
 use crate::{Error, ErrorKind, Segment};
@@ -36,6 +37,25 @@ impl Blame {
     /// How many places in it are objected to.
     pub fn count(&self) -> usize {
         usize::from(self.is_own) + self.members.values().chain(self.items.values()).map(Blame::count).sum::<usize>()
+    }
+}
+
+/// What an error says of a reply besides the places that it blames.
+pub(super) struct Grounds {
+    pub mentions: Mentions,
+    /// How many faulty values come after the last one that is blamed.
+    pub unlisted: usize,
+    /// The reply was cut off.
+    pub is_cut: bool,
+    /// The objection was a validator's, which may have stopped at the first of several faulty items.
+    pub is_of_validator: bool,
+}
+
+impl Grounds {
+    /// How many values may be gone though they are not blamed, where the parser has `dropped` so many of the new
+    /// answer. The last one before a cut may be half written.
+    pub fn excused(&self, dropped: usize) -> usize {
+        self.unlisted + dropped + usize::from(self.is_cut)
     }
 }
 

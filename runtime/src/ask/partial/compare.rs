@@ -4,9 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Value};
 
-use super::blame::{Blame, Spot};
+use super::blame::{Blame, Grounds, Spot};
 use super::lists::{Leaves, MOST_LEFT_OUT, Shortened};
-use super::mentions::Mentions;
 use super::{Outline, leaves};
 use crate::report::{Step, excerpt};
 use crate::schema::spelling::fold;
@@ -37,16 +36,11 @@ impl Loss {
 
 pub(super) struct Comparison<'c> {
     pub outline: &'c Outline,
-    pub mentions: &'c Mentions,
-    /// How many faulty values come after the last one that is blamed.
-    pub unlisted: usize,
+    pub grounds: &'c Grounds,
     /// How many values the parser may have taken out of the new answer, by the caller's leave.
     pub dropped: usize,
-    pub is_cut: bool,
     /// One lost member of an object is a loss, whatever else it keeps.
     pub misses_any: bool,
-    /// The objection was a validator's, which may have stopped at the first of several faulty items.
-    pub is_of_validator: bool,
 }
 
 /// A map that a dialect made the model write as a list of `key` and `value` pairs.
@@ -69,11 +63,6 @@ impl Comparison<'_> {
         }
     }
 
-    /// How many values may be gone though they are not blamed. The last one before a cut may be half written.
-    fn excused(&self) -> usize {
-        self.unlisted + self.dropped + usize::from(self.is_cut)
-    }
-
     fn of_list(&self, held: &[Value], new: &[Value], spot: &Spot<'_>) -> Option<Loss> {
         let held_leaves: Vec<Leaves> = held.iter().map(leaves::of).collect();
         let new_leaves: Vec<Leaves> = new.iter().map(leaves::of).collect();
@@ -83,13 +72,10 @@ impl Comparison<'_> {
             new: &new_leaves,
             spot,
             has_texts: new.iter().any(Value::is_string),
-            is_cut: self.is_cut,
-            is_of_validator: self.is_of_validator,
-            excused: self.excused(),
-            known_end: if self.unlisted > 0 { blamed.keys().next_back().copied() } else { None }.unwrap_or(held.len()),
-            has_dropped: self.dropped > 0,
+            grounds: self.grounds,
+            dropped: self.dropped,
         };
-        if new.len() < held.len() && shortened.is_part(self.mentions) {
+        if new.len() < held.len() && shortened.is_part() {
             return Some(Loss::of_items(held.len(), new.len()));
         }
 
@@ -142,14 +128,16 @@ impl Comparison<'_> {
                 members.add(key, value, now.map(|now| now.1), may_be_lost);
             }
         }
-        let is_part = match spot.is_suspect {
-            true if is_map && members.lost.iter().filter(|key| !self.mentions.names(key)).count() > MOST_LEFT_OUT => {
-                true
-            }
-            true => members.has_changed && members.lost_weight > members.kept_weight,
-            false => self.misses_any || is_map || members.has_lost_list || members.lost_weight >= members.kept_weight,
+        let unnamed = || members.lost.iter().filter(|key| !self.grounds.mentions.names(key)).count();
+        let is_part = if spot.is_suspect {
+            let is_correction = members.has_changed && members.lost_weight > members.kept_weight;
+            is_correction || (is_map && unnamed() > MOST_LEFT_OUT)
+        } else {
+            let has_lost_much = members.has_lost_list || members.lost_weight >= members.kept_weight;
+            has_lost_much || is_map || self.misses_any
         };
-        let first = members.lost.first().filter(|_| is_part && members.lost.len() > self.excused())?;
+        let first =
+            members.lost.first().filter(|_| is_part && members.lost.len() > self.grounds.excused(self.dropped))?;
         Some(Loss::of_member(first))
     }
 }

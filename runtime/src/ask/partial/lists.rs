@@ -2,8 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::blame::Spot;
-use super::mentions::Mentions;
+use super::blame::{Grounds, Spot};
 
 /// How many items a list may lose to an objection that does not say which, such as `too many`.
 pub(super) const MOST_LEFT_OUT: usize = 10;
@@ -18,16 +17,9 @@ pub(super) struct Shortened<'s> {
     pub spot: &'s Spot<'s>,
     /// The new items are strings.
     pub has_texts: bool,
-    /// The refused reply was cut off.
-    pub is_cut: bool,
-    /// The objection was a validator's.
-    pub is_of_validator: bool,
-    /// How many items may be gone though they are not blamed.
-    pub excused: usize,
-    /// The items from here on may have faults that the error did not list.
-    pub known_end: usize,
-    /// The parser has taken values out of the new answer.
-    pub has_dropped: bool,
+    pub grounds: &'s Grounds,
+    /// How many values the parser has taken out of the new answer.
+    pub dropped: usize,
 }
 
 fn pooled<'l>(items: impl IntoIterator<Item = &'l Leaves>) -> HashSet<&'l String> {
@@ -35,22 +27,25 @@ fn pooled<'l>(items: impl IntoIterator<Item = &'l Leaves>) -> HashSet<&'l String
 }
 
 impl<'s> Shortened<'s> {
-    pub fn is_part(&self, mentions: &Mentions) -> bool {
+    pub fn is_part(&self) -> bool {
         let most_items = self.spot.place.most_items();
-        let was_too_long = (self.spot.is_suspect || self.is_cut) && self.held.len() > most_items;
+        let was_too_long = (self.spot.is_suspect || self.grounds.is_cut) && self.held.len() > most_items;
         if was_too_long {
             return self.new.len() <= self.faulty().len() && self.new.len() != most_items && self.has_only_faulty();
         }
         if self.spot.is_suspect {
-            return self.has_lost_more_than_is_mentioned(mentions);
+            return self.has_lost_more_than_is_mentioned();
         }
-        (self.lost_sound_items() > self.excused && !self.has_removed_faulty_kin()) || self.has_only_faulty()
+        (self.lost_sound_items() > self.grounds.excused(self.dropped) && !self.has_removed_faulty_kin())
+            || self.has_only_faulty()
     }
 
     /// `[3, 5, 8]` after `[3, -1, 5, -2, 8]`, where a validator named only the -1: a few items are gone from that one
     /// on, and nothing else has changed.
     fn has_removed_faulty_kin(&self) -> bool {
-        let Some(first) = self.spot.blame.items.keys().next().filter(|_| self.is_of_validator) else { return false };
+        let Some(first) = self.spot.blame.items.keys().next().filter(|_| self.grounds.is_of_validator) else {
+            return false;
+        };
         let mut later = self.held.iter().skip(first + 1);
         let is_selection = self.new.get(..*first) == self.held.get(..*first)
             && self.new.iter().skip(*first).all(|item| later.any(|held| held == item));
@@ -73,7 +68,7 @@ impl<'s> Shortened<'s> {
         for item in self.sound_before(self.held.len()) {
             let count = owed.entry(item).or_default();
             // A reply that repeated itself to its limit meant each item once.
-            *count = if self.is_cut { 1 } else { *count + 1 };
+            *count = if self.grounds.is_cut { 1 } else { *count + 1 };
         }
         let mut changed = Vec::new();
         for item in self.new {
@@ -94,10 +89,15 @@ impl<'s> Shortened<'s> {
 
     /// Whether it has the faulty items in place of the sound ones: `[30]` after `[1, 300]`, but not `[1]`.
     fn has_only_faulty(&self) -> bool {
-        if self.faulty().is_empty() || self.has_dropped {
+        if self.faulty().is_empty() || self.dropped > 0 {
             return false;
         }
-        let sound = pooled(self.sound_before(self.known_end));
+        // The items after the last one that is blamed may have faults that the error did not list.
+        let known_end = match self.spot.blame.items.keys().next_back() {
+            Some(last) if self.grounds.unlisted > 0 => *last,
+            _ => self.held.len(),
+        };
+        let sound = pooled(self.sound_before(known_end));
         let faulty = pooled(self.faulty());
         let new = pooled(self.new);
         let telling = sound.difference(&faulty).count();
@@ -107,8 +107,9 @@ impl<'s> Shortened<'s> {
     }
 
     /// For a list that was objected to as a whole: whether it has lost more items than the objection accounts for.
-    fn has_lost_more_than_is_mentioned(&self, mentions: &Mentions) -> bool {
+    fn has_lost_more_than_is_mentioned(&self) -> bool {
         let Shortened { held, new, .. } = *self;
+        let mentions = &self.grounds.mentions;
         let held_items: HashSet<&Leaves> = held.iter().collect();
         let is_kept = |at: usize| {
             let is_in_place = new[at].iter().all(|leaf| held[at].binary_search(leaf).is_ok());
@@ -124,7 +125,7 @@ impl<'s> Shortened<'s> {
         let is_mentioned = |item: &Leaves| item.iter().any(|leaf| mentions.has(leaf) && !new_pool.contains(leaf));
         let owed: HashSet<&Leaves> =
             self.sound_before(held.len()).into_iter().filter(|item| !is_mentioned(item)).collect();
-        let lost = owed.len().saturating_sub(new.len() + self.excused);
+        let lost = owed.len().saturating_sub(new.len() + self.grounds.excused(self.dropped));
         if changed > 0 {
             // Two items may be merged into one. Beyond that, it is a correction with its neighbours.
             return lost > changed;

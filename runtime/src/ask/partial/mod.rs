@@ -12,7 +12,7 @@ mod mentions;
 
 use std::collections::HashSet;
 
-use blame::{Blame, Spot};
+use blame::{Blame, Grounds, Spot};
 use compare::{Comparison, Loss};
 use mentions::Mentions;
 use serde_json::Value;
@@ -29,11 +29,7 @@ pub(super) struct Held {
     /// `None` if it cannot be read.
     value: Option<Value>,
     blame: Blame,
-    mentions: Mentions,
-    /// How many problems the error had beyond those that it lists.
-    unlisted: usize,
-    is_cut: bool,
-    is_of_validator: bool,
+    grounds: Grounds,
 }
 
 /// What a comparison needs to know of the type.
@@ -82,10 +78,12 @@ impl Held {
         Some(Held {
             value: checked.map_or_else(|| loose::read(parser, schema, text), value_of),
             blame: Blame::of(error),
-            mentions: Mentions::of(error),
-            unlisted: error.omitted_problems(),
-            is_cut: error.kind() == ErrorKind::Truncated,
-            is_of_validator: checked.is_some(),
+            grounds: Grounds {
+                mentions: Mentions::of(error),
+                unlisted: error.omitted_problems(),
+                is_cut: error.kind() == ErrorKind::Truncated,
+                is_of_validator: checked.is_some(),
+            },
         })
     }
 
@@ -94,25 +92,16 @@ impl Held {
         let weight = |held: &Held| held.value.as_ref().map_or(0, |value| leaves::of(value).len());
         let is_unmeasured = earlier.value.is_none() && self.value.is_some();
         let has_lost = |value: &Value| {
-            let answer = Outline::of(schema).unwrapped(value, &Value::Null);
-            earlier.loss(schema, answer, 0).is_some()
+            let outline = Outline::of(schema);
+            earlier.loss(schema, &outline, outline.unwrapped(value, &Value::Null), 0).is_some()
         };
         !is_unmeasured && 2 * weight(self) >= weight(earlier) && !self.value.as_ref().is_some_and(has_lost)
     }
 
     /// What `new` lacks of this. The parser has taken `dropped` values out of it.
-    fn loss(&self, schema: &Schema, new: &Value, dropped: usize) -> Option<Loss> {
+    fn loss(&self, schema: &Schema, outline: &Outline, new: &Value, dropped: usize) -> Option<Loss> {
         let Some(held) = &self.value else { return compare::loss_by_places(new, &self.blame) };
-        let outline = Outline::of(schema);
-        let comparison = Comparison {
-            outline: &outline,
-            mentions: &self.mentions,
-            unlisted: self.unlisted,
-            dropped,
-            is_cut: self.is_cut,
-            misses_any: false,
-            is_of_validator: self.is_of_validator,
-        };
+        let comparison = Comparison { outline, grounds: &self.grounds, dropped, misses_any: false };
         let root = Spot { blame: &self.blame, place: Place::root(schema.shapes()), is_suspect: self.blame.is_own };
         comparison.loss(outline.unwrapped(held, new), new, &root)
     }
@@ -121,7 +110,7 @@ impl Held {
     pub fn check(&self, schema: &Schema, answer: &Checked) -> Result<(), Error> {
         let Some(new) = value_of(answer) else { return Ok(()) };
         let dropped = answer.repairs().iter().filter(|repair| repair.grade() == Grade::Lossy).count();
-        let loss = self.loss(schema, &new, dropped);
+        let loss = self.loss(schema, &Outline::of(schema), &new, dropped);
         let Some(Loss { steps, expected, found }) = loss else { return Ok(()) };
         let reply = answer.view().reply;
         let fault = Fault { steps, ..Fault::new(ErrorKind::Invalid, Span::new(0, reply.len()), expected, found) };
