@@ -80,7 +80,7 @@ impl<T: DeserializeOwned> Stream<T> {
         self.follower.next_event()
     }
 
-    /// The answer so far as JSON, in the type's own spelling. It costs in proportion to the answer.
+    /// The answer so far as JSON, in the type's own spelling. It costs in proportion to the reply so far.
     ///
     /// Strings grow. A number, a variant or a key shows only when it is finished, and what does not fit is left out.
     pub fn json(&self) -> Option<String> {
@@ -124,7 +124,7 @@ impl<T: DeserializeOwned> Stream<T> {
         self.follower.items(Some(field))
     }
 
-    /// Why the answer that opens the reply cannot fit, however it goes on. It costs in proportion to the answer.
+    /// Why the answer that opens the reply cannot fit, however it goes on. It costs in proportion to the reply so far.
     pub fn misfit(&self) -> Option<Error> {
         self.follower.caught_up(Follower::misfit)
     }

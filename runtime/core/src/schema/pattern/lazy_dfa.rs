@@ -1,4 +1,4 @@
-//! The one engine of the `regex` crate that a test for a match needs. The others would double its build time.
+//! The one engine of the `regex` crate that a test for a match needs. The others would only add build time.
 
 use std::panic::{RefUnwindSafe, UnwindSafe};
 
