@@ -144,8 +144,8 @@ pub fn of_stream(parser: &Parser, schema: &Schema, reply: &str, seed: u64) {
     // Before the close, the view comes from the resumed reader alone, and not from a parse of the whole reply.
     if let Ok((repairs, value @ (Value::Object(_) | Value::Array(_)))) = &parsed
         && repairs.is_empty()
-        // `[]` or `{}` is a value only if no word follows it, which the close alone tells.
-        && !matches!(value.to_string().as_str(), "[]" | "{}")
+        // `[]` is a list only if no word follows it, which the close alone tells.
+        && value.as_array().is_none_or(|items| !items.is_empty())
     {
         let view = followed.as_deref().and_then(|view| serde_json::from_str(view).ok()).unwrap_or_default();
         assert!(cases::same(&view, value, true), "{reply:?} was followed to {followed:?}");
