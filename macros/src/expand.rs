@@ -183,9 +183,12 @@ impl Parts<'_> {
             }
         });
         let is_registered = self.own_schema && input.generics.params.is_empty();
-        let registration = is_registered.then(
-            || quote!(__llm::inventory::submit!(__llm::OwnSchema::new::<#this>(<#this as __llm::Declared>::__amend));),
-        );
+        let checked = match self.lowered.is_checked {
+            true => quote!(::core::option::Option::Some((#name, __llm::keep_own_check::<#this>))),
+            false => quote!(::core::option::Option::None),
+        };
+        let own = quote!(__llm::OwnSchema::new::<#this>(<#this as __llm::Declared>::__amend, #checked));
+        let registration = is_registered.then(|| quote!(__llm::inventory::submit!(#own);));
         let slots = self.lowered.slots.iter().map(|slot| slot::form(&slot.ty, &quote!(__D)));
         let (variants, shown) = (&self.lowered.variants, if self.inline { "" } else { name });
         quote! {

@@ -23,6 +23,8 @@ pub struct Lowered<'a> {
     container: &'a Container<'a>,
     direction: Direction,
     own_schema: bool,
+    /// It has a constraint or a validator, on itself or on a field.
+    pub is_checked: bool,
     pub slots: Vec<Slot>,
     /// Closures that run the validators.
     pub checks: Vec<TokenStream>,
@@ -63,12 +65,14 @@ pub fn lower<'a>(
         container,
         direction,
         own_schema: attrs.own_schema.is_some(),
+        is_checked: false,
         slots: Vec::new(),
         checks: Vec::new(),
         bounds: Vec::new(),
         assertions: Vec::new(),
         variants: Vec::new(),
     };
+    lowered.note_checks(attrs)?;
     let stand_in = match direction {
         Direction::Read => attrs.schema_as.as_ref().or(container.attrs.type_from()).or(container.attrs.type_try_from()),
         Direction::Write => container.attrs.type_into().or(attrs.schema_as.as_ref()),
@@ -280,8 +284,28 @@ impl Lowered<'_> {
         Ok(validators.iter().map(check).collect())
     }
 
-    fn attrs(&self, attributes: &[syn::Attribute], place: Place) -> Result<Attrs> {
+    /// Notes the constraints and validators in `attrs`, and refuses those that could get lost.
+    ///
+    /// Inside another type, an `own_schema` type is known by its registration and by its fields. A generic type
+    /// cannot be registered, and a newtype or an enum may leave no trace.
+    fn note_checks(&mut self, attrs: &Attrs) -> Result<()> {
+        let mut spans = attrs.constraints().map(|(_, span)| span).chain(attrs.validators.iter().map(Spanned::span));
+        let Some(span) = spans.next() else { return Ok(()) };
+        self.is_checked = true;
+        let has_named_fields =
+            matches!(self.container.data, Data::Struct(Style::Struct, _)) && !self.container.attrs.transparent();
+        let can_be_found = has_named_fields && self.container.generics.params.is_empty();
+        if self.own_schema && !can_be_found {
+            let why = "with `own_schema`, only a struct with named fields and no generics keeps this check wherever it \
+                       is used; drop `own_schema` and the type's own `JsonSchema`";
+            return Err(Error::new(span, why));
+        }
+        Ok(())
+    }
+
+    fn attrs(&mut self, attributes: &[syn::Attribute], place: Place) -> Result<Attrs> {
         let attrs = Attrs::read(attributes, place)?;
+        self.note_checks(&attrs)?;
         let reachable = matches!(self.container.data, Data::Struct(Style::Struct | Style::Newtype, _));
         match attrs.first.filter(|_| self.own_schema && (!reachable || attrs.schema_as.is_some())) {
             Some(span) => Err(Error::new(span, "with `own_schema`, say this in the type's own `JsonSchema`")),

@@ -148,6 +148,139 @@ fn an_own_schema_type_keeps_its_checks_inside_a_foreign_one() {
     assert_eq!(read::<Own>(&json!({"count": 10})), None);
 }
 
+#[derive(Debug, PartialEq, Deserialize, JsonSchema, LlmOutput)]
+#[schemars(crate = "llm_output::schemars", inline)]
+#[llm(own_schema)]
+struct Inlined {
+    #[llm(length(max = 2))]
+    code: String,
+}
+
+foreign! {
+    struct FlatOwn {
+        label: String,
+        #[serde(flatten)]
+        own: Own,
+    }
+    struct MaybeOwn {
+        label: String,
+        #[serde(flatten)]
+        own: Option<Own>,
+    }
+    #[serde(tag = "label")]
+    enum TaggedOwn {
+        A(FlatOwnAgain),
+    }
+    struct FlatOwnAgain {
+        #[serde(flatten)]
+        own: Own,
+    }
+    struct Lookalike {
+        label: String,
+        count: u8,
+    }
+    struct HoldsInlined {
+        inlined: Vec<Inlined>,
+        other: Code,
+    }
+    struct Code {
+        code: String,
+    }
+}
+
+#[derive(Debug, Deserialize, LlmOutput)]
+struct Outermost {
+    flat: Vec<FlatOwn>,
+}
+
+#[test]
+fn an_own_schema_type_keeps_its_checks_where_it_is_flattened_or_inlined() {
+    let reply = |count: u8| json!({"label": "A", "count": count});
+    let passes = |count: u8| {
+        let nested = Outermost::from_llm_text(&json!({"flat": [reply(1), reply(count)]}).to_string());
+        [
+            read::<FlatOwn>(&reply(count)).is_some_and(|flat| flat.own.count == count),
+            read::<MaybeOwn>(&reply(count)).is_some(),
+            read::<TaggedOwn>(&reply(count)).is_some(),
+            nested.is_ok_and(|nested| nested.flat.len() == 2),
+            Parser::new().parse_json(&Schema::of::<FlatOwn>(), &reply(count).to_string()).is_ok(),
+        ]
+    };
+    assert_eq!([passes(9), passes(10), passes(0)], [[true; 5], [false; 5], [false; 5]]);
+    assert_eq!(read::<MaybeOwn>(&json!({"label": "A"})).map(|read| read.own), Some(None));
+    assert_eq!(read::<Lookalike>(&reply(10)).map(|read| read.count), Some(10));
+    let error = Outermost::from_llm_text(&json!({"flat": [reply(1), reply(10)]}).to_string()).unwrap_err();
+    assert_eq!(error.problems()[0].path(), "flat[1]");
+    assert!(error.feedback().contains("at most 9") || error.feedback().contains("to 9"), "{}", error.feedback());
+
+    let holds = |code: &str| read::<HoldsInlined>(&json!({"inlined": [{"code": code}], "other": {"code": "long"}}));
+    assert_eq!([holds("ab").is_some(), holds("abc").is_some()], [true, false]);
+}
+
+fn is_upper_case(key: &Sku) -> Result<(), &'static str> {
+    if key.0 == key.0.to_uppercase() { Ok(()) } else { Err("it has small letters") }
+}
+
+macro_rules! keys {
+    ($($item:item)*) => {$(#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, LlmOutput)] $item)*};
+}
+
+keys! {
+    #[llm(length(max = 3), pattern = "^[a-zA-Z]", validate = is_upper_case)]
+    struct Sku(String);
+    #[serde(transparent)]
+    struct Month(#[llm(range(min = 1, max = 12))] u8);
+    struct Wrapped(Month);
+    struct Twice(Wrapped);
+    #[llm(quoted)]
+    struct Person(String);
+    #[llm(validate = is_open)]
+    enum Day {
+        Friday,
+        Sunday,
+    }
+    struct Stock {
+        name: String,
+        #[serde(flatten)]
+        counts: BTreeMap<Sku, u8>,
+    }
+}
+
+fn is_open(day: &Day) -> Result<(), &'static str> {
+    if *day == Day::Sunday { Err("the shop is shut") } else { Ok(()) }
+}
+
+foreign! {
+    struct Sales {
+        by_month: Option<Vec<BTreeMap<Month, BTreeMap<Sku, u8>>>>,
+    }
+}
+
+#[test]
+fn the_keys_of_a_map_keep_their_constraints() {
+    let by_sku = |key: &str| BTreeMap::<Sku, u8>::from_llm_text(&json!({key: 1}).to_string()).is_ok();
+    assert_eq!(["M4", "M400", "m4", "4"].map(by_sku), [true, false, false, false]);
+    let by_month = |key: &str| BTreeMap::<Twice, u8>::from_llm_text(&json!({key: 1}).to_string()).is_ok();
+    assert_eq!(["12", "13", "0", "May"].map(by_month), [true, false, false, false]);
+    let exact = Parser::new().max_grade(llm_output::Grade::Exact);
+    assert_eq!(exact.parse::<BTreeMap<Month, u8>>(r#"{"7": 1}"#).unwrap().into_value(), [(Month(7), 1)].into());
+
+    let sales = |month: &str, sku: &str| read::<Sales>(&json!({"by_month": [{month: {sku: 1}}]})).is_some();
+    assert_eq!([sales("1", "M4"), sales("13", "M4"), sales("1", "M400")], [true, false, false]);
+    assert_eq!(Stock::from_llm_text("{name: a, M4: 2}").unwrap().counts, [(Sku("M4".to_owned()), 2)].into());
+    assert!(refusal::<Stock>("{name: a, m4: 2}").contains("it has small letters"));
+    assert!(BTreeMap::<Day, u8>::from_llm_text("{Friday: 1}").is_ok());
+    assert!(refusal::<BTreeMap<Day, u8>>("{Friday: 1, Sunday: 2}").contains("the shop is shut"));
+
+    let paid = |key: &str| {
+        let parsed = Parser::new().source("Ana paid 10.").parse::<BTreeMap<Person, u8>>(&json!({key: 10}).to_string());
+        parsed.map(drop).map_err(|error| error.problems()[0].expected().to_owned())
+    };
+    assert_eq!(paid("Ana"), Ok(()));
+    assert_eq!(paid("Bo").unwrap_err(), "words copied exactly from the text");
+    assert_eq!(paid("ANA").unwrap_err(), r#"the key spelled "Ana""#);
+}
+
 #[test]
 fn an_alias_keeps_the_limits_of_its_field_and_a_skipped_field_stays_unset() {
     let ways: [fn(&Value) -> Option<Room>; 4] = [

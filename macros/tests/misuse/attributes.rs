@@ -73,6 +73,20 @@ struct NestedClass {
     letter: String,
 }
 
+#[derive(Deserialize, llm_output::schemars::JsonSchema, LlmOutput)]
+#[schemars(crate = "llm_output::schemars")]
+#[llm(own_schema)]
+struct OwnGeneric<T> {
+    #[llm(length(max = 3))]
+    items: Vec<T>,
+}
+
+#[derive(Deserialize, llm_output::schemars::JsonSchema, LlmOutput)]
+#[schemars(crate = "llm_output::schemars")]
+#[serde(transparent)]
+#[llm(own_schema, range(max = 5))]
+struct OwnNewtype(u8);
+
 fn main() {
     let _ = (Unknown::PROMPT, BadRegex::from_llm_text(""));
 }

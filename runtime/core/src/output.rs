@@ -68,7 +68,7 @@ pub trait LlmOutput: Declared + JsonSchema + DeserializeOwned {
 
     /// Finds, repairs, checks and deserializes the answer in `reply`, with the default options of [`Parser`].
     ///
-    /// There is no source here, so quoted fields are not checked.
+    /// There is no source here, so a quoted value is an error. Give one with [`Parser::source`].
     ///
     /// # Errors
     ///

@@ -8,9 +8,13 @@ use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};
 
 use schemars::{JsonSchema, SchemaGenerator};
+use serde::Deserialize;
 
 use super::declared::{Declared, SchemaCell};
-use crate::Schema;
+use crate::fit::{Check, FittedNode};
+use crate::report::error::Objection;
+use crate::schema::generate::keep_check;
+use crate::{Parser, Schema};
 
 type Cells = BTreeMap<TypeId, &'static SchemaCell>;
 
@@ -28,6 +32,24 @@ fn shared_cell(id: TypeId) -> &'static SchemaCell {
 #[inline]
 pub(crate) fn schema_of<T: Declared + JsonSchema>() -> &'static Schema {
     T::__cell().unwrap_or_else(|| shared_cell(TypeId::of::<T>())).get_or_init(Schema::of::<Amended<T>>)
+}
+
+/// Keeps the check for objects that may hold the `own_schema` type `T`, and gives the number by which to name it.
+pub fn keep_own_check<T: Declared + JsonSchema>() -> Option<usize> {
+    let check: Check = |node| {
+        // This schema has no such checks itself, or two types that look alike would ask each other without end.
+        let make = || Schema::generated(&SchemaGenerator::root_schema_for::<Amended<T>>);
+        check_against(shared_cell(TypeId::of::<Amended<T>>()).get_or_init(make), node)
+    };
+    keep_check(Box::new(check))
+}
+
+fn check_against(schema: &Schema, node: FittedNode<'_>) -> Result<(), Objection> {
+    let json = serde_json::Value::deserialize(node).map_err(Objection::new)?.to_string();
+    match Parser::new().parse_json(schema, &json) {
+        Ok(_) => Ok(()),
+        Err(error) => Err(Objection::new(error.without_places())),
+    }
 }
 
 /// `T` under its own name and id, with the attributes of `own_schema` types added.

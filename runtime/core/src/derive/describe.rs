@@ -14,6 +14,7 @@ use crate::fit::Check;
 use crate::prompt::form::{Form, Member, Role};
 use crate::schema::generate::is_ours;
 use crate::schema::keywords::{ALIASES, private};
+use crate::schema::map_keys;
 
 /// How to get the schema of one field's type.
 pub struct Slot(pub fn(&mut SchemaGenerator) -> Schema, pub Amend);
@@ -72,7 +73,15 @@ pub fn describe(
     if !name.is_empty() {
         mark(&mut schema, private::NAME, name.into());
     }
-    schema.into()
+    let is_constrained_key = is_constrained_key(generator, &schema);
+    map_keys::described(schema.into(), is_constrained_key).try_into().unwrap_or_default()
+}
+
+/// Whether the type can be a map's key, and asks more of it than its JSON type. One behind a `$ref` may.
+fn is_constrained_key(generator: &SchemaGenerator, schema: &Keywords) -> bool {
+    let has_text_arms = schema.get("oneOf").is_some_and(|arms| arms[0]["type"] == "string");
+    let can_be_key = has_text_arms || matches!(notes::type_of(generator, schema, 0), Some("string" | "integer"));
+    can_be_key && [private::ATTRIBUTES, private::CHECKS, "$ref"].iter().any(|keyword| schema.contains_key(*keyword))
 }
 
 struct Describer<'a> {

@@ -15,6 +15,7 @@ mod std_types;
 
 pub use amend::amend_own;
 pub use attribute_checks::{Constraint, applies, holds_number, takes_example};
+pub use cache::keep_own_check;
 pub(crate) use cache::schema_of;
 pub use consts::mix;
 pub use declared::{Amend, Declaration, Declared, Depth, Fallback, Probe, SchemaCell, Shallow};

@@ -65,7 +65,7 @@ pub(super) fn apply(generator: &SchemaGenerator, checks: &[Check], notes: &[Note
     }
 }
 
-fn type_of<'s>(generator: &'s SchemaGenerator, schema: &'s Keywords, depth: usize) -> Option<&'s str> {
+pub(super) fn type_of<'s>(generator: &'s SchemaGenerator, schema: &'s Keywords, depth: usize) -> Option<&'s str> {
     match schema.get("type") {
         Some(Value::Array(names)) => names.first()?.as_str(),
         Some(name) => name.as_str(),

@@ -22,6 +22,10 @@ pub(super) fn fault_of(schema: &Schema, view: View<'_>, check: &CheckUse, start:
 
 fn objection(schema: &Schema, view: View<'_>, used: &ValidatorUse, start: usize) -> Option<Objection> {
     let check = schema.checks().get(used.index)?.downcast_ref::<Check>()?;
+    if let Some(key) = &used.key {
+        let key_position = view.member(start, key)? - 1;
+        return check(Within::of(view).node(key_position)).err().map(|objection| objection.at(key));
+    }
     let is_hidden = |key: usize| used.hidden.iter().any(|name| name == view.text(key));
     let is_absent = used.optional && view.fitted.children(start).step_by(2).all(is_hidden);
     let within = Within { hidden: (start, &used.hidden), ..Within::of(view) };

@@ -186,6 +186,23 @@ impl<'a> FittedNode<'a> {
         }
     }
 
+    /// This object, unless it fails the checks of an `own_schema` type that it may hold.
+    ///
+    /// serde asks for a struct by its `name` only if that flattens nothing. So another name clears the doubt.
+    #[inline(always)]
+    fn undoubted(self, name: Option<&str>) -> Result<FittedNode<'a>, Misfit> {
+        if self.within.view.fitted.has_doubts() { self.weigh_doubts(name) } else { Ok(self) }
+    }
+
+    #[cold]
+    fn weigh_doubts(self, name: Option<&str>) -> Result<FittedNode<'a>, Misfit> {
+        let mut doubts = self.within.view.fitted.doubts_about(self.at);
+        match doubts.find(|doubt| name.is_none_or(|name| name == doubt.suspect)) {
+            Some(doubt) => Err(de::Error::custom(format_args!("for `{}`, {}", doubt.suspect, doubt.expected))),
+            None => Ok(self),
+        }
+    }
+
     #[cold]
     fn extras(self) -> &'a [Extra<'a>] {
         let later = &self.within.extras[self.within.extras.partition_point(|extra| extra.map < self.at)..];
@@ -250,7 +267,20 @@ impl<'de> de::Deserializer<'de> for FittedNode<'_> {
                 let value = visitor.visit_seq(&mut items)?;
                 if items.next.at < items.end { Err(de::Error::custom("a shorter list")) } else { Ok(value) }
             }
-            Value::Map(size, _) => visitor.visit_map(self.members(size)),
+            Value::Map(size, _) => visitor.visit_map(self.undoubted(None)?.members(size)),
+        }
+    }
+
+    #[inline]
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Misfit> {
+        match self.value() {
+            Value::Map(size, _) => visitor.visit_map(self.undoubted(Some(name))?.members(size)),
+            _ => self.deserialize_any(visitor),
         }
     }
 
@@ -292,7 +322,7 @@ impl<'de> de::Deserializer<'de> for FittedNode<'_> {
     }
 
     serde::forward_to_deserialize_any! {
-        i8 i16 i128 u128 char bytes byte_buf unit unit_struct seq tuple tuple_struct map struct
+        i8 i16 i128 u128 char bytes byte_buf unit unit_struct seq tuple tuple_struct map
     }
 }
 

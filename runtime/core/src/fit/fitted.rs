@@ -51,6 +51,18 @@ struct Aside {
     source: Option<Arc<SourceText>>,
     quoted: Vec<QuotedValue>,
     unknown_members: Vec<UnknownMember>,
+    doubts: Vec<Doubt>,
+}
+
+/// An object that has the fields of an `own_schema` type, and fails that type's checks.
+///
+/// It may hold that type, flattened or inlined, or only look like it. Only serde can tell.
+#[derive(Clone, Debug)]
+pub(super) struct Doubt {
+    pub map: usize,
+    /// The name of that type.
+    pub suspect: String,
+    pub expected: String,
 }
 
 /// A fitted value that was found in the source.
@@ -82,6 +94,7 @@ impl Fitted {
         if let Some(aside) = &mut self.aside {
             while aside.quoted.pop_if(|mark| mark.at >= items).is_some() {}
             while aside.unknown_members.pop_if(|member| member.map >= items).is_some() {}
+            while aside.doubts.pop_if(|doubt| doubt.map >= items).is_some() {}
         }
     }
 
@@ -102,6 +115,25 @@ impl Fitted {
         if !members.is_empty() {
             self.aside.get_or_insert_default().unknown_members.extend(members);
         }
+    }
+
+    /// Keeps a doubt about an object that has just been closed.
+    pub(super) fn keep_doubt(&mut self, doubt: Doubt) {
+        self.aside.get_or_insert_default().doubts.push(doubt);
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_doubts(&self) -> bool {
+        self.aside.as_ref().is_some_and(|aside| !aside.doubts.is_empty())
+    }
+
+    /// The doubts about the object at `map`.
+    pub(super) fn doubts_about(&self, map: usize) -> impl Iterator<Item = &Doubt> {
+        let all = self.aside.as_ref().map_or(&[][..], |aside| &aside.doubts);
+        // Objects are closed in the order of their ends.
+        let end = |at: usize| at + self.size(at);
+        let later = &all[all.partition_point(|doubt| end(doubt.map) < end(map))..];
+        later.iter().take_while(move |doubt| end(doubt.map) == end(map)).filter(move |doubt| doubt.map == map)
     }
 
     /// Those of the value at `at` and of all objects inside it.

@@ -2,13 +2,14 @@
 
 use super::arms::ArmMemory;
 use super::fault_log::FaultLog;
+use super::fitted::Doubt;
 use super::repair_log::{Cost, RepairLog};
 use super::{
     DEEPEST_TYPED, Fitted, Home, Mode, Setting, Source, Value, View, calls, checks, coerce, lists, numbers, objects,
     quoted, unions,
 };
 use crate::report::{ErrorKind, Fault, Note, Notes, NotesMark, RepairKind, Span};
-use crate::schema::shape::{CheckUse, Field, Kind, Shape, ShapeId, Shapes};
+use crate::schema::shape::{CheckUse, Field, Kind, Shape, ShapeId, Shapes, ValidatorUse};
 use crate::schema::wording;
 use crate::syntax::{Flags, Sort};
 
@@ -148,6 +149,10 @@ impl<'a> Fitter<'a> {
                 return false;
             }
             let Some(mut fault) = checks::fault_of(self.setting.schema, self.view(), check, start) else { continue };
+            if let CheckUse::Validator(ValidatorUse { suspect: Some(suspect), .. }) = check {
+                self.out.keep_doubt(Doubt { map: start, suspect: suspect.clone(), expected: fault.expected });
+                continue;
+            }
             if fault.steps.is_empty() {
                 fault.span = s.quoted_span(at);
                 fault.found = s.found(at);

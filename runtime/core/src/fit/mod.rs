@@ -17,6 +17,7 @@ mod fitted;
 mod fitter;
 mod growing;
 mod hidden_aliases;
+mod keys;
 mod lists;
 mod misplaced_keys;
 mod numbers;

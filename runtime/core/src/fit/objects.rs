@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::collections::HashMap;
 
-use super::{Fitter, Home, Mode, Source, Value, hidden_aliases, misplaced_keys, quoted, root, scalars, wrappers};
+use super::{Fitter, Home, Mode, Source, Value, hidden_aliases, keys, misplaced_keys, quoted, root, scalars, wrappers};
 use crate::report::{ErrorKind, Fault, RepairKind, Step};
 use crate::schema::Doc;
 use crate::schema::shape::{Count, Field, Kind, Object, Rest, Shape, ShapeId};
@@ -324,15 +324,8 @@ fn other_key<'a, 's>(
         return fit_repeated_key(fitter, s, key, shape, *earlier);
     }
     let start = fitter.out.items.len();
-    if let Some(key_shape) = object.key_shape {
-        let before = fitter.before();
-        // A key is data, so it must fit as it is spelled.
-        let fits = fitter.value(s, key, key_shape)
-            && (fitter.view().text(start) == written || fitter.mismatch(s, key, key_shape));
-        fitter.rewind(before);
-        if !fits {
-            return false;
-        }
+    if object.key_shape.is_some_and(|key_shape| !keys::check_key(fitter, s, key, &written, key_shape)) {
+        return false;
     }
     scalars::push_string(fitter, s, key, &written);
     let fits = fitter.value(s, key + 1, shape)

@@ -68,6 +68,11 @@ pub fn deserialize<T: DeserializeOwned>(view: View<'_>) -> Result<T, Misfit> {
     crate::fit::read_node(Within::of(view).node(0), |node| T::deserialize(node))
 }
 
+/// With no Rust type to ask, an object that looks like an `own_schema` type is held to that type's checks.
+fn refuse_doubts(view: View<'_>) -> Result<(), Misfit> {
+    if view.fitted.has_doubts() { deserialize::<serde_json::Value>(view).map(drop) } else { Ok(()) }
+}
+
 impl Parser {
     /// A parser that applies syntax repairs and coercions, and refuses lossy ones.
     #[inline]
@@ -247,7 +252,8 @@ impl Parser {
     ///
     /// As for [`parse`](Parser::parse).
     pub fn parse_json(&self, schema: &Schema, reply: &str) -> Result<Parsed<String>, Error> {
-        let found = self.search(Some(schema), reply, |_| Ok(()))?;
+        let found = self.search(Some(schema), reply, refuse_doubts)?;
+        refuse_doubts(found.view(reply)).map_err(|misfit| refusal(misfit, &found.fitted, reply))?;
         Ok(Parsed::new(View { fitted: &found.fitted, reply }.json(0), found.fitted, found.notes, reply))
     }
 

@@ -4,10 +4,12 @@ use std::any::Any;
 use std::cell::RefCell;
 
 use schemars::SchemaGenerator;
+use schemars::generate::SchemaSettings;
 use serde_json::Value;
 
 use super::doc::Doc;
 use super::keywords::{holds_names, holds_schemas, private};
+use super::map_keys::with_key_schemas;
 use crate::sorting::sort_by_key;
 
 /// A validator. Its type is known to the module that runs it.
@@ -35,9 +37,9 @@ pub fn keep_check(check: KeptCheck) -> Option<usize> {
 
 pub(super) fn generate(make: &dyn Fn(&mut SchemaGenerator) -> schemars::Schema) -> (Doc, Vec<KeptCheck>) {
     let outer = CHECKS.replace(Some(Vec::new()));
-    let schema = make(&mut schemars::generate::SchemaSettings::draft2020_12().into_generator());
+    let schema = with_key_schemas(&|| make(&mut SchemaSettings::draft2020_12().into_generator()).to_value());
     let checks = CHECKS.replace(outer).unwrap_or_default();
-    (ordered(schema.as_value()), checks)
+    (ordered(&schema), checks)
 }
 
 /// Makes a schema for someone else's use of schemars, with all that the derive adds to one of ours.

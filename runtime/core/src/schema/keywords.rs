@@ -13,6 +13,8 @@ pub mod private {
     pub const DERIVED: &str = "x-llm-derived";
     /// The decimal type holds any number of digits.
     pub const ALL_DIGITS: &str = "x-llm-all-digits";
+    /// The schema of a Rust map's keys.
+    pub const KEYS: &str = "x-llm-keys";
     pub const NAME: &str = "x-llm-name";
     pub const ORDER: &str = "x-llm-order";
     pub const OTHER: &str = "x-llm-other";

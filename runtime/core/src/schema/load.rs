@@ -75,6 +75,8 @@ impl<'d> Loader<'d> {
                     index: index.as_u64().unwrap_or(u64::MAX) as usize,
                     hidden: check.texts("hidden").map(str::to_owned).collect(),
                     optional: check.is_true("optional"),
+                    key: check.get("key").and_then(Doc::text).map(str::to_owned),
+                    suspect: check.get("suspect").and_then(Doc::text).map(str::to_owned),
                 }));
             }
         }

@@ -8,6 +8,8 @@ mod format;
 pub mod generate;
 pub mod keywords;
 mod load;
+mod lookalikes;
+pub mod map_keys;
 pub mod own;
 mod parts;
 mod pattern;

@@ -7,8 +7,10 @@ use std::borrow::Cow;
 use std::marker::PhantomData;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde_json::Value;
 
 use super::keywords::private;
+use super::lookalikes::Suspect;
 
 /// A type with `#[llm(own_schema)]` that is not generic.
 pub struct OwnSchema {
@@ -16,14 +18,38 @@ pub struct OwnSchema {
     id: fn() -> Cow<'static, str>,
     reference: fn(&mut SchemaGenerator) -> Schema,
     amend: fn(&mut SchemaGenerator, Option<&mut Schema>),
+    in_place: fn(&mut SchemaGenerator) -> Schema,
+    checked: Option<CheckedStruct>,
 }
+
+/// A struct with constraints or validators: serde's name for it, and what keeps its check for a schema.
+pub type CheckedStruct = (&'static str, fn() -> Option<usize>);
 
 inventory::collect!(OwnSchema);
 
 impl OwnSchema {
     /// `amend` adds the attributes of `T` to its schema.
-    pub const fn new<T: JsonSchema>(amend: fn(&mut SchemaGenerator, Option<&mut Schema>)) -> OwnSchema {
-        OwnSchema { name: T::schema_name, id: T::schema_id, reference: SchemaGenerator::subschema_for::<T>, amend }
+    pub const fn new<T: JsonSchema>(
+        amend: fn(&mut SchemaGenerator, Option<&mut Schema>),
+        checked: Option<CheckedStruct>,
+    ) -> OwnSchema {
+        OwnSchema {
+            name: T::schema_name,
+            id: T::schema_id,
+            reference: SchemaGenerator::subschema_for::<T>,
+            amend,
+            in_place: T::json_schema,
+            checked,
+        }
+    }
+
+    fn mark_lookalikes(&self, generator: &mut SchemaGenerator, root: &mut Schema) {
+        let Some((name, keep_check)) = self.checked else { return };
+        let schema = (self.in_place)(&mut generator.settings().clone().into_generator());
+        let Some(properties) = schema.get("properties").and_then(Value::as_object) else { return };
+        let suspect = Suspect { name, properties, keep_check };
+        suspect.mark_keywords(root.ensure_object());
+        generator.definitions_mut().values_mut().for_each(|definition| suspect.mark(definition));
     }
 
     fn is_defined_in(&self, generator: &SchemaGenerator) -> bool {
@@ -46,6 +72,9 @@ pub fn add_attributes(generator: &mut SchemaGenerator, id: &str, root: &mut Sche
         } else if own.is_defined_in(generator) {
             (own.amend)(generator, None);
         }
+    }
+    for own in inventory::iter::<OwnSchema> {
+        own.mark_lookalikes(generator, root);
     }
 }
 

@@ -186,7 +186,9 @@ impl<'d> Loader<'d> {
 
         let mut fields = Vec::new();
         for name in &names.list {
-            let by_pattern = patterns.iter().filter(|(_, pattern, _)| pattern.matches(name.key));
+            // A Rust struct takes its own fields before a flattened map sees them.
+            let is_rust_field = self.of_rust_type && !name.own.is_empty();
+            let by_pattern = patterns.iter().filter(|(_, pattern, _)| !is_rust_field && pattern.matches(name.key));
             let mut schemas: Vec<(usize, &Doc)> =
                 name.own.iter().copied().chain(by_pattern.map(|row| (row.0, row.2))).collect();
             for (owner, doc) in docs.iter().enumerate() {
@@ -213,7 +215,10 @@ impl<'d> Loader<'d> {
         let count = count(docs, "minProperties", "maxProperties");
         let presence = Presence::new(fields.len(), &required, &needs, count);
         let needs_escape = |field: &Field| field.name.contains(|c: char| c < ' ' || c == '"' || c == '\\');
-        let has_names = all(docs, "propertyNames").next().is_some();
+        let mut key_schemas: Vec<&Doc> = all(docs, "propertyNames").collect();
+        if self.of_rust_type {
+            key_schemas.extend(all(docs, private::KEYS));
+        }
         let says_of = |keyword: &str| all(docs, keyword).next().is_some();
         let allows_others = ["additionalProperties", "unevaluatedProperties", "propertyNames"].into_iter().any(says_of);
         Ok(Object {
@@ -225,7 +230,7 @@ impl<'d> Loader<'d> {
             fields,
             patterns: patterns.into_iter().map(|row| (row.1, self.shape_for([row.2], Outer::FREE))).collect(),
             rest: self.rest(parts),
-            key_shape: has_names.then(|| self.shape_for(all(docs, "propertyNames"), Outer::FREE)),
+            key_shape: (!key_schemas.is_empty()).then(|| self.shape_for(key_schemas, Outer::FREE)),
             count,
         })
     }

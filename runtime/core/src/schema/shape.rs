@@ -51,6 +51,10 @@ pub struct ValidatorUse {
     pub hidden: Vec<String>,
     /// The validated type is in a flattened `Option`, and may be absent.
     pub optional: bool,
+    /// The validated value is this key of the object.
+    pub key: Option<String>,
+    /// The check is that of this `own_schema` type, which the object may or may not hold.
+    pub suspect: Option<String>,
 }
 
 #[derive(Debug, Default)]
