@@ -189,6 +189,15 @@ fn a_sample_that_fails_its_checks_has_no_vote() {
 }
 
 #[test]
+fn one_sample_is_no_vote_if_the_model_was_down_for_the_others() {
+    let down = || ModelError::transport("down");
+    let client = Client::new(Scripted::new(["1"]).then_fail(down()).then_fail(down())).max_requests(1);
+    assert_eq!(client.ask::<u8>("?").votes(3).wait().unwrap_err().kind(), down().kind());
+    let client = Client::new(Scripted::new(["1"]).then_fail(down()).then("1")).max_requests(1);
+    assert_eq!(*client.ask::<u8>("?").votes(3).wait().unwrap(), 1);
+}
+
+#[test]
 fn another_model_takes_over() {
     let down = || Client::new(Scripted::default().then_fail(ModelError::transport("down"))).max_requests(1);
     for (first, requests) in [(down(), 2), (scripted(&["none"]).max_requests(1), 2)] {

@@ -85,6 +85,11 @@ impl<'s> Place<'s> {
         self.kinds().into_iter().any(|kind| matches!(kind, Kind::List(list) if is_tuple(list)))
     }
 
+    /// Whether a string or a variant stands here, and never null.
+    pub fn is_text(&self) -> bool {
+        !self.allows_null() && self.kinds().into_iter().any(|kind| matches!(kind, Kind::Text(_) | Kind::Literals(_)))
+    }
+
     pub fn is_list(&self) -> bool {
         self.kinds().into_iter().any(|kind| matches!(kind, Kind::List(_)))
     }

@@ -259,3 +259,11 @@ fn a_stream_and_an_agents_answer_are_held_to_the_same() {
     };
     assert_eq!(answer.len(), 30);
 }
+
+#[test]
+fn a_word_for_nothing_is_an_item_in_a_list_of_strings() {
+    let levels = json!({"type": "array", "items": {"enum": ["none", "low", "high"]}});
+    let first = json!(["none", "low", "none", "severe"]).to_string();
+    assert!(!is_taken(&levels, first.clone(), &json!(["low", "high"])));
+    assert!(is_taken(&levels, first, &json!(["none", "low", "none", "high"])));
+}

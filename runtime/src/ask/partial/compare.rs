@@ -64,8 +64,9 @@ impl Comparison<'_> {
     }
 
     fn of_list(&self, held: &[Value], new: &[Value], spot: &Spot<'_>) -> Option<Loss> {
-        let held_leaves: Vec<Leaves> = held.iter().map(leaves::of).collect();
-        let new_leaves: Vec<Leaves> = new.iter().map(leaves::of).collect();
+        let of_item = if spot.place.item(0).is_text() { leaves::of_text } else { leaves::of };
+        let held_leaves: Vec<Leaves> = held.iter().map(of_item).collect();
+        let new_leaves: Vec<Leaves> = new.iter().map(of_item).collect();
         let blamed = &spot.blame.items;
         let shortened = Shortened {
             held: &held_leaves,

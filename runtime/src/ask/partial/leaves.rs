@@ -6,6 +6,7 @@ use llm_output_text::language::{self, Sense};
 use serde_json::Value;
 
 use crate::fit::numerals;
+use crate::schema::spelling::fold;
 use crate::sorting::sort;
 use crate::{Parser, Schema};
 
@@ -56,6 +57,14 @@ pub(super) fn of(value: &Value) -> Vec<String> {
     add(value, &mut leaves);
     sort(&mut leaves);
     leaves
+}
+
+/// As [`of`], where the type is a string or an enum. There `none` is a value like any other, and no blank.
+pub(super) fn of_text(value: &Value) -> Vec<String> {
+    match (of(value), value.as_str().map(str::trim)) {
+        (leaves, Some(word)) if leaves.is_empty() && !word.is_empty() => vec![fold(word)],
+        (leaves, _) => leaves,
+    }
 }
 
 #[cfg(test)]

@@ -136,6 +136,8 @@ async fn vote(
     let enough = (1..truth.votes).find(is_enough).unwrap_or(truth.votes);
     let (mut poll, mut values, mut failure) = (Poll::default(), Vec::new(), None);
     let (mut running, mut started) = (FuturesUnordered::new(), 0);
+    // The samples for which no reply came.
+    let mut lost = Vec::new();
     while poll.lead() < enough {
         while started < truth.votes && poll.lead() + running.len() < enough && ledger.tokens_left() != Some(0) {
             let seed = SEEDS_APART.wrapping_mul(started as u32);
@@ -152,6 +154,9 @@ async fn vote(
             }
             Some(Err(cause)) => {
                 poll.add_failure();
+                if cause.model_error().is_some() {
+                    lost.push(cause.clone());
+                }
                 failure = Some(cause);
             }
             None => break,
@@ -160,6 +165,10 @@ async fn vote(
     if values.is_empty() {
         let no_budget = || Cause::of(AskErrorKind::BadRequest, "the token budget allows no request");
         return Err(failure.unwrap_or_else(no_budget));
+    }
+    // One sample of three is no vote, if the model was down for the other two.
+    if 2 * lost.len() > poll.count() {
+        return Err(lost.swap_remove(0));
     }
     let mut undecided = |why: String| {
         tally.candidates = poll.candidates();
