@@ -178,7 +178,7 @@ pub struct Calling {
     /// Show the model the most similar of these labelled cases: JSON Lines of "text" and "expect"
     #[arg(long, value_name = "FILE")]
     pub examples: Option<PathBuf>,
-    /// How many examples to show [default: 6]
+    /// How many examples to show [default: 10]
     #[arg(long, value_name = "N", requires = "examples")]
     pub max_examples: Option<usize>,
     /// Tell how sure the model was of each value, from the log-probabilities of its tokens

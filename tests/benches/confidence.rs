@@ -14,7 +14,7 @@ use serde::de::IgnoredAny;
 
 /// The first cases of each task serve only as examples, since the design was chosen on them.
 const TUNED_ON: usize = 10;
-const SPLITS: u64 = 20;
+const SPLITS: u64 = 1000;
 const TARGETS: [f64; 4] = [0.7, 0.75, 0.8, 0.9];
 
 type Outcome = (Case, Result<Answer<IgnoredAny>, AskError>);

@@ -200,7 +200,7 @@ impl Client {
         self
     }
 
-    /// The most experiences to show, 3 by default, and the most [`examples`](Client::examples), 6 by default.
+    /// The most experiences to show, 3 by default, and the most [`examples`](Client::examples), 10 by default.
     pub fn max_experiences(mut self, count: usize) -> Client {
         self.settings.max_experiences = Some(count);
         self

@@ -112,14 +112,17 @@ impl Plan {
 
     /// Adds the instruction to the request that opens the conversation, where it stays as the conversation grows.
     ///
-    /// Turns that the caller did not give are experiences, and the request follows them.
+    /// Turns that the caller did not give are experiences, and the request follows them. Examples open the conversation
+    /// too: a small model that reads the template after them follows the template, and fills fields that have no value.
     fn instruct(&self, job: &Job<'_>, messages: &mut Vec<Message>) {
         let instruction = self.instruction();
         if instruction.is_empty() || (holds(&job.messages, &self.fragment) && !self.strategy.uses_tool()) {
             return;
         }
         let is_answer = |pair: &[Message]| pair[0].role() == Role::User && pair[1].role() == Role::Assistant;
-        let opening = messages.windows(2).position(is_answer).filter(|_| is_conversation(job) && !job.is_mending);
+        let has_examples = job.client.examples.is_some() && !self.strategy.uses_tool();
+        let goes_first = (is_conversation(job) || has_examples) && !job.is_mending;
+        let opening = if goes_first { messages.windows(2).position(is_answer) } else { None };
         let at = opening.unwrap_or(messages.len().saturating_sub(1));
         let is_template = instruction.contains('\n') && !self.parser.asked.wrapped;
         match messages.get_mut(at).filter(|message| message.role() == Role::User) {

@@ -16,7 +16,7 @@ use crate::{Message, Role, Schema};
 /// The longest that a store may hold a call up, before it and after it.
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 const USUAL_EXPERIENCES: usize = 3;
-const USUAL_EXAMPLES: usize = 6;
+const USUAL_EXAMPLES: usize = 10;
 
 type Pending<'s, T> = BoxFuture<'s, Result<T, StoreError>>;
 

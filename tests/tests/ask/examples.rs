@@ -31,7 +31,9 @@ fn the_nearest_are_earlier_turns_in_the_types_order_with_the_nearest_last() {
     let script = Scripted::new([NOWHERE]);
     let client = Client::new(script.clone()).examples(cases()).max_experiences(2);
     assert_eq!(client.ask::<Trip>("The ferry or a train").wait().unwrap().experiences_shown(), 2);
-    let turns = ["A bus to Oban", r#"{"to":"Oban","by":null}"#, "The ferry to Mull", r#"{"to":"Mull","by":null}"#];
+    let first = format!("{}\n\nA bus to Oban", Trip::PROMPT);
+    assert_eq!(script.requests()[0].messages()[4].text(), "The ferry or a train");
+    let turns = [&first, r#"{"to":"Oban","by":null}"#, "The ferry to Mull", r#"{"to":"Mull","by":null}"#];
     assert_eq!(shown(&script, 0), turns);
 }
 
