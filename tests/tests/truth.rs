@@ -84,6 +84,18 @@ fn a_tools_echo_of_the_models_words_is_no_source() {
 }
 
 #[test]
+fn a_result_in_json_is_read_without_its_escapes() {
+    #[derive(Deserialize, LlmOutput)]
+    enum Tool {
+        Look,
+    }
+    let script = [Reply::new("").with_call("Look", "{}"), Reply::new("{city: Évora}")];
+    let look = |Tool::Look| async { Ok::<_, String>(r#"{"page": "Goal:\n\u00c9vora", "n": 1}"#.to_owned()) };
+    let answer = Client::new(Scripted::new(script).with_tools()).ask::<Trip>("Where?").tools(look).wait().unwrap();
+    assert_eq!(answer.city.as_deref(), Some("Évora"));
+}
+
+#[test]
 fn a_value_that_cannot_be_checked_is_neither_argued_away_nor_dropped() {
     let scan = Message::user("Where to? Not Mull.").with_pdf(b"%PDF".to_vec());
     for (messages, cause) in [(scan.clone(), "a PDF"), (Message::system("To Oban"), "no source")] {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::ask::client::Client;
@@ -41,7 +42,9 @@ fn said(messages: &[Message], fragment: &str) -> SourceText {
         }
         match message.role() {
             Role::User => source.add_message(&message.text().replace(fragment, &" ".repeat(fragment.len()))),
-            Role::Tool if !message.is_error() => source.add_result(message.text()),
+            Role::Tool if !message.is_error() => {
+                source.add_result(unescaped(message.text()).as_deref().unwrap_or(message.text()))
+            }
             _ => {}
         }
         for call in message.calls() {
@@ -50,6 +53,21 @@ fn said(messages: &[Message], fragment: &str) -> SourceText {
         }
     }
     source
+}
+
+/// `json` with each string as it reads, if it is JSON with escapes. `CEO:\nJane` would hold only the word `nJane`.
+fn unescaped(json: &str) -> Option<String> {
+    if !json.contains('\\') || serde_json::from_str::<IgnoredAny>(json).is_err() {
+        return None;
+    }
+    let mut plain = String::new();
+    let mut rest = json;
+    while let Some(quote) = rest.find('"') {
+        let mut strings = serde_json::Deserializer::from_str(&rest[quote..]).into_iter::<String>();
+        plain += &format!("{}\"{}\"", &rest[..quote], strings.next()?.ok()?);
+        rest = &rest[quote + strings.byte_offset()..];
+    }
+    Some(plain + rest)
 }
 
 fn add_arguments(source: &mut SourceText, arguments: &Value) {

@@ -11,14 +11,17 @@ pub const NEGATING_CHARACTERS: [char; 5] = ['不', '非', '无', '無', '未'];
 /// Words that end in one of those characters, and deny nothing after them.
 pub const NOT_NEGATING: &[&str] = &["南非", "北非", "东非", "西非", "除非", "是非"];
 
+/// Words that may be the sign of the number after them.
+pub const MINUS_WORDS: &[&str] = &["minus", "negative", "moins", "menos"];
+
 /// Words in lower case, with the power of ten that each stands for.
 pub const SCALE_WORDS: &[(&str, usize)] = &[
     ("hundred hundert", 2),
     ("thousand tausend tsd teur mil mille тыс", 3),
     ("lakh lakhs", 5),
-    ("million millions millionen mio mill mln mn млн millón millones", 6),
+    ("million millions millionen mio mill mln mn млн millón millones milione milioni milhão milhões", 6),
     ("crore crores", 7),
-    ("billion bn bln md mds млрд milliard milliards milliarde milliarden mrd", 9),
+    ("billion bn bln md mds млрд milliard milliards milliarde milliarden mrd miliardo miliardi bilhão bilhões", 9),
     ("trillion tn billionen billón billones", 12),
 ];
 /// Letters that multiply a number which they touch: `5k`.

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::language::{self, Sense};
+use crate::slices::tail;
 use crate::sorting::sort;
 
 /// The offsets of the commas that stand between two digits and separate fields, in order.
@@ -27,6 +29,7 @@ pub(super) fn between_fields(text: &str) -> Vec<usize> {
             found.extend(text[stretch.clone()].match_indices(',').map(|(at, _)| stretch.start + at));
         }
     }
+    found.extend(text.match_indices(',').map(|(at, _)| at).filter(|at| ends_day_of_date(text, *at)));
     found.retain(|at| is_between_digits(text, *at) && !groups_marked_number(text, *at));
     sort(&mut found);
     found
@@ -61,6 +64,14 @@ impl Line {
 
 fn is_between_digits(text: &str, at: usize) -> bool {
     text[..at].ends_with(|c: char| c.is_ascii_digit()) && text[at + 1..].starts_with(|c: char| c.is_ascii_digit())
+}
+
+/// `March 5,2024`
+fn ends_day_of_date(text: &str, at: usize) -> bool {
+    const LONGEST_MONTH_AND_DAY: usize = 16;
+    let has_year = text[at + 1..].bytes().take(5).take_while(u8::is_ascii_digit).count() == 4;
+    let before_day = tail(&text[..at], LONGEST_MONTH_AND_DAY).trim_end_matches(|c: char| c.is_ascii_digit());
+    has_year && language::last(before_day).has(Sense::Month)
 }
 
 /// Whether exactly three digits follow the comma at `at`.

@@ -53,6 +53,8 @@ fn narrow(written: &str) -> String {
 enum Currency {
     None,
     Euro,
+    /// `12.500 EUR`, in the order of the languages that have decimal commas.
+    EuroAfter,
     Other,
 }
 
@@ -61,7 +63,8 @@ impl Currency {
         let (before, after) = (&text[..digits.start], &text[digits.end..]);
         let signs = [&before[without_currency(before).len()..], &after[..after.len() - past_currency(after).len()]];
         match signs.map(|sign| units::currency(sign.trim())) {
-            [Some("EUR"), _] | [_, Some("EUR")] => Currency::Euro,
+            [Some("EUR"), _] => Currency::Euro,
+            [_, Some("EUR")] => Currency::EuroAfter,
             [None, None] => Currency::None,
             _ => Currency::Other,
         }
@@ -100,14 +103,15 @@ impl Notation {
     fn readings(&self, written: &str, currency: Currency) -> Vec<String> {
         let Some(numeral) = numerals::read(written) else { return Vec::new() };
         let with_comma = if written.contains('.') { written.replace('.', "") } else { written.replace(',', ".") };
+        let is_grouped_by_points = currency == Currency::EuroAfter && !self.has_points && written.contains('.');
         let is_open = match currency {
-            Currency::Euro => self.may_have_commas || (!self.has_points && written.contains('.')),
+            Currency::Euro | Currency::EuroAfter => self.may_have_commas || (!self.has_points && written.contains('.')),
             Currency::Other => self.has_commas,
             Currency::None => self.may_have_commas,
         };
         if numeral.doubt == Doubt::None || !is_open {
             vec![numeral.digits]
-        } else if self.has_commas && !self.has_points {
+        } else if is_grouped_by_points || (self.has_commas && !self.has_points) {
             vec![with_comma]
         } else {
             vec![numeral.digits, with_comma]
@@ -181,7 +185,7 @@ impl Reader<'_> {
         let is_in_word = before.ends_with(is_spaced_letter) && without_currency(before).len() == before.len();
         let currency = Currency::beside(text, &digits);
         let mut readings = if is_in_word { Vec::new() } else { self.notation.readings(&spelled, currency) };
-        let mut scale = scales::between(before, after);
+        let mut scale = scales::between(before, &spelled, after);
         if let Some(exponent) = exponent(after) {
             readings = readings.iter().take(1).map(|digits| shortest(&format!("{digits}{exponent}"))).collect();
             scale.length = exponent.len();
@@ -194,7 +198,12 @@ impl Reader<'_> {
         let negative = signs::negative(text, &scaled);
         let is_negative = negative.is_some();
         let is_doubtful = scale.is_doubtful || negative.as_ref().is_some_and(|negative| negative.is_doubtful);
-        let whole = negative.map_or(scaled, |negative| negative.whole);
+        let mut whole = negative.map_or(scaled, |negative| negative.whole);
+        // `$(5.2) million`
+        if scale.length == 0 && text[..whole.end].ends_with(')') {
+            scale = scales::after_bracket(&text[whole.end..]);
+            whole.end += scale.length;
+        }
         Written { digits, whole, is_negative, is_doubtful, scale, readings }
     }
 }

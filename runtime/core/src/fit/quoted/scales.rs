@@ -1,6 +1,6 @@
 //! The scale that follows a number in a source: `$5 million`, `5k`, `3万`.
 
-use super::signs::{past_currency, without_currency};
+use super::signs::{has_cents, past_currency, without_currency};
 use super::words::is_spaced_letter;
 use crate::language::affixes::{
     APPROXIMATING, DOUBTFUL_SCALE_LETTERS, MONEY_SCALE_LETTERS, RANGE_JOINTS, SCALE_CHARACTERS, SCALE_LETTERS,
@@ -10,8 +10,8 @@ use crate::language::affixes::{
 /// No number has more scales than `5 hundred thousand million`.
 const MOST_SCALES: usize = 3;
 const LONGEST_WORD: usize = 12;
-/// Between a number and its scale there may be a line break, or the end of Markdown's emphasis.
-const LONGEST_GAP: usize = 4;
+/// Between a number and its scale there may be a line break, a mail's `>`, or the end of Markdown's emphasis.
+const LONGEST_GAP: usize = 6;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Scale {
@@ -23,19 +23,27 @@ pub(super) struct Scale {
     pub is_doubtful: bool,
 }
 
-/// The scale of the number between `before` and `after`.
-pub(super) fn between(before: &str, after: &str) -> Scale {
+/// The scale of the number `digits`, which stands between `before` and `after`.
+pub(super) fn between(before: &str, digits: &str, after: &str) -> Scale {
     let has_currency_before = without_currency(before).len() < before.len();
     let mut scale = Scale::default();
     for _ in 0..MOST_SCALES {
         let Some(next) = first(&after[scale.length..], has_currency_before) else { break };
         scale = Scale { power: scale.power + next.power, length: scale.length + next.length, ..next };
     }
+    // A till sets a letter for the rate of tax after a price: `MILK $3.49 T`.
+    let is_lone_capital = matches!(after.as_bytes().get(..scale.length), Some([b' ', b'A'..=b'Z']));
+    scale.is_doubtful |= is_lone_capital && has_cents(digits);
     scale
 }
 
+/// The scale that `text` starts with, after the bracket that closes a negative amount.
+pub(super) fn after_bracket(text: &str) -> Scale {
+    first(text, false).unwrap_or_default()
+}
+
 fn first(text: &str, has_currency_before: bool) -> Option<Scale> {
-    let is_gap = |c: &char| (c.is_whitespace() && *c != '\t') || "*-".contains(*c) || APPROXIMATING.contains(c);
+    let is_gap = |c: &char| (c.is_whitespace() && *c != '\t') || "*->".contains(*c) || APPROXIMATING.contains(c);
     let (gap, rest) = text.split_at(text.chars().take(LONGEST_GAP).take_while(is_gap).map(char::len_utf8).sum());
     let character = rest.chars().next()?;
     let is_on_line = !gap.contains(['\n', '\r']);
@@ -51,11 +59,15 @@ fn first(text: &str, has_currency_before: bool) -> Option<Scale> {
         return Some(scale(power, length));
     }
     let is_money = has_currency_before || past_currency(after).len() < after.len();
-    // In `$5 T-shirt` the letter starts a word.
-    let is_beside_money = is_money && matches!(gap, "" | " " | "\u{a0}") && (gap.is_empty() || !after.starts_with('-'));
-    if is_beside_money {
+    // In `$5 T-shirt` and `£5 B&Q` the letter starts a word.
+    let is_apart = matches!(gap, " " | "\u{a0}") && !after.starts_with(['-', '&']);
+    if is_money && (gap.is_empty() || is_apart) {
         let tables = [SCALE_LETTERS, DOUBTFUL_SCALE_LETTERS, MONEY_SCALE_LETTERS];
-        return tables.iter().find_map(|table| power(table, word)).map(|power| scale(power, length));
+        // `$500 M. Smith`
+        let may_be_initial =
+            is_apart && after.strip_prefix(". ").is_some_and(|rest| rest.starts_with(char::is_uppercase));
+        let power = tables.iter().find_map(|table| power(table, word))?;
+        return Some(Scale { is_doubtful: may_be_initial, ..scale(power, length) });
     }
     if !gap.is_empty() {
         return None;

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use super::words::{is_currency_code, is_spaced_letter};
 use crate::fit::numerals::MINUS;
+use crate::language::affixes::MINUS_WORDS;
+use crate::slices::tail;
 
 /// How far the lines above and below a number are searched for its column.
 const NEAR_BYTES: usize = 400;
@@ -52,9 +54,13 @@ pub(super) fn past_currency(after: &str) -> &str {
 
 /// The number at `digits` with its sign, if it may be negative.
 pub(super) fn negative(text: &str, digits: &Range<usize>) -> Option<Negative> {
-    let leading = minus(&text[..digits.start]).map(|start| start..digits.end);
-    let signed = leading.or_else(|| trailing_minus(text, digits));
-    signed.map(|whole| Negative { whole, is_doubtful: false }).or_else(|| bracketed(text, digits))
+    if let Some(start) = minus(&text[..digits.start]) {
+        return Some(Negative { whole: start..digits.end, is_doubtful: false });
+    }
+    trailing_minus(text, digits)
+        .or_else(|| bracketed(text, digits))
+        .or_else(|| spaced_minus(text, digits))
+        .or_else(|| spelled_minus(text, digits))
 }
 
 /// `before` without the currency that it ends in, however far that is set from the number: `$    `.
@@ -75,7 +81,44 @@ fn minus(before: &str) -> Option<usize> {
     (follows_currency || !(follows_word || follows_unit)).then_some(rest.len())
 }
 
-fn has_cents(digits: &str) -> bool {
+/// A minus that a space parts from its amount: `Tesco   - £40.00`. In `Tea - $3.00` it may be a dash.
+fn spaced_minus(text: &str, digits: &Range<usize>) -> Option<Negative> {
+    let before = without_padded_currency(&text[..digits.start]);
+    let is_amount = before.len() < digits.start || has_cents(&text[digits.clone()]);
+    let before = before.strip_suffix([' ', '\u{a0}'])?.strip_suffix(MINUS)?;
+    let whole = before.len()..digits.end;
+    let label = tail(before, NEAR_BYTES).trim_end_matches(' ');
+    let is_bullet = label.trim_end_matches('\t').is_empty() || label.trim_end_matches('\t').ends_with(['\n', '\r']);
+    if !is_amount || is_bullet || label.ends_with(MINUS) {
+        return None;
+    }
+    if label.ends_with(['|', ';', ':', '\t']) {
+        return Some(Negative { whole, is_doubtful: false });
+    }
+    let has_own_cell = before.ends_with("  ");
+    if !has_own_cell {
+        // `$3.00 - $5.00` is a range.
+        let follows_word = before.ends_with(' ') && label.ends_with(char::is_alphabetic);
+        return follows_word.then_some(Negative { whole, is_doubtful: true });
+    }
+    // A price list has its dash on every line.
+    let has_unsigned_amount = |line: &str| has_amount(line, true) && !line.contains(" - ");
+    let is_sign = near_lines(text, whole.clone()).any(has_unsigned_amount);
+    Some(Negative { whole, is_doubtful: !is_sign })
+}
+
+/// `minus 40`. After another amount, as in `50 euros minus 40`, it may be a subtraction.
+fn spelled_minus(text: &str, digits: &Range<usize>) -> Option<Negative> {
+    let before = without_currency(&text[..digits.start]).strip_suffix(' ')?;
+    let word = tail(before, NEAR_BYTES).rsplit(|c: char| !c.is_alphabetic()).next()?;
+    if !MINUS_WORDS.iter().any(|known| known.eq_ignore_ascii_case(word)) {
+        return None;
+    }
+    let start = before.len() - word.len();
+    Some(Negative { whole: start..digits.end, is_doubtful: !text[..start].ends_with(": ") })
+}
+
+pub(super) fn has_cents(digits: &str) -> bool {
     digits.rsplit_once(['.', ',']).is_some_and(|(_, fraction)| fraction.len() == 2)
 }
 
@@ -91,9 +134,12 @@ fn starts_cell(before: &str) -> bool {
     rest.is_empty() || rest.ends_with(['\n', '\r', '\t', '|', ' ', ':', '"', '>', ',', ';']) || rest.ends_with("..")
 }
 
-fn trailing_minus(text: &str, digits: &Range<usize>) -> Option<Range<usize>> {
-    let after = text[digits.end..].strip_prefix('-')?;
-    (has_cents(&text[digits.clone()]) && ends_cell(past_currency(after))).then_some(digits.start..digits.end + 1)
+/// `40.00-` or `40,00 €-`. In `40.00 -` the dash may stand for an empty cell.
+fn trailing_minus(text: &str, digits: &Range<usize>) -> Option<Negative> {
+    let rest = past_currency(&text[digits.end..]);
+    let after = rest.strip_prefix(' ').unwrap_or(rest).strip_prefix('-')?;
+    let is_sign = has_cents(&text[digits.clone()]) && ends_cell(past_currency(after));
+    is_sign.then(|| Negative { whole: digits.start..text.len() - after.len(), is_doubtful: rest.starts_with(' ') })
 }
 
 /// The brackets around a number in a column of amounts. In `Bo (40) came` they mean nothing.
@@ -103,6 +149,10 @@ fn bracketed(text: &str, digits: &Range<usize>) -> Option<Negative> {
     let after = past_currency(&text[digits.end..]);
     let after = after.strip_prefix([' ', '%']).unwrap_or(after).strip_prefix([')', '）'])?;
     let whole = before.len()..text.len() - after.len();
+    // `$(40)` is no remark, wherever it stands.
+    if before.ends_with(is_currency_sign) {
+        return Some(Negative { whole, is_doubtful: false });
+    }
     let before = without_padded_currency(before);
     let after = past_currency(after);
     let has_own_cell = starts_cell(before) && ends_cell(after);
@@ -113,7 +163,8 @@ fn bracketed(text: &str, digits: &Range<usize>) -> Option<Negative> {
     if !text[digits.clone()].contains(['.', ',']) {
         let is_doubtful = !has_own_cell || starts_line;
         let ends_in_number = |line: &str| line.trim_end().ends_with(|c: char| c.is_ascii_digit());
-        let may_be_amount = has_own_cell || (ends_cell(after) && near.any(ends_in_number));
+        let may_be_amount =
+            has_own_cell || is_beside_its_like(before, after) || (ends_cell(after) && near.any(ends_in_number));
         return may_be_amount.then_some(Negative { whole, is_doubtful });
     }
     let is_beside_number = before.trim_end_matches([' ', ')']).ends_with(char::is_numeric)
@@ -124,6 +175,12 @@ fn bracketed(text: &str, digits: &Range<usize>) -> Option<Negative> {
     let is_in_column = near.any(|line| has_amount(line, !is_price));
     let is_negative = has_own_cell || (!goes_on_as_prose && (is_beside_number || is_in_column));
     is_negative.then_some(Negative { whole, is_doubtful: false })
+}
+
+/// Whether another number in brackets stands right before or after: `Net loss (340) (95)`.
+fn is_beside_its_like(before: &str, after: &str) -> bool {
+    let follows = before.strip_suffix(") ").is_some_and(|rest| rest.ends_with(char::is_numeric));
+    follows || after.strip_prefix(" (").is_some_and(|rest| rest.starts_with(char::is_numeric))
 }
 
 /// The lines just above and below the one that holds `place`.

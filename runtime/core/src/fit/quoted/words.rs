@@ -68,7 +68,9 @@ fn word_length(text: &str) -> usize {
     let starts_with_digit = word.starts_with(|c: char| c.is_ascii_digit());
     let Some(border) = word.find(|c: char| c.is_ascii_digit() != starts_with_digit) else { return length };
     let letters = if starts_with_digit { &word[border..] } else { &word[..border] };
-    if is_currency_code(letters) { border } else { length }
+    // `2024-01-05T10:00`
+    let starts_time = matches!(letters.as_bytes(), [b'T', b'0'..=b'9', b'0'..=b'9']) && text[length..].starts_with(':');
+    if is_currency_code(letters) || starts_time { border } else { length }
 }
 
 /// Whether `word` is denied by a prefix at the end of `before`: `non-refundable`, `不可退款`.
@@ -83,7 +85,14 @@ pub(super) fn follows_negation(before: &str, word: &str) -> bool {
         return rest.ends_with(NEGATING_CHARACTERS) && !NOT_NEGATING.iter().any(|known| rest.ends_with(known));
     }
     let letters = rest.chars().rev().take_while(|c| c.is_alphabetic()).take(LONGEST_PREFIX).map(char::len_utf8);
-    let prefix = rest[rest.len() - letters.sum::<usize>()..].to_lowercase();
+    let (earlier, prefix) = rest.split_at(rest.len() - letters.sum::<usize>());
+    let prefix = prefix.to_lowercase();
+    // `non-tax-deductible`
+    let earlier_word =
+        earlier.strip_suffix('-').and_then(|earlier| earlier.rsplit(|c: char| !c.is_alphabetic()).next());
+    if gap == "-" && earlier_word.is_some_and(|earlier| earlier.eq_ignore_ascii_case(NEGATING_WORD)) {
+        return true;
+    }
     let is_name = word.starts_with(char::is_numeric)
         || (word.starts_with(char::is_uppercase) && word.contains(char::is_lowercase));
     match gap.starts_with(is_hyphen) {
