@@ -46,7 +46,10 @@ fn progress(path: &Path) -> ProgressBar {
 }
 
 pub fn run(asker: &Asker, path: &Path, args: &args::Ask) -> Result<(), Failure> {
-    let mut lines = Lines::open(Some(path))?.requests();
+    let has_store = args.experience.is_some();
+    let scope = args.scope.clone();
+    let within_scope = move |line: Line| if has_store { line.within(scope.as_deref()) } else { line };
+    let mut lines = Lines::open(Some(path))?.requests().map(within_scope);
     let open = |output| Results::open(output, &asker.schema, setup::of(args, &asker.examples));
     let mut file = args.output.as_deref().map(open).transpose()?;
     let left = file.as_mut().map(|file| file.take_up(&mut lines)).transpose()?.unwrap_or_default();

@@ -35,13 +35,15 @@ pub struct Line {
     /// As it is written, so that a long number keeps its digits.
     pub id: Option<String>,
     pub request: Result<String, String>,
+    /// What it has under `"scope"`, as an exported experience does.
+    scope: Option<serde_json::Value>,
 }
 
 impl Line {
     fn read(RawLine { number, text }: RawLine) -> Line {
         let text = match &text {
             Ok(text) => text,
-            Err(why) => return Line { number, id: None, request: Err(why.clone()) },
+            Err(why) => return Line { number, id: None, request: Err(why.clone()), scope: None },
         };
         let members: BTreeMap<String, &RawValue> = serde_json::from_str(text).unwrap_or_default();
         let request = match serde_json::from_str::<&RawValue>(text) {
@@ -51,8 +53,18 @@ impl Line {
                 .ok_or_else(|| "expected a string that is not empty, or an object with one under \"text\"".to_owned()),
             Err(error) => Err(not_json(&error)),
         };
+        let scope = members.get("scope").and_then(|scope| serde_json::from_str(scope.get()).ok()?);
         // In JSON a tab can only be space between tokens.
-        Line { number, id: members.get("id").map(|id| id.get().replace('\t', " ")), request }
+        Line { number, id: members.get("id").map(|id| id.get().replace('\t', " ")), request, scope }
+    }
+
+    /// Refuses the line if it names another scope than the run's, in which its answer would be kept and shown.
+    pub fn within(mut self, scope: Option<&str>) -> Line {
+        if self.scope.as_ref().is_some_and(|own| scope.is_none_or(|scope| own != scope)) {
+            self.request =
+                Err("its \"scope\" is not that of --scope; ask for each scope in a run of its own".to_owned());
+        }
+        self
     }
 
     /// `None` for a line that cannot be read, which its author may mend between two runs.

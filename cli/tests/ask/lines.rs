@@ -255,3 +255,13 @@ fn a_second_model_stops_no_batch_with_its_key_and_shares_the_requests() {
     ask(&first, &[&flags[..], &["--max-requests", "1"]].concat(), &lines(1));
     assert_eq!(first.received().len() + second.received().len(), before + 1);
 }
+
+#[test]
+fn a_line_of_another_scope_is_not_asked_in_this_one() {
+    let (mock, store) = (Mock::new([Response::chat(BO)]), file("") + ".db");
+    let input = file(r#"{"scope": "acme", "text": "a"}"#.to_owned() + "\n" + r#"{"scope": "globex", "text": "b"}"#);
+    let output = ask(&mock, &["--lines", &input, "--experience", &store, "--scope", "acme"], "");
+    let results: Vec<Value> = output.stdout.lines().map(|line| line.parse().unwrap()).collect();
+    assert_eq!((&results[0]["error"], &results[1]["error"]["kind"]), (&Value::Null, &json!("input")));
+    assert_eq!(mock.received().len(), 1);
+}
