@@ -104,7 +104,7 @@ pub fn lower<'a>(
         _ => {}
     }
     lowered.assert_examples(attrs, this);
-    let body = lowered.with_other_validators(this, body);
+    let body = lowered.with_other_validators(this, body)?;
     Ok((lowered.noted(attrs, body, Some((this, None))), lowered))
 }
 
@@ -234,17 +234,18 @@ impl Lowered<'_> {
         self.check(quote!(|node| __llm::check(node, |node| #read(node), #call)))
     }
 
-    /// Has garde or validator check the type, if it has their attributes. With `own_schema`, schemars reads those.
-    fn with_other_validators(&mut self, this: &Type, form: TokenStream) -> TokenStream {
-        if self.own_schema || self.direction == Direction::Write {
-            return form;
+    /// Has garde or validator check the type, if it has their attributes.
+    fn with_other_validators(&mut self, this: &Type, form: TokenStream) -> Result<TokenStream> {
+        if self.direction == Direction::Write {
+            return Ok(form);
         }
         let mut notes = Vec::new();
-        for other in other_validators::of(self.container.original, this) {
+        for other in other_validators::of(self.container.original, this, self.own_schema) {
+            self.note_check(other.function.span())?;
             self.bounds.extend(other.bounds);
             notes.push(self.validator(&other.function, (this, None)));
         }
-        with_notes(&notes, form)
+        Ok(with_notes(&notes, form))
     }
 
     /// A reference to the value that serde gives `field` where it is absent, if it may be.
@@ -284,13 +285,16 @@ impl Lowered<'_> {
         Ok(validators.iter().map(check).collect())
     }
 
-    /// Notes the constraints and validators in `attrs`, and refuses those that could get lost.
+    fn note_checks(&mut self, attrs: &Attrs) -> Result<()> {
+        let mut spans = attrs.constraints().map(|(_, span)| span).chain(attrs.validators.iter().map(Spanned::span));
+        spans.next().map_or(Ok(()), |span| self.note_check(span))
+    }
+
+    /// Notes the constraint or validator at `span`, and refuses it if it could get lost.
     ///
     /// Inside another type, an `own_schema` type is known by its registration and by its fields. A generic type
     /// cannot be registered, and a newtype or an enum may leave no trace.
-    fn note_checks(&mut self, attrs: &Attrs) -> Result<()> {
-        let mut spans = attrs.constraints().map(|(_, span)| span).chain(attrs.validators.iter().map(Spanned::span));
-        let Some(span) = spans.next() else { return Ok(()) };
+    fn note_check(&mut self, span: Span) -> Result<()> {
         self.is_checked = true;
         let has_named_fields =
             matches!(self.container.data, Data::Struct(Style::Struct, _)) && !self.container.attrs.transparent();

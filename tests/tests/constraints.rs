@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use llm_output::ask::{Client, Reply, Scripted};
 use llm_output::schemars::JsonSchema;
 use llm_output::{Lenient, LlmOutput, Parser, Schema};
 use llm_output_tests::foreign;
@@ -156,11 +157,47 @@ struct Inlined {
     code: String,
 }
 
+#[derive(Debug, PartialEq, Deserialize, JsonSchema, LlmOutput)]
+#[schemars(crate = "llm_output::schemars")]
+#[llm(own_schema)]
+struct Rated {
+    #[llm(range(max = 5))]
+    #[serde(alias = "stars")]
+    rating: Option<u8>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema, LlmOutput, validator::Validate)]
+#[schemars(crate = "llm_output::schemars")]
+#[llm(own_schema)]
+struct Priced {
+    #[validate(range(exclusive_min = 0.0))]
+    price: f64,
+}
+
+#[test]
+fn what_schemars_does_not_know_is_enforced_all_the_same() {
+    assert_eq!(["{price: 5}", "{price: 0}"].map(|reply| Priced::from_llm_text(reply).is_ok()), [true, false]);
+    let rating = |stars: u8| read::<FlatRated>(&json!({"label": "a", "stars": stars})).map(|read| read.rated.rating);
+    assert_eq!([rating(5), rating(9)], [Some(Some(5)), None]);
+    assert_eq!(read::<OnlySkipped>(&json!({"is_admin": true})), None);
+    assert_eq!(read::<OnlySkipped>(&json!({})), Some(OnlySkipped { is_admin: false }));
+}
+
 foreign! {
     struct FlatOwn {
         label: String,
         #[serde(flatten)]
         own: Own,
+    }
+    struct FlatRated {
+        label: String,
+        #[serde(flatten)]
+        rated: Rated,
+    }
+    struct OnlySkipped {
+        #[serde(default)]
+        #[schemars(skip)]
+        is_admin: bool,
     }
     struct MaybeOwn {
         label: String,
@@ -269,6 +306,7 @@ fn the_keys_of_a_map_keep_their_constraints() {
     assert_eq!([sales("1", "M4"), sales("13", "M4"), sales("1", "M400")], [true, false, false]);
     assert_eq!(Stock::from_llm_text("{name: a, M4: 2}").unwrap().counts, [(Sku("M4".to_owned()), 2)].into());
     assert!(refusal::<Stock>("{name: a, m4: 2}").contains("it has small letters"));
+    assert!(refusal::<Stock>("{name: a, M4: 2, 44: 5}").contains("no other keys"));
     assert!(BTreeMap::<Day, u8>::from_llm_text("{Friday: 1}").is_ok());
     assert!(refusal::<BTreeMap<Day, u8>>("{Friday: 1, Sunday: 2}").contains("the shop is shut"));
 
@@ -279,6 +317,23 @@ fn the_keys_of_a_map_keep_their_constraints() {
     assert_eq!(paid("Ana"), Ok(()));
     assert_eq!(paid("Bo").unwrap_err(), "words copied exactly from the text");
     assert_eq!(paid("ANA").unwrap_err(), r#"the key spelled "Ana""#);
+}
+
+#[test]
+fn so_do_the_keys_in_a_tools_arguments() {
+    #[derive(Debug, Deserialize, LlmOutput)]
+    enum Tool {
+        Count { by_sku: BTreeMap<Sku, u8> },
+    }
+    let runs = |key: &str| {
+        let call = Reply::new("").with_call("Count", json!({"by_sku": {key: 9}}).to_string());
+        let client = Client::new(Scripted::new([call, Reply::new("done")]).with_tools());
+        let has_run = std::sync::OnceLock::new();
+        let count = |Tool::Count { by_sku }| std::future::ready(has_run.set(by_sku.len()).map(|()| "ok".to_owned()));
+        client.ask::<String>("Count.").tools(count).wait().unwrap();
+        has_run.get() == Some(&1)
+    };
+    assert_eq!(["M4", "M400"].map(runs), [true, false]);
 }
 
 #[test]

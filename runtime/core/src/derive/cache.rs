@@ -8,10 +8,9 @@ use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};
 
 use schemars::{JsonSchema, SchemaGenerator};
-use serde::Deserialize;
 
 use super::declared::{Declared, SchemaCell};
-use crate::fit::{Check, FittedNode};
+use crate::fit::{Check, FittedNode, with_unknown_members};
 use crate::report::error::Objection;
 use crate::schema::generate::keep_check;
 use crate::{Parser, Schema};
@@ -45,7 +44,7 @@ pub fn keep_own_check<T: Declared + JsonSchema>() -> Option<usize> {
 }
 
 fn check_against(schema: &Schema, node: FittedNode<'_>) -> Result<(), Objection> {
-    let json = serde_json::Value::deserialize(node).map_err(Objection::new)?.to_string();
+    let json = with_unknown_members(node).map_err(Objection::new)?.to_string();
     match Parser::new().parse_json(schema, &json) {
         Ok(_) => Ok(()),
         Err(error) => Err(Objection::new(error.without_places())),

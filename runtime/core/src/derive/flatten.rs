@@ -82,6 +82,8 @@ fn make_optional(schema: &mut Keywords) {
 
 fn merge(mut object: Keywords, mut part: Keywords, may_close: bool) -> Keywords {
     let own = property_names(&part);
+    // A flattened map is given every other key, so one that it cannot take is a mistake.
+    let may_close = may_close || part.contains_key("patternProperties");
     let required = take_list(&mut part, "required");
     if !own.is_empty() && !part.contains_key(private::DERIVED) {
         object.remove(private::DERIVED);

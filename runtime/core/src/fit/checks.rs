@@ -27,7 +27,8 @@ fn objection(schema: &Schema, view: View<'_>, used: &ValidatorUse, start: usize)
         return check(Within::of(view).node(key_position)).err().map(|objection| objection.at(key));
     }
     let is_hidden = |key: usize| used.hidden.iter().any(|name| name == view.text(key));
-    let is_absent = used.optional && view.fitted.children(start).step_by(2).all(is_hidden);
+    let may_have_aliases = used.suspect.is_some() && !view.fitted.unknown_members_within(start).is_empty();
+    let is_absent = used.optional && !may_have_aliases && view.fitted.children(start).step_by(2).all(is_hidden);
     let within = Within { hidden: (start, &used.hidden), ..Within::of(view) };
     if is_absent { None } else { check(within.node(start)).err() }
 }

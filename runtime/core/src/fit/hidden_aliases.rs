@@ -82,6 +82,14 @@ fn takes_as_written(fitter: &mut Fitter<'_>, s: &Source<'_>, at: usize, field: &
     fits && is_as_written
 }
 
+/// The object at `node` as JSON, with the members that may be aliases.
+pub fn with_unknown_members(node: FittedNode<'_>) -> Result<serde_json::Value, Misfit> {
+    let members = node.within.view.fitted.unknown_members_within(node.at);
+    let mut extras: Vec<Extra<'_>> = members.iter().map(UnknownMember::as_extra).collect();
+    sort_by_key(&mut extras, |extra| extra.map);
+    serde::Deserialize::deserialize(Within { extras: &extras, ..*node.within }.node(node.at))
+}
+
 thread_local! {
     /// The first field that serde found twice. The error itself does not get out of an untagged enum.
     static DOUBLED_FIELD: Cell<Option<&'static str>> = const { Cell::new(None) };

@@ -45,6 +45,7 @@ pub(crate) use embedded::fit_text;
 pub use fitted::{Fitted, Home, Value, View};
 pub use fitter::Fitter;
 pub(crate) use growing::lasting_faults;
+pub(crate) use hidden_aliases::with_unknown_members;
 pub(crate) use lists::fit_item;
 pub use quoted::Quoting;
 pub use quoted::quote::Quote;

@@ -111,7 +111,7 @@ pub(super) fn fit_object<'a, 's>(
         fits &= check_absent(fitter, s, at, &open, start);
     }
     let has_dropped = fitter.repairs.cost.dropped > dropped;
-    if fits && object.may_hide_aliases && (has_dropped || (open.entries.is_some() && !object.fields.is_empty())) {
+    if fits && object.may_hide_aliases && (has_dropped || open.entries.is_some()) {
         hidden_aliases::keep_unknown_members(fitter, s, at, object, start);
     } else if fits && has_dropped {
         fits = misplaced_keys::check_dropped(fitter, s, at, object);

@@ -221,12 +221,13 @@ impl<'d> Loader<'d> {
         }
         let says_of = |keyword: &str| all(docs, keyword).next().is_some();
         let allows_others = ["additionalProperties", "unevaluatedProperties", "propertyNames"].into_iter().any(says_of);
+        let is_only_a_map = fields.is_empty() && allows_others;
         Ok(Object {
             lists_no_key: says_of("properties") && fields.is_empty() && !allows_others,
             is_plain: presence.is_simple() && !fields.iter().any(needs_escape),
             presence,
             spellings: Spellings::new(names.list.iter().enumerate().map(|(at, name)| (name.key, at)).chain(aliases)),
-            may_hide_aliases: self.of_rust_type && all(docs, private::DERIVED).next().is_none(),
+            may_hide_aliases: self.of_rust_type && !is_only_a_map && all(docs, private::DERIVED).next().is_none(),
             fields,
             patterns: patterns.into_iter().map(|row| (row.1, self.shape_for([row.2], Outer::FREE))).collect(),
             rest: self.rest(parts),

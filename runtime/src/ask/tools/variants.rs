@@ -245,18 +245,23 @@ pub(super) fn split(
     variants: &[&str],
     make: &dyn Fn(&mut SchemaGenerator) -> schemars::Schema,
 ) -> Result<Vec<Variant>, String> {
-    let found = std::cell::RefCell::new(Ok(Vec::new()));
+    let found = std::cell::OnceCell::new();
     Schema::generated(&|generator| {
-        *found.borrow_mut() = cuts(make(generator).as_value(), variants);
+        found.get_or_init(|| cuts(make(generator).as_value(), variants));
         true.into()
     });
     let compile = |cut: Cut| {
-        // Each run keeps the same validators under the same numbers.
-        let schema = Schema::generated(&|generator| standing_alone(cut.arguments.clone(), make(generator).to_value()));
+        // A schema may be made in several passes, and each must be cut from its own whole.
+        let schema = Schema::generated(&|generator| {
+            let root = make(generator).to_value();
+            let all = cuts(&root, variants).unwrap_or_default();
+            let own = all.into_iter().find(|other| other.tagging.name == cut.tagging.name);
+            standing_alone(own.map_or_else(|| cut.arguments.clone(), |own| own.arguments), root)
+        });
         Variant {
             tool: Tool { aliases: cut.aliases, ..Tool::new(&cut.tagging.name, cut.description, schema) },
             tagging: cut.tagging,
         }
     };
-    Ok(found.into_inner()?.into_iter().map(compile).collect())
+    Ok(found.into_inner().unwrap_or(Ok(Vec::new()))?.into_iter().map(compile).collect())
 }
