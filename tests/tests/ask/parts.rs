@@ -67,6 +67,7 @@ fn a_part_is_not_taken_for_the_whole() {
     let half: Vec<usize> = (0..200).step_by(2).collect();
     let optional = json!({"anyOf": [list, {"type": "null"}]});
     let texts = json!({"type": "array", "items": {"type": "string"}});
+    let optional_order = json!({"anyOf": [order, {"type": "null"}]});
     let mut required = contact();
     required["required"] = json!(["name", "city", "age"]);
     let contacts = json!({"type": "array", "items": required});
@@ -103,6 +104,14 @@ fn a_part_is_not_taken_for_the_whole() {
         (&contacts, json!([bo("old".into()), bo(1.into()), bo(2.into())]), (0..3).map(homeless).collect()),
         (&optional, parts(9, &[4]), json!(null)),
         (&counts, json!({"a": 1, "b": "many", "c": 3, "d": 4}), json!({"a": 1, "b": 2, "c": 3})),
+        // Many rows have one wrong field.
+        (&list, parts(200, &half), only((1..200).step_by(2))),
+        (&list, parts(3, &[0, 1, 2]), only([0])),
+        (&list, parts(3, &[0, 1, 2]), json!([])),
+        (&list, parts(200, &Vec::from_iter(0..200)), only([0])),
+        (&numbers, json!([200, 500, 700]), json!([20])),
+        (&optional_order, json!({"title": [], "lines": parts(5, &[])}), json!(null)),
+        (&required, bo("old".into()), json!({"name": "unchanged", "city": "Same as before", "age": 70})),
         // A validator names no place.
         (&optional, parts(40, &[]), json!(null)),
         (&counts, (0..30).map(|number| (format!("k{number}"), number)).collect(), json!({})),
@@ -138,6 +147,13 @@ fn a_part_is_not_taken_for_the_whole() {
 }
 
 #[test]
+fn after_a_cut_the_list_starts_again_and_is_no_shorter() {
+    let cut = format!(r#"{}, {{"name": "bol"#, only(0..15).to_string().trim_end_matches(']'));
+    let is_taken = |second: Value| is_taken(&list_of_parts(), Reply::new(&cut).with_ending(Ending::Cut), &second);
+    assert_eq!([15..30, 15..60, 0..15, 0..16, 0..30].map(only).map(is_taken), [false, false, false, true, true]);
+}
+
+#[test]
 fn an_answer_that_is_rightly_shorter_is_taken() {
     let list = list_of_parts();
     let mut short = list.clone();
@@ -152,7 +168,7 @@ fn an_answer_that_is_rightly_shorter_is_taken() {
         (&list, parts(200, &[137]), parts(200, &[])),
         (&list, parts(200, &[137]), only((0..200).rev())),
         (&list, parts(200, &[3, 137]), only((0..200).filter(|number| ![3, 137].contains(number)))),
-        (&list, parts(200, &half), only((1..200).step_by(2))),
+        (&list, parts(200, &half[..10]), only((0..200).filter(|number| !half[..10].contains(number)))),
         (&list, parts(2, &[1]), only([0])),
         (&list, parts(1, &[0]), json!([])),
         (&list, json!([{"Name": "bolt 2", "qty": "two"}, {"name": "nut"}]), only([2])),
@@ -266,4 +282,16 @@ fn a_word_for_nothing_is_an_item_in_a_list_of_strings() {
     let first = json!(["none", "low", "none", "severe"]).to_string();
     assert!(!is_taken(&levels, first.clone(), &json!(["low", "high"])));
     assert!(is_taken(&levels, first, &json!(["none", "low", "none", "high"])));
+}
+
+#[test]
+fn an_agent_that_calls_a_tool_before_its_correction_is_held_to_the_whole_too() {
+    #[derive(serde::Deserialize, llm_output::LlmOutput)]
+    enum Tool {
+        Look,
+    }
+    let [first, part, whole] = [parts(3, &[1]), only([1]), parts(3, &[])].map(|list| Reply::new(list.to_string()));
+    let script = Scripted::new([first, Reply::new("").with_call("Look", "{}"), part, whole]).with_tools();
+    let agent = Client::new(script).ask::<Vec<Part>>("a").tools(|Tool::Look| async { Ok::<_, String>("1".to_owned()) });
+    assert_eq!(agent.wait().unwrap().len(), 3);
 }

@@ -50,6 +50,7 @@ impl<'a> Running<'a> {
     /// Whenever this is dropped, every call in `history` has a result.
     async fn turns(&self, ledger: &Ledger, history: &mut Vec<Message>) -> Result<(Checked, Message), Cause> {
         let mut has_differed = false;
+        let mut refused_answer = None;
         for turn in 0..self.max_turns {
             if turn > 0 && ledger.tokens_left() == Some(0) {
                 return Err(Cause::of(AskErrorKind::Exhausted, "the token budget was spent before the final answer"));
@@ -58,7 +59,7 @@ impl<'a> Running<'a> {
             let job = &Job { messages: history.clone(), ..self.job.clone() };
             let sent = self.to_send(history, &mut has_differed);
             let rounds = Rounds::new(job, &job.client, ledger, self.live.as_ref());
-            let (read, message) = next_turn(rounds, job, &sent).await?;
+            let (read, message) = next_turn(rounds, job, &sent, &mut refused_answer).await?;
             history.push(message.clone());
             match read {
                 Read::Value(checked) => return Ok((checked, message)),

@@ -20,7 +20,7 @@ use crate::ask::job::Job;
 use crate::ask::ledger::Ledger;
 use crate::ask::live::{Followed, Live, Sign, Step};
 use crate::ask::reading::Read;
-use crate::ask::rounds::Rounds;
+use crate::ask::rounds::{Rounds, WholeReply};
 use crate::ask::strategy::Strategy;
 use crate::ask::tools::Tools;
 use crate::ask::{recall, spans};
@@ -80,9 +80,10 @@ pub(super) async fn next_turn(
     rounds: Rounds<'_, '_>,
     job: &Job<'_>,
     history: &[Message],
+    whole: &mut Option<WholeReply>,
 ) -> Result<(Read, Message), Cause> {
     job.check_setup()?;
-    rounds.run(&recall::prepare(job, history, &[])?.0).await
+    rounds.run(&recall::prepare(job, history, &[])?.0, whole).await
 }
 
 async fn run(
@@ -92,7 +93,7 @@ async fn run(
 ) -> Result<(Read, Message, Account), AskError> {
     let ledger = Ledger::open(&job.client, &job.away);
     let rounds = Rounds::new(&job, &job.client, &ledger, live.as_ref());
-    let outcome = ledger.bounded(cancel, next_turn(rounds, &job, &job.messages)).await;
+    let outcome = ledger.bounded(cancel, next_turn(rounds, &job, &job.messages, &mut None)).await;
     let attempts = ledger.close(&job.client, outcome.as_ref().err());
     match outcome {
         Ok((read, message)) => {

@@ -47,8 +47,12 @@ pub(super) struct Grounds {
     pub unlisted: usize,
     /// The reply was cut off.
     pub is_cut: bool,
+    /// It was cut after so much that a model may go on from there.
+    pub is_cut_midway: bool,
     /// The objection was a validator's, which may have stopped at the first of several faulty items.
     pub is_of_validator: bool,
+    /// The type has quoted fields, so a faulty row may be one that the model invented.
+    pub has_quotes: bool,
 }
 
 impl Grounds {

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use llm_output_text::language::{self, Sense};
 use serde_json::{Map, Value};
 
 use super::blame::{Blame, Grounds, Spot};
@@ -21,6 +22,11 @@ impl Loss {
     fn of_items(held: impl std::fmt::Display, left: usize) -> Loss {
         let expected = format!("the whole list, with the items that were right too (it had {held})");
         Loss { steps: Vec::new(), expected, found: format!("only {left}") }
+    }
+
+    fn of_start() -> Loss {
+        let expected = "the whole list, from its first item on".to_owned();
+        Loss { steps: Vec::new(), expected, found: "only other items than before the cut".to_owned() }
     }
 
     fn of_member(key: &str) -> Loss {
@@ -52,12 +58,22 @@ fn as_map(pairs: &[Value]) -> Option<Map<String, Value>> {
     Some(map)
 }
 
+/// Whether `value` only points at what was written before: `unchanged`, `...`.
+fn is_ditto(value: &Value) -> bool {
+    let Some(text) = value.as_str() else { return false };
+    matches!(text, "..." | "…") || language::is(text.trim_matches(['(', ')', '[', ']', '<', '>', '.']), Sense::Ditto)
+}
+
 impl Comparison<'_> {
     pub fn loss(&self, held: &Value, new: &Value, spot: &Spot<'_>) -> Option<Loss> {
         match (held, new) {
             (Value::Array(held), Value::Array(new)) => self.of_list(held, new, spot),
             (Value::Array(held), Value::Null) => self.of_list(held, &[], spot),
             (Value::Object(held), Value::Object(new)) => self.of_object(held, new, spot),
+            (Value::Object(held), Value::Null) if !spot.is_suspect => {
+                let mut lists = held.iter().filter(|(_, member)| member.is_array());
+                lists.find_map(|(key, list)| self.loss(list, &Value::Null, &spot.member(key)))
+            }
             (Value::Array(pairs), Value::Object(new)) => self.of_object(&as_map(pairs)?, new, spot),
             _ => None,
         }
@@ -76,6 +92,9 @@ impl Comparison<'_> {
             grounds: self.grounds,
             dropped: self.dropped,
         };
+        if shortened.is_continuation() {
+            return Some(Loss::of_start());
+        }
         if new.len() < held.len() && shortened.is_part() {
             return Some(Loss::of_items(held.len(), new.len()));
         }
@@ -118,6 +137,10 @@ impl Comparison<'_> {
                 && let Some(loss) = self.loss(value, now, &spot.member(key))
             {
                 return Some(loss.under(Step::Key((*key).clone())));
+            }
+            let is_sound = own_blame.is_none() && !spot.is_suspect;
+            if is_sound && now.is_some_and(|(_, now)| is_ditto(now) && !is_ditto(value)) {
+                return Some(Loss::of_member(key));
             }
             // A key that the type does not know is never in an answer.
             let may_be_lost = is_map || now.is_some() || self.outline.optional.contains(&folded);

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::blame::{Grounds, Spot};
+use super::blame::{Blame, Grounds, Spot};
 
 /// How many items a list may lose to an objection that does not say which, such as `too many`.
 pub(super) const MOST_LEFT_OUT: usize = 10;
@@ -36,8 +36,56 @@ impl<'s> Shortened<'s> {
         if self.spot.is_suspect {
             return self.has_lost_more_than_is_mentioned();
         }
-        (self.lost_sound_items() > self.grounds.excused(self.dropped) && !self.has_removed_faulty_kin())
-            || self.has_only_faulty()
+        let has_lost_sound = self.lost_sound_items() > self.excused() && !self.has_removed_faulty_kin();
+        has_lost_sound || self.has_only_faulty() || self.has_given_up_on_many()
+    }
+
+    /// How many items may be gone though they are not blamed. One that was cut was to be written all the same, unless
+    /// the reply was repeating itself.
+    fn excused(&self) -> usize {
+        let is_cut_item_owed =
+            self.grounds.is_cut_midway && self.held.iter().collect::<HashSet<_>>().len() == self.held.len();
+        self.grounds.excused(self.dropped) - usize::from(is_cut_item_owed)
+    }
+
+    /// Whether many faulty items are gone that could have been corrected: `[2]` after `["2 kg", "5 kg", "7 kg"]`.
+    ///
+    /// They could if another was, or if they are rows of which only a field was wrong. A row that fails its quote check
+    /// may have been invented, and then no correction is owed.
+    fn has_given_up_on_many(&self) -> bool {
+        let held: HashSet<&Leaves> = self.held.iter().collect();
+        let lost = held.len().saturating_sub(self.new.len() + self.dropped);
+        let is_most = lost > 1 && 2 * lost > held.len();
+        let has_corrected = self.new.iter().any(|item| !held.contains(item));
+        let is_row_with_sound_values = |(at, blame): (&usize, &Blame)| {
+            !blame.is_own && self.held.get(*at).is_some_and(|row| blame.count() < row.len())
+        };
+        let blamed = &self.spot.blame.items;
+        let are_real_rows = !self.grounds.has_quotes && blamed.iter().all(is_row_with_sound_values);
+        !blamed.is_empty() && ((is_most && has_corrected) || (are_real_rows && (is_most || lost > MOST_LEFT_OUT)))
+    }
+
+    /// Whether the new list goes on from where the old one was cut, and does not start it again.
+    pub fn is_continuation(&self) -> bool {
+        /// A text that is written again in fewer words keeps this many bytes of its start.
+        const KEPT_START: usize = 24;
+        let start = |leaf: &'s String| &leaf[..leaf.floor_char_boundary(KEPT_START)];
+        let finished: HashSet<&Leaves> = self.held.iter().rev().skip(1).collect();
+        if !self.grounds.is_cut_midway || finished.len() < 2 || self.held.len() > self.spot.place.most_items() {
+            return false;
+        }
+        let new_starts: HashSet<&str> = self.new.iter().flatten().map(start).collect();
+        let mut uses = HashMap::<&str, usize>::new();
+        for leaf in finished.iter().copied().flatten() {
+            *uses.entry(start(leaf)).or_default() += 1;
+        }
+        let new: HashSet<&Leaves> = self.new.iter().collect();
+        // Rows share numbers by chance, so a row that was changed is known by a word that no other has.
+        let is_own_word = |leaf: &str| uses[leaf] == 1 && leaf.contains(char::is_alphabetic);
+        let is_there = |item: &'s Leaves| {
+            new.contains(item) || item.iter().map(start).any(|leaf| is_own_word(leaf) && new_starts.contains(leaf))
+        };
+        2 * finished.iter().filter(|item| is_there(item)).count() < finished.len()
     }
 
     /// `[3, 5, 8]` after `[3, -1, 5, -2, 8]`, where a validator named only the -1: a few items are gone from that one

@@ -24,6 +24,9 @@ use crate::schema::shape::Kind;
 use crate::schema::spelling::fold;
 use crate::{Error, ErrorKind, Grade, Parser, Schema};
 
+/// A reply that breaks off within this many bytes has not begun, and the next may be quite another.
+const LONGEST_FALSE_START: usize = 24;
+
 /// What a refused reply held, and what was wrong with it.
 pub(super) struct Held {
     /// `None` if it cannot be read.
@@ -82,7 +85,9 @@ impl Held {
                 mentions: Mentions::of(error),
                 unlisted: error.omitted_problems(),
                 is_cut: error.kind() == ErrorKind::Truncated,
+                is_cut_midway: error.kind() == ErrorKind::Truncated && text.len() > LONGEST_FALSE_START,
                 is_of_validator: checked.is_some(),
+                has_quotes: schema.has_quotes(),
             },
         })
     }

@@ -31,9 +31,11 @@ pub(super) struct Rounds<'r, 'a> {
     shared_limits: usize,
     /// What follows the caller's messages.
     refused: Refused,
-    /// The last refused reply that was whole: what it held, and how it goes back.
-    whole: Option<(Held, Refused)>,
+    whole: Option<WholeReply>,
 }
+
+/// The last refused reply that was whole: what it held, and how it goes back.
+pub(super) type WholeReply = (Held, Refused);
 
 fn bad_request(message: impl std::fmt::Display) -> Cause {
     Cause::of(AskErrorKind::BadRequest, message)
@@ -64,19 +66,22 @@ impl<'r, 'a> Rounds<'r, 'a> {
     }
 
     /// The value of a job that has no tools.
-    pub async fn value(self, messages: &[Message]) -> Result<Accepted, Cause> {
+    pub async fn value(mut self, messages: &[Message]) -> Result<Accepted, Cause> {
         match self.take(messages).await? {
             Taken { read: Read::Value(checked), message, origins } => Ok(Accepted { checked, message, origins }),
             Taken { read: Read::Calls(_), .. } => Err(bad_request("a call with tools gives a turn, not a value")),
         }
     }
 
-    /// An agent's turn.
-    pub async fn run(self, messages: &[Message]) -> Result<(Read, Message), Cause> {
-        self.take(messages).await.map(|taken| (taken.read, taken.message))
+    /// An agent's turn. `whole` passes from turn to turn, since the model may call tools before it corrects an answer.
+    pub async fn run(mut self, messages: &[Message], whole: &mut Option<WholeReply>) -> Result<(Read, Message), Cause> {
+        self.whole = whole.take();
+        let taken = self.take(messages).await?;
+        *whole = self.whole;
+        Ok((taken.read, taken.message))
     }
 
-    async fn take(mut self, messages: &[Message]) -> Result<Taken, Cause> {
+    async fn take(&mut self, messages: &[Message]) -> Result<Taken, Cause> {
         let messages = history::expanded(messages).map_err(bad_request)?;
         let mut asking = Asking::new(self.job, self.client, None).ok_or_else(|| {
             let strategies = &self.client.settings.strategies;
@@ -136,9 +141,9 @@ impl<'r, 'a> Rounds<'r, 'a> {
     }
 
     /// The turn that ends the call, as a later request can send it.
-    fn for_history(self, mut message: Message) -> Message {
+    fn for_history(&mut self, mut message: Message) -> Message {
         if self.job.tools.is_some() {
-            message.refused = self.refused.messages;
+            message.refused = std::mem::take(&mut self.refused.messages);
         } else if !self.refused.messages.is_empty() {
             // Its thinking is bound to the refused turn, which no history keeps.
             message.native = None;

@@ -196,6 +196,7 @@ pub(super) const TABLE: Language = &[
     (No, "no"),
     (True, "true"),
     (False, "false"),
+    (Ditto, "unchanged|ditto|same as before|same as above"),
     (Nothing, "null|none|n/a|unknown|nil|undefined"),
     (
         Numeral,

@@ -137,6 +137,8 @@ pub enum Sense {
     False,
     /// `none`, `n/a`
     Nothing,
+    /// Stands for a value that was given before: `unchanged`.
+    Ditto,
     /// `twelve`
     Numeral,
     /// Makes another number of the one before it: `million`.

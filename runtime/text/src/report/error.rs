@@ -355,7 +355,10 @@ impl Error {
     pub fn feedback(&self) -> String {
         let (opening, request) = match self.kind {
             ErrorKind::Limit => ("Your reply is too large to read", "Write a smaller answer, as JSON only."),
-            ErrorKind::Truncated => ("Your reply was cut off", "Write the whole answer again, shorter, as JSON only."),
+            ErrorKind::Truncated => (
+                "Your reply was cut off",
+                "Write the whole answer again from its start, as compact JSON only, and leave no item out.",
+            ),
             ErrorKind::Ambiguous => ("Your reply can be read in more than one way", "Write one answer, as JSON only."),
             ErrorKind::Invalid => {
                 ("Your answer has mistakes", "Write the whole answer again, corrected, as JSON only.")
