@@ -103,7 +103,9 @@ impl Notation {
     fn readings(&self, written: &str, currency: Currency) -> Vec<String> {
         let Some(numeral) = numerals::read(written) else { return Vec::new() };
         let with_comma = if written.contains('.') { written.replace('.', "") } else { written.replace(',', ".") };
-        let is_grouped_by_points = currency == Currency::EuroAfter && !self.has_points && written.contains('.');
+        // `1.859 EUR` may be the price of a litre, but nobody writes 12.5 as `12.500 EUR`.
+        let ends_like_thousands = written.contains('.') && written.ends_with('0');
+        let is_grouped_by_points = currency == Currency::EuroAfter && !self.has_points && ends_like_thousands;
         let is_open = match currency {
             Currency::Euro | Currency::EuroAfter => self.may_have_commas || (!self.has_points && written.contains('.')),
             Currency::Other => self.has_commas,
@@ -124,9 +126,11 @@ struct Written {
     digits: Range<usize>,
     /// With its sign and scale.
     whole: Range<usize>,
+    /// With as much of those as is beyond doubt.
+    certain: Range<usize>,
     is_negative: bool,
-    /// It may also be meant without its sign or scale.
-    is_doubtful: bool,
+    /// It has no sign, or one that may be a dash.
+    may_be_positive: bool,
     scale: Scale,
     /// Without sign and scale.
     readings: Vec<String>,
@@ -136,6 +140,7 @@ struct Reader<'t> {
     text: &'t str,
     field_commas: Vec<usize>,
     notation: Notation,
+    may_be_receipt: bool,
 }
 
 impl Reader<'_> {
@@ -185,7 +190,8 @@ impl Reader<'_> {
         let is_in_word = before.ends_with(is_spaced_letter) && without_currency(before).len() == before.len();
         let currency = Currency::beside(text, &digits);
         let mut readings = if is_in_word { Vec::new() } else { self.notation.readings(&spelled, currency) };
-        let mut scale = scales::between(before, &spelled, after);
+        let mut scale = scales::between(before, after);
+        scale.is_doubtful |= self.may_be_receipt && scales::may_be_tax_letter(&spelled, after);
         if let Some(exponent) = exponent(after) {
             readings = readings.iter().take(1).map(|digits| shortest(&format!("{digits}{exponent}"))).collect();
             scale.length = exponent.len();
@@ -197,28 +203,48 @@ impl Reader<'_> {
         let scaled = digits.start..digits.end + scale.length;
         let negative = signs::negative(text, &scaled);
         let is_negative = negative.is_some();
-        let is_doubtful = scale.is_doubtful || negative.as_ref().is_some_and(|negative| negative.is_doubtful);
-        let mut whole = negative.map_or(scaled, |negative| negative.whole);
+        let may_be_positive = negative.as_ref().is_none_or(|negative| negative.is_doubtful);
+        let mut whole = negative.map_or(scaled.clone(), |negative| negative.whole);
         // `$(5.2) million`
         if scale.length == 0 && text[..whole.end].ends_with(')') {
             scale = scales::after_bracket(&text[whole.end..]);
             whole.end += scale.length;
         }
-        Written { digits, whole, is_negative, is_doubtful, scale, readings }
+        let mut certain = if may_be_positive { scaled } else { whole.clone() };
+        if scale.is_doubtful {
+            certain.end = digits.end;
+        }
+        Written { digits, whole, certain, is_negative, may_be_positive, scale, readings }
     }
 }
 
 impl Written {
-    fn values(&self) -> impl Iterator<Item = String> {
-        self.readings.iter().map(|digits| {
-            let digits = shortest(&scales::scaled(digits, self.scale.power));
-            if self.is_negative && digits != "0" { format!("-{digits}") } else { digits }
-        })
+    /// The numbers that it can be, each with its place. `Sales - $5 million` may be positive, but is never 5.
+    fn values(&self) -> Vec<(String, Range<usize>)> {
+        let mut powers = vec![self.scale.power];
+        if self.scale.is_doubtful {
+            powers.push(0);
+        }
+        let mut values = Vec::new();
+        for digits in &self.readings {
+            for power in &powers {
+                let digits = shortest(&scales::scaled(digits, *power));
+                let has_scale = *power == self.scale.power;
+                let place = |is_whole: bool| if is_whole { self.whole.clone() } else { self.certain.clone() };
+                if self.is_negative && digits != "0" {
+                    values.push((format!("-{digits}"), place(has_scale)));
+                }
+                if self.may_be_positive || digits == "0" {
+                    values.push((digits, place(has_scale && !self.is_negative)));
+                }
+            }
+        }
+        values
     }
 
     /// Its digits, and what a string must hold with them.
     fn extent(self) -> (Range<usize>, Range<usize>) {
-        (self.digits.clone(), if self.is_doubtful { self.digits } else { self.whole })
+        (self.digits, self.certain)
     }
 
     fn first_reading(&self) -> Option<f64> {
@@ -239,6 +265,7 @@ impl Written {
         self.scale = Scale { power: 0, ..next.scale };
         self.digits.end = next.digits.end;
         self.whole.end = next.whole.end;
+        self.certain.end = next.certain.end;
         Some(())
     }
 
@@ -253,7 +280,12 @@ impl Written {
 
 impl Numbers {
     pub fn of(text: &str) -> Numbers {
-        let mut reader = Reader { text, field_commas: commas::between_fields(text), notation: Notation::default() };
+        let mut reader = Reader {
+            text,
+            field_commas: commas::between_fields(text),
+            notation: Notation::default(),
+            may_be_receipt: scales::may_be_receipt(text),
+        };
         let runs = reader.runs(0..text.len(), SEPARATORS);
         let pieces: Vec<Vec<Range<usize>>> = runs.iter().map(|run| reader.pieces(run)).collect();
         pieces
@@ -286,9 +318,8 @@ impl Numbers {
 
         let mut places = HashMap::<String, Vec<Range<usize>>>::new();
         for number in in_order.iter().chain(&others) {
-            number.values().for_each(|value| places.entry(value).or_default().push(number.whole.clone()));
-            if let (Some(plain), true) = (number.readings.first(), number.is_doubtful) {
-                places.entry(shortest(plain)).or_default().push(number.digits.clone());
+            for (value, place) in number.values() {
+                places.entry(value).or_default().push(place);
             }
         }
         let sorted = |(value, mut places): (String, Vec<Range<usize>>)| {

@@ -23,18 +23,28 @@ pub(super) struct Scale {
     pub is_doubtful: bool,
 }
 
-/// The scale of the number `digits`, which stands between `before` and `after`.
-pub(super) fn between(before: &str, digits: &str, after: &str) -> Scale {
+/// The scale of the number between `before` and `after`.
+pub(super) fn between(before: &str, after: &str) -> Scale {
     let has_currency_before = without_currency(before).len() < before.len();
     let mut scale = Scale::default();
     for _ in 0..MOST_SCALES {
         let Some(next) = first(&after[scale.length..], has_currency_before) else { break };
         scale = Scale { power: scale.power + next.power, length: scale.length + next.length, ..next };
     }
-    // A till sets a letter for the rate of tax after a price: `MILK $3.49 T`.
-    let is_lone_capital = matches!(after.as_bytes().get(..scale.length), Some([b' ', b'A'..=b'Z']));
-    scale.is_doubtful |= is_lone_capital && has_cents(digits);
     scale
+}
+
+/// Whether a line ends in a price with cents, as a receipt's total does.
+pub(super) fn may_be_receipt(text: &str) -> bool {
+    let ends_in_price = |line: &str| matches!(line.trim_end().as_bytes(), [.., b'.' | b',', b'0'..=b'9', b'0'..=b'9']);
+    text.split(['\n', '\r']).any(ends_in_price)
+}
+
+/// A till ends a line with a letter for the rate of tax: `MILK $3.49 T`.
+pub(super) fn may_be_tax_letter(digits: &str, after: &str) -> bool {
+    let [b' ', b'A'..=b'Z', rest @ ..] = after.as_bytes() else { return false };
+    let ends_line = rest.iter().find(|byte| **byte != b' ').is_none_or(|byte| matches!(byte, b'\n' | b'\r'));
+    has_cents(digits) && ends_line
 }
 
 /// The scale that `text` starts with, after the bracket that closes a negative amount.
@@ -63,11 +73,7 @@ fn first(text: &str, has_currency_before: bool) -> Option<Scale> {
     let is_apart = matches!(gap, " " | "\u{a0}") && !after.starts_with(['-', '&']);
     if is_money && (gap.is_empty() || is_apart) {
         let tables = [SCALE_LETTERS, DOUBTFUL_SCALE_LETTERS, MONEY_SCALE_LETTERS];
-        // `$500 M. Smith`
-        let may_be_initial =
-            is_apart && after.strip_prefix(". ").is_some_and(|rest| rest.starts_with(char::is_uppercase));
-        let power = tables.iter().find_map(|table| power(table, word))?;
-        return Some(Scale { is_doubtful: may_be_initial, ..scale(power, length) });
+        return tables.iter().find_map(|table| power(table, word)).map(|power| scale(power, length));
     }
     if !gap.is_empty() {
         return None;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::words::{is_currency_code, is_spaced_letter};
 use crate::fit::numerals::MINUS;
-use crate::language::affixes::MINUS_WORDS;
+use crate::language::affixes::{MINUS_WORDS, SCALE_WORDS, power};
 use crate::slices::tail;
 
 /// How far the lines above and below a number are searched for its column.
@@ -93,29 +93,37 @@ fn spaced_minus(text: &str, digits: &Range<usize>) -> Option<Negative> {
         return None;
     }
     if label.ends_with(['|', ';', ':', '\t']) {
-        return Some(Negative { whole, is_doubtful: false });
+        // `Total:- ₹500.00` is a way to write a colon.
+        return Some(Negative { whole, is_doubtful: before.ends_with(':') });
     }
     let has_own_cell = before.ends_with("  ");
     if !has_own_cell {
-        // `$3.00 - $5.00` is a range.
-        let follows_word = before.ends_with(' ') && label.ends_with(char::is_alphabetic);
+        // `$3.00 - $5.00` and `$5 million - $6 million` are ranges.
+        let word = last_word(label);
+        let follows_word = before.ends_with(' ') && !word.is_empty() && power(SCALE_WORDS, word).is_none();
         return follows_word.then_some(Negative { whole, is_doubtful: true });
     }
-    // A price list has its dash on every line.
-    let has_unsigned_amount = |line: &str| has_amount(line, true) && !line.contains(" - ");
-    let is_sign = near_lines(text, whole.clone()).any(has_unsigned_amount);
+    // A price list has such dashes too, but only an account has a plus.
+    let is_sign = near_lines(text, whole.clone()).any(|line| has_amount(line, true) && line.contains("  +"));
     Some(Negative { whole, is_doubtful: !is_sign })
 }
 
-/// `minus 40`. After another amount, as in `50 euros minus 40`, it may be a subtraction.
+fn last_word(before: &str) -> &str {
+    tail(before, NEAR_BYTES).rsplit(|c: char| !c.is_alphabetic()).next().unwrap_or_default()
+}
+
+/// `Balance: minus 40`. Beside another number it may be a subtraction, or a label: `negative 12, positive 30`.
 fn spelled_minus(text: &str, digits: &Range<usize>) -> Option<Negative> {
     let before = without_currency(&text[..digits.start]).strip_suffix(' ')?;
-    let word = tail(before, NEAR_BYTES).rsplit(|c: char| !c.is_alphabetic()).next()?;
+    let word = last_word(before);
     if !MINUS_WORDS.iter().any(|known| known.eq_ignore_ascii_case(word)) {
         return None;
     }
     let start = before.len() - word.len();
-    Some(Negative { whole: start..digits.end, is_doubtful: !text[..start].ends_with(": ") })
+    let rest = &text[digits.end..text.floor_char_boundary(digits.end + NEAR_BYTES)];
+    let ends_line = !rest.lines().next().is_some_and(|line| line.contains(char::is_numeric));
+    let is_alone = text[..start].ends_with(": ") && ends_line;
+    Some(Negative { whole: start..digits.end, is_doubtful: !is_alone })
 }
 
 pub(super) fn has_cents(digits: &str) -> bool {
