@@ -112,7 +112,10 @@ fn a_part_is_not_taken_for_the_whole() {
         (&numbers, json!([200, 500, 700]), json!([20])),
         (&optional_order, json!({"title": [], "lines": parts(5, &[])}), json!(null)),
         (&required, bo("old".into()), json!({"name": "unchanged", "city": "Same as before", "age": 70})),
+        (&contacts, json!([bo("old".into())]), json!([{"name": "unchanged", "city": "Oban", "age": 70}])),
+        (&texts, json!(["nut", "pin", {}]), json!(["unchanged", "unchanged", "bolt"])),
         // A validator names no place.
+        (&required, bo(700.into()), json!({"name": "unchanged", "city": "unchanged", "age": 70})),
         (&optional, parts(40, &[]), json!(null)),
         (&counts, (0..30).map(|number| (format!("k{number}"), number)).collect(), json!({})),
         (&texts, (0..30).map(|number| format!("name{number}")).collect(), json!(["Name 3!?x", "Name 9!?x"])),
@@ -154,6 +157,27 @@ fn after_a_cut_the_list_starts_again_and_is_no_shorter() {
 }
 
 #[test]
+fn a_list_that_was_closed_before_the_cut_may_be_worded_anew() {
+    let plan = object(json!({"ideas": {"type": "array", "items": {"type": "string"}}, "essay": {"type": "string"}}));
+    let cut = Reply::new(r#"{"ideas": ["Sell online", "Open a stall", "Hire help"], "essay": "First of"#);
+    let second = json!({"ideas": ["Go online", "Rent a stall", "Get help"], "essay": "Short."});
+    assert!(is_taken(&plan, cut.with_ending(Ending::Cut), &second));
+}
+
+#[test]
+fn labels_that_recur_before_a_cut_are_all_owed_unless_they_go_in_a_circle() {
+    let levels = json!({"type": "array", "items": {"enum": ["low", "high"]}});
+    let is_taken = |first: &[&str], second: &[&str]| {
+        let cut = Reply::new(json!(first).to_string().replace(']', ",")).with_ending(Ending::Cut);
+        is_taken(&levels, cut, &json!(second))
+    };
+    let labels: Vec<&str> = (0..60_u32).map(|number| ["low", "high"][number.count_ones() as usize % 2]).collect();
+    assert!(!is_taken(&labels[..50], &["low", "high"]));
+    assert!(is_taken(&labels[..50], &labels));
+    assert!(is_taken(&["low", "high"].repeat(25), &["low", "high"]));
+}
+
+#[test]
 fn an_answer_that_is_rightly_shorter_is_taken() {
     let list = list_of_parts();
     let mut short = list.clone();
@@ -185,6 +209,8 @@ fn an_answer_that_is_rightly_shorter_is_taken() {
         (&json!({"type": "array", "items": {"type": "boolean"}}), json!(["yes", "maybe", "no"]), json!([true, false])),
         (&by_name, json!({"a": part(1), "b": {"name": "nut", "qty": "some"}}), json!({"a": part(1)})),
         (&tagged, json!({"name": "Bo", "sizes": [300]}), json!({"name": "Bo"})),
+        (&texts, json!(["up", {}]), json!(["up", "unchanged"])),
+        (&texts, json!(["up", "unchanged", {}]), json!(["unchanged", "up", "down"])),
         // A validator may want fewer, or other ones.
         (&list, parts(12, &[]), only([5, 6, 7])),
         (&list, parts(9, &[]), json!([])),
@@ -290,8 +316,12 @@ fn an_agent_that_calls_a_tool_before_its_correction_is_held_to_the_whole_too() {
     enum Tool {
         Look,
     }
-    let [first, part, whole] = [parts(3, &[1]), only([1]), parts(3, &[])].map(|list| Reply::new(list.to_string()));
-    let script = Scripted::new([first, Reply::new("").with_call("Look", "{}"), part, whole]).with_tools();
-    let agent = Client::new(script).ask::<Vec<Part>>("a").tools(|Tool::Look| async { Ok::<_, String>("1".to_owned()) });
-    assert_eq!(agent.wait().unwrap().len(), 3);
+    let length_after = |second: Value| {
+        let [first, second, whole] = [parts(5, &[1]), second, parts(5, &[])].map(|list| Reply::new(list.to_string()));
+        let script = Scripted::new([first, Reply::new("").with_call("Look", "{}"), second, whole]).with_tools();
+        let look = |Tool::Look| async { Ok::<_, String>("1".to_owned()) };
+        Client::new(script).ask::<Vec<Part>>("a").tools(look).wait().unwrap().len()
+    };
+    // It may learn from the tool that its rows were wrong.
+    assert_eq!([only([1]), only([8, 9]), only([0, 1]), only([9])].map(length_after), [5, 2, 2, 1]);
 }

@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 
-use llm_output_text::language::{self, Sense};
 use serde_json::{Map, Value};
 
 use super::blame::{Blame, Grounds, Spot};
@@ -34,6 +33,11 @@ impl Loss {
         Loss { steps: Vec::new(), expected, found: format!("nothing for \"{}\"", excerpt(key)) }
     }
 
+    pub fn of_ditto(steps: Vec<Step>) -> Loss {
+        let expected = "the whole answer, with each value written out again".to_owned();
+        Loss { steps, expected, found: "a word that stands for the value".to_owned() }
+    }
+
     fn under(mut self, step: Step) -> Loss {
         self.steps.push(step);
         self
@@ -56,12 +60,6 @@ fn as_map(pairs: &[Value]) -> Option<Map<String, Value>> {
         map.insert(pair.get("key")?.as_str()?.to_owned(), pair.get("value")?.clone());
     }
     Some(map)
-}
-
-/// Whether `value` only points at what was written before: `unchanged`, `...`.
-fn is_ditto(value: &Value) -> bool {
-    let Some(text) = value.as_str() else { return false };
-    matches!(text, "..." | "…") || language::is(text.trim_matches(['(', ')', '[', ']', '<', '>', '.']), Sense::Ditto)
 }
 
 impl Comparison<'_> {
@@ -137,10 +135,6 @@ impl Comparison<'_> {
                 && let Some(loss) = self.loss(value, now, &spot.member(key))
             {
                 return Some(loss.under(Step::Key((*key).clone())));
-            }
-            let is_sound = own_blame.is_none() && !spot.is_suspect;
-            if is_sound && now.is_some_and(|(_, now)| is_ditto(now) && !is_ditto(value)) {
-                return Some(Loss::of_member(key));
             }
             // A key that the type does not know is never in an answer.
             let may_be_lost = is_map || now.is_some() || self.outline.optional.contains(&folded);

@@ -6,6 +6,7 @@ use llm_output_text::language::{self, Sense};
 use serde_json::Value;
 
 use crate::fit::numerals;
+use crate::schema::Doc;
 use crate::schema::spelling::fold;
 use crate::sorting::sort;
 use crate::{Parser, Schema};
@@ -57,6 +58,15 @@ pub(super) fn of(value: &Value) -> Vec<String> {
     add(value, &mut leaves);
     sort(&mut leaves);
     leaves
+}
+
+/// The one that was written last.
+pub(super) fn last(value: &Doc) -> Option<String> {
+    match value {
+        Doc::List(items) => items.iter().rev().find_map(last),
+        Doc::Object(members) => members.iter().rev().find_map(|(_, member)| last(member)),
+        scalar => of(&serde_json::to_value(scalar).ok()?).pop(),
+    }
 }
 
 /// As [`of`], where the type is a string or an enum. There `none` is a value like any other, and no blank.

@@ -28,6 +28,9 @@ fn pooled<'l>(items: impl IntoIterator<Item = &'l Leaves>) -> HashSet<&'l String
 
 impl<'s> Shortened<'s> {
     pub fn is_part(&self) -> bool {
+        if self.grounds.is_before_tools {
+            return self.is_made_of_corrections();
+        }
         let most_items = self.spot.place.most_items();
         let was_too_long = (self.spot.is_suspect || self.grounds.is_cut) && self.held.len() > most_items;
         if was_too_long {
@@ -40,11 +43,41 @@ impl<'s> Shortened<'s> {
         has_lost_sound || self.has_only_faulty() || self.has_given_up_on_many()
     }
 
-    /// How many items may be gone though they are not blamed. One that was cut was to be written all the same, unless
-    /// the reply was repeating itself.
+    /// Whether it is the faulty items again, and not a new list from what the tools gave.
+    fn is_made_of_corrections(&self) -> bool {
+        let of_faulty = pooled(self.faulty());
+        let is_correction = |item: &Leaves| item.len() == 1 || item.iter().any(|leaf| of_faulty.contains(leaf));
+        let is_few = (1..=self.faulty().len()).contains(&self.new.len());
+        is_few && self.new.iter().all(is_correction) && self.has_only_faulty()
+    }
+
+    /// Whether the reply was cut inside this list. The item at the cut may have no scalar yet.
+    fn was_open(&self) -> bool {
+        let Some(last) = &self.grounds.last_written else { return false };
+        self.grounds.is_cut_midway && self.held.iter().rev().take(2).any(|item| item.contains(last))
+    }
+
+    /// Whether the reply repeated itself up to its limit, and so meant each item once.
+    ///
+    /// Numbers and variants recur in a sound list too, so there the later half must go round in a circle.
+    fn was_looping(&self) -> bool {
+        const LONGEST_CIRCLE: usize = 16;
+        if !self.grounds.is_cut || self.held.iter().collect::<HashSet<_>>().len() == self.held.len() {
+            return false;
+        }
+        let item = self.spot.place.item(0);
+        let is_free_text = item.is_text() && item.variants().is_none();
+        if is_free_text || self.held.iter().any(|item| item.len() > 1) {
+            return true;
+        }
+        let finished = &self.held[..self.held.len() - 1];
+        let later = &finished[finished.len() / 2..];
+        (1..=LONGEST_CIRCLE.min(later.len() / 2)).any(|circle| later[circle..] == later[..later.len() - circle])
+    }
+
+    /// How many items may be gone though they are not blamed. One that was cut was to be written all the same.
     fn excused(&self) -> usize {
-        let is_cut_item_owed =
-            self.grounds.is_cut_midway && self.held.iter().collect::<HashSet<_>>().len() == self.held.len();
+        let is_cut_item_owed = self.grounds.is_cut_midway && !self.was_looping();
         self.grounds.excused(self.dropped) - usize::from(is_cut_item_owed)
     }
 
@@ -71,7 +104,11 @@ impl<'s> Shortened<'s> {
         const KEPT_START: usize = 24;
         let start = |leaf: &'s String| &leaf[..leaf.floor_char_boundary(KEPT_START)];
         let finished: HashSet<&Leaves> = self.held.iter().rev().skip(1).collect();
-        if !self.grounds.is_cut_midway || finished.len() < 2 || self.held.len() > self.spot.place.most_items() {
+        if !self.was_open()
+            || self.grounds.is_before_tools
+            || finished.len() < 2
+            || self.held.len() > self.spot.place.most_items()
+        {
             return false;
         }
         let new_starts: HashSet<&str> = self.new.iter().flatten().map(start).collect();
@@ -113,10 +150,10 @@ impl<'s> Shortened<'s> {
     /// How many sound items have no successor. In `[1, 50]` after `[1, 500, 4]`, the 50 is none for the 4.
     fn lost_sound_items(&self) -> usize {
         let mut owed: HashMap<&Leaves, usize> = HashMap::new();
+        let was_looping = self.was_looping();
         for item in self.sound_before(self.held.len()) {
             let count = owed.entry(item).or_default();
-            // A reply that repeated itself to its limit meant each item once.
-            *count = if self.grounds.is_cut { 1 } else { *count + 1 };
+            *count = if was_looping { 1 } else { *count + 1 };
         }
         let mut changed = Vec::new();
         for item in self.new {

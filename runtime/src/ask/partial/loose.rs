@@ -31,8 +31,8 @@ fn layout(place: &Place<'_>, depth: usize, places_left: &mut usize) -> Value {
     }
 }
 
-/// `None` if it has rivals, of which the model is to pick one.
-pub(super) fn read(parser: &Parser, schema: &Schema, text: &str) -> Option<Value> {
+/// As JSON. `None` if it has rivals, of which the model is to pick one.
+pub(super) fn read(parser: &Parser, schema: &Schema, text: &str) -> Option<String> {
     let parser = parser.clone().max_grade(Grade::Lossy).ending(Ending::Unknown);
     // A table, bullets or lines can be read only by their type.
     let by_layout = || {
@@ -41,5 +41,5 @@ pub(super) fn read(parser: &Parser, schema: &Schema, text: &str) -> Option<Value
     };
     let read = parser.repair(text).ok().or_else(by_layout)?;
     let has_rival = read.repairs().iter().any(|repair| repair.kind() == RepairKind::Rival);
-    if has_rival { None } else { serde_json::from_str(read.value()).ok() }
+    if has_rival { None } else { Some(read.into_value()) }
 }

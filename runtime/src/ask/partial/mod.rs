@@ -5,6 +5,7 @@
 
 mod blame;
 mod compare;
+mod ditto;
 mod leaves;
 mod lists;
 mod loose;
@@ -78,18 +79,26 @@ impl Held {
         if matches!(error.kind(), ErrorKind::NoAnswer | ErrorKind::Limit) {
             return None;
         }
+        let json = checked.map_or_else(|| loose::read(parser, schema, text), |checked| Some(checked.view().json(0)));
         Some(Held {
-            value: checked.map_or_else(|| loose::read(parser, schema, text), value_of),
+            value: json.as_ref().and_then(|json| serde_json::from_str(json).ok()),
             blame: Blame::of(error),
             grounds: Grounds {
                 mentions: Mentions::of(error),
                 unlisted: error.omitted_problems(),
                 is_cut: error.kind() == ErrorKind::Truncated,
                 is_cut_midway: error.kind() == ErrorKind::Truncated && text.len() > LONGEST_FALSE_START,
+                last_written: json.and_then(|json| leaves::last(&serde_json::from_str(&json).ok()?)),
+                is_before_tools: false,
                 is_of_validator: checked.is_some(),
                 has_quotes: schema.has_quotes(),
             },
         })
+    }
+
+    /// Notes that the model has called tools since, and may have learnt better.
+    pub fn note_tool_calls(&mut self) {
+        self.grounds.is_before_tools = true;
     }
 
     /// Whether this has lost nothing of `earlier`, and so takes its place. A part with a mistake in it does not.
@@ -108,7 +117,8 @@ impl Held {
         let Some(held) = &self.value else { return compare::loss_by_places(new, &self.blame) };
         let comparison = Comparison { outline, grounds: &self.grounds, dropped, misses_any: false };
         let root = Spot { blame: &self.blame, place: Place::root(schema.shapes()), is_suspect: self.blame.is_own };
-        comparison.loss(outline.unwrapped(held, new), new, &root)
+        let held = outline.unwrapped(held, new);
+        comparison.loss(held, new, &root).or_else(|| ditto::find(held, new, &root).map(Loss::of_ditto))
     }
 
     /// Refuses `answer` if it gives only a part of what this held.

@@ -76,6 +76,9 @@ impl<'r, 'a> Rounds<'r, 'a> {
     /// An agent's turn. `whole` passes from turn to turn, since the model may call tools before it corrects an answer.
     pub async fn run(mut self, messages: &[Message], whole: &mut Option<WholeReply>) -> Result<(Read, Message), Cause> {
         self.whole = whole.take();
+        if let Some((held, _)) = &mut self.whole {
+            held.note_tool_calls();
+        }
         let taken = self.take(messages).await?;
         *whole = self.whole;
         Ok((taken.read, taken.message))
