@@ -254,6 +254,98 @@ fn an_own_schema_type_keeps_its_checks_where_it_is_flattened_or_inlined() {
     assert_eq!([holds("ab").is_some(), holds("abc").is_some()], [true, false]);
 }
 
+fn is_in_stock(_: &u8) -> Result<(), llm_output::Objection> {
+    Err(llm_output::Objection::fatal("the database is down"))
+}
+
+#[derive(Debug, PartialEq, Deserialize, JsonSchema, LlmOutput)]
+#[schemars(crate = "llm_output::schemars")]
+#[llm(own_schema)]
+struct LookedUp {
+    #[llm(validate = is_in_stock)]
+    stock: u8,
+}
+
+#[derive(Debug, Deserialize, JsonSchema, LlmOutput, garde::Validate)]
+#[schemars(crate = "llm_output::schemars")]
+#[llm(own_schema)]
+struct FewTags {
+    #[garde(length(max = 1))]
+    tags: BTreeMap<String, u8>,
+}
+
+#[derive(Debug, PartialEq, Deserialize, LlmOutput)]
+#[llm(validate = has_width)]
+struct Wide {
+    width: u8,
+}
+
+#[derive(Debug, PartialEq, Deserialize, LlmOutput)]
+#[llm(validate = has_height)]
+struct High {
+    height: u8,
+}
+
+fn has_width(wide: &Wide) -> Result<(), &'static str> {
+    if wide.width > 0 { Ok(()) } else { Err("no width") }
+}
+
+fn has_height(high: &High) -> Result<(), &'static str> {
+    if high.height > 0 { Ok(()) } else { Err("no height") }
+}
+
+foreign! {
+    struct FlatLookedUp {
+        #[serde(flatten)]
+        looked_up: LookedUp,
+    }
+    struct Block {
+        #[serde(flatten)]
+        wide: Wide,
+        #[serde(flatten)]
+        high: High,
+        #[serde(flatten)]
+        own: Own,
+    }
+    enum Action {
+        Repeat { count: u8 },
+    }
+}
+
+#[test]
+fn each_of_several_flattened_types_keeps_its_checks() {
+    #[derive(Deserialize, LlmOutput)]
+    struct Derived {
+        #[serde(flatten)]
+        _block: Block,
+    }
+    let passes = |[width, height, count]: [u8; 3]| {
+        let reply = json!({"width": width, "height": height, "count": count});
+        [read::<Block>(&reply).is_some(), Derived::from_llm_text(&reply.to_string()).is_ok()]
+    };
+    assert_eq!(
+        [[1, 1, 1], [0, 1, 1], [1, 0, 1], [1, 1, 10]].map(passes),
+        [[true; 2], [false; 2], [false; 2], [false; 2]]
+    );
+}
+
+#[test]
+fn a_flattened_validator_that_cannot_work_ends_the_call() {
+    let error = Parser::new().parse_with::<FlatLookedUp>(&Schema::of::<FlatLookedUp>(), "{stock: 1}").unwrap_err();
+    assert_eq!(std::error::Error::source(&error).unwrap().to_string(), "the database is down");
+}
+
+#[test]
+fn a_variant_is_not_held_to_the_checks_of_a_struct_with_its_fields() {
+    assert_eq!(read::<Action>(&json!({"Repeat": {"count": 10}})), Some(Action::Repeat { count: 10 }));
+}
+
+#[test]
+fn a_rule_that_schemars_drops_for_its_type_is_left_to_garde() {
+    let passes = |reply: &str| FewTags::from_llm_text(reply).is_ok();
+    assert_eq!(["{tags: {a: 1}}", "{tags: {a: 1, b: 2}}"].map(passes), [true, false]);
+}
+
 fn is_upper_case(key: &Sku) -> Result<(), &'static str> {
     if key.0 == key.0.to_uppercase() { Ok(()) } else { Err("it has small letters") }
 }
@@ -276,11 +368,20 @@ keys! {
         Friday,
         Sunday,
     }
+    #[llm(validate = is_any)]
+    enum Shelf {
+        Empty,
+        Full(BTreeMap<Sku, u8>),
+    }
     struct Stock {
         name: String,
         #[serde(flatten)]
         counts: BTreeMap<Sku, u8>,
     }
+}
+
+fn is_any(_: &Shelf) -> Result<(), &'static str> {
+    Ok(())
 }
 
 fn is_open(day: &Day) -> Result<(), &'static str> {
@@ -307,6 +408,7 @@ fn the_keys_of_a_map_keep_their_constraints() {
     assert_eq!(Stock::from_llm_text("{name: a, M4: 2}").unwrap().counts, [(Sku("M4".to_owned()), 2)].into());
     assert!(refusal::<Stock>("{name: a, m4: 2}").contains("it has small letters"));
     assert!(refusal::<Stock>("{name: a, M4: 2, 44: 5}").contains("no other keys"));
+    assert!(refusal::<Shelf>("{Full: {m4: 2}}").contains("it has small letters"));
     assert!(BTreeMap::<Day, u8>::from_llm_text("{Friday: 1}").is_ok());
     assert!(refusal::<BTreeMap<Day, u8>>("{Friday: 1, Sunday: 2}").contains("the shop is shut"));
 

@@ -10,7 +10,7 @@ use std::sync::{Mutex, PoisonError};
 use schemars::{JsonSchema, SchemaGenerator};
 
 use super::declared::{Declared, SchemaCell};
-use crate::fit::{Check, FittedNode, with_unknown_members};
+use crate::fit::{Check, FittedNode, Misfit, with_unknown_members};
 use crate::report::error::Objection;
 use crate::schema::generate::keep_check;
 use crate::{Parser, Schema};
@@ -44,10 +44,10 @@ pub fn keep_own_check<T: Declared + JsonSchema>() -> Option<usize> {
 }
 
 fn check_against(schema: &Schema, node: FittedNode<'_>) -> Result<(), Objection> {
-    let json = with_unknown_members(node).map_err(Objection::new)?.to_string();
+    let json = with_unknown_members(node).map_err(Misfit::into_objection)?.to_string();
     match Parser::new().parse_json(schema, &json) {
         Ok(_) => Ok(()),
-        Err(error) => Err(Objection::new(error.without_places())),
+        Err(error) => Err(Objection { failure: error.failure(), ..Objection::new(error.without_places()) }),
     }
 }
 

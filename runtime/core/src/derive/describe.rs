@@ -14,7 +14,7 @@ use crate::fit::Check;
 use crate::prompt::form::{Form, Member, Role};
 use crate::schema::generate::is_ours;
 use crate::schema::keywords::{ALIASES, private};
-use crate::schema::map_keys;
+use crate::schema::{map_keys, merged};
 
 /// How to get the schema of one field's type.
 pub struct Slot(pub fn(&mut SchemaGenerator) -> Schema, pub Amend);
@@ -74,12 +74,18 @@ pub fn describe(
         mark(&mut schema, private::NAME, name.into());
     }
     let is_constrained_key = is_constrained_key(generator, &schema);
+    if !is_constrained_key {
+        merged::add_spare_checks(&mut schema);
+    }
     map_keys::described(schema.into(), is_constrained_key).try_into().unwrap_or_default()
 }
 
 /// Whether the type can be a map's key, and asks more of it than its JSON type. One behind a `$ref` may.
 fn is_constrained_key(generator: &SchemaGenerator, schema: &Keywords) -> bool {
-    let has_text_arms = schema.get("oneOf").is_some_and(|arms| arms[0]["type"] == "string");
+    let has_text_arms = schema
+        .get("oneOf")
+        .and_then(Value::as_array)
+        .is_some_and(|arms| arms.iter().all(|arm| arm["type"] == "string"));
     let can_be_key = has_text_arms || matches!(notes::type_of(generator, schema, 0), Some("string" | "integer"));
     can_be_key && [private::ATTRIBUTES, private::CHECKS, "$ref"].iter().any(|keyword| schema.contains_key(*keyword))
 }
@@ -172,7 +178,10 @@ impl Describer<'_> {
                 append(object, private::ORDER, is_ours().then(|| json!(key)));
             }
         }
-        alternatives.iter_mut().for_each(flatten::hide_other_keys);
+        for object in &mut alternatives {
+            flatten::hide_other_keys(object);
+            merged::count_derived_fields(object);
+        }
         if alternatives.len() == 1 { alternatives.swap_remove(0) } else { union(alternatives, false) }
     }
 }

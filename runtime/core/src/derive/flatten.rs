@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::keywords::{Keywords, append, definition, is_null, join_descriptions, keywords};
 use crate::schema::generate::is_ours;
 use crate::schema::keywords::private;
+use crate::schema::merged;
 
 fn take_list(schema: &mut Keywords, key: &str) -> Vec<Value> {
     if let Some(Value::Array(list)) = schema.remove(key) { list } else { Vec::new() }
@@ -27,6 +28,7 @@ pub(super) fn flatten(
 
 /// The objects that `schema` may put into its parent.
 fn alternatives(generator: &SchemaGenerator, mut schema: Keywords) -> Vec<Keywords> {
+    merged::mend(&mut schema);
     let mut arms = take_list(&mut schema, "oneOf");
     arms.extend(take_list(&mut schema, "anyOf"));
     arms.extend(definition(generator, &schema).cloned().map(Value::Object));

@@ -6,7 +6,7 @@ use serde::de::{self, DeserializeSeed, IntoDeserializer, Visitor};
 
 use super::fitted::{Fitted, Home, Value, View};
 use super::hidden_aliases;
-use crate::report::error::Objection;
+use crate::report::error::{Failure, Objection};
 use crate::report::{ErrorKind, Fault, Span};
 
 /// One place in a fitted value, as a serde `Deserializer`.
@@ -66,7 +66,7 @@ pub fn check<T>(
     read: fn(FittedNode<'_>) -> Result<T, Misfit>,
     validate: fn(&T) -> Result<(), Objection>,
 ) -> Result<(), Objection> {
-    validate(&read_node(node, read).map_err(Objection::new)?)
+    validate(&read_node(node, read).map_err(Misfit::into_objection)?)
 }
 
 /// Runs the validator of the field `key` on its default, if the object lacks that field.
@@ -81,34 +81,46 @@ pub fn check_default(
     validate().map_err(|objection| objection.at(key))
 }
 
-/// What a `Deserialize` impl refused, and the position of the innermost value that it was reading.
+/// What a `Deserialize` impl refused.
 #[derive(Debug)]
-pub struct Misfit(Box<(String, Option<usize>)>);
+pub struct Misfit(Box<Refusal>);
+
+#[derive(Debug)]
+struct Refusal {
+    message: String,
+    /// The position of the innermost value that was being read.
+    at: Option<usize>,
+    failure: Option<Failure>,
+}
 
 impl Misfit {
     #[cold]
     pub(super) fn at(mut self, at: usize) -> Misfit {
-        self.0.1.get_or_insert(at);
+        self.0.at.get_or_insert(at);
         self
     }
 
     /// For a value that has no position of its own.
     #[cold]
     fn instead_at(mut self, at: usize) -> Misfit {
-        self.0.1 = Some(at);
+        self.0.at = Some(at);
         self
     }
 
     pub(crate) fn into_fault(self, view: View<'_>) -> Fault {
-        let message = self.0.0;
-        let target = self.0.1.unwrap_or(0);
-        view.fault(0, target, ErrorKind::Invalid, format!("a value that the type takes ({message})"))
+        let Refusal { message, at, failure } = *self.0;
+        let expected = format!("a value that the type takes ({message})");
+        Fault { failure, ..view.fault(0, at.unwrap_or(0), ErrorKind::Invalid, expected) }
+    }
+
+    pub(crate) fn into_objection(self) -> Objection {
+        Objection { failure: self.0.failure, ..Objection::new(self.0.message) }
     }
 }
 
 impl fmt::Display for Misfit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.0)
+        f.write_str(&self.0.message)
     }
 }
 
@@ -117,7 +129,7 @@ impl std::error::Error for Misfit {}
 impl de::Error for Misfit {
     #[cold]
     fn custom<T: fmt::Display>(message: T) -> Misfit {
-        Misfit(Box::new((message.to_string(), None)))
+        Misfit(Box::new(Refusal { message: message.to_string(), at: None, failure: None }))
     }
 
     #[cold]
@@ -197,10 +209,9 @@ impl<'a> FittedNode<'a> {
     #[cold]
     fn weigh_doubts(self, name: Option<&str>) -> Result<FittedNode<'a>, Misfit> {
         let mut doubts = self.within.view.fitted.doubts_about(self.at);
-        match doubts.find(|doubt| name.is_none_or(|name| name == doubt.suspect)) {
-            Some(doubt) => Err(de::Error::custom(format_args!("for `{}`, {}", doubt.suspect, doubt.expected))),
-            None => Ok(self),
-        }
+        let Some(doubt) = doubts.find(|doubt| name.is_none_or(|name| name == doubt.suspect)) else { return Ok(self) };
+        let message = format!("for `{}`, {}", doubt.suspect, doubt.expected);
+        Err(Misfit(Box::new(Refusal { message, at: None, failure: doubt.failure.clone() })))
     }
 
     #[cold]
@@ -210,15 +221,14 @@ impl<'a> FittedNode<'a> {
     }
 
     /// The one member of an object whose key names a variant.
-    fn variant(self, size: u32) -> Result<Members<'a>, Misfit> {
+    fn variant(self, size: u32) -> Result<Variant<'a>, Misfit> {
         let mut members = Members { extras: &[], ..self.members(size) };
         members.pass_hidden();
         let key = members.own.next.at;
         if key == members.own.end {
             return Err(de::Error::custom("an object whose key names a variant"));
         }
-        members.own.end = key + 1 + self.within.view.fitted.size(key + 1);
-        Ok(members)
+        Ok(Variant { key: FittedNode { at: key, ..self }, content: FittedNode { at: key + 1, ..self } })
     }
 
     /// A number too long for 64 bits stays an integer, so that a type which cannot hold it says so.
@@ -316,7 +326,7 @@ impl<'de> de::Deserializer<'de> for FittedNode<'_> {
     ) -> Result<V::Value, Misfit> {
         match self.value() {
             Value::Text(home, span) => visitor.visit_enum(self.piece(home, span).into_deserializer()),
-            Value::Map(size, _) => visitor.visit_enum(de::value::MapAccessDeserializer::new(self.variant(size)?)),
+            Value::Map(size, _) => visitor.visit_enum(self.variant(size)?),
             _ => self.deserialize_any(visitor),
         }
     }
@@ -414,6 +424,44 @@ impl<'de> de::MapAccess<'de> for Members<'_> {
         }
         let (within, map) = self.next_extra()?;
         seed.deserialize(within.node(0)).map_err(|misfit| misfit.instead_at(map))
+    }
+}
+
+/// The member of an object that names a variant.
+struct Variant<'a> {
+    key: FittedNode<'a>,
+    content: FittedNode<'a>,
+}
+
+impl<'de> de::EnumAccess<'de> for Variant<'_> {
+    type Error = Misfit;
+    type Variant = Self;
+
+    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self), Misfit> {
+        let name = seed.deserialize(Key(self.key.text())).map_err(|misfit| misfit.at(self.key.at))?;
+        Ok((name, self))
+    }
+}
+
+impl<'de> de::VariantAccess<'de> for Variant<'_> {
+    type Error = Misfit;
+
+    fn unit_variant(self) -> Result<(), Misfit> {
+        self.newtype_variant()
+    }
+
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Misfit> {
+        seed.deserialize(self.content).map_err(|misfit| misfit.at(self.content.at))
+    }
+
+    fn tuple_variant<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value, Misfit> {
+        de::Deserializer::deserialize_any(self.content, visitor).map_err(|misfit| misfit.at(self.content.at))
+    }
+
+    /// Its fields are its own, so it is read as a struct that is no `own_schema` type.
+    fn struct_variant<V: Visitor<'de>>(self, fields: &'static [&'static str], visitor: V) -> Result<V::Value, Misfit> {
+        let value = de::Deserializer::deserialize_struct(self.content, "", fields, visitor);
+        value.map_err(|misfit| misfit.at(self.content.at))
     }
 }
 

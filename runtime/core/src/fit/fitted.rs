@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::hidden_aliases::UnknownMember;
 use super::quoted::source::SourceText;
+use crate::report::error::Failure;
 use crate::report::{ErrorKind, Fault, Span, Step, excerpt};
 use crate::sorting::sort_by_key;
 use crate::syntax::write::push_quoted;
@@ -63,6 +64,8 @@ pub(super) struct Doubt {
     /// The name of that type.
     pub suspect: String,
     pub expected: String,
+    /// One of its validators could not do its work.
+    pub failure: Option<Failure>,
 }
 
 /// A fitted value that was found in the source.

@@ -150,7 +150,8 @@ impl<'a> Fitter<'a> {
             }
             let Some(mut fault) = checks::fault_of(self.setting.schema, self.view(), check, start) else { continue };
             if let CheckUse::Validator(ValidatorUse { suspect: Some(suspect), .. }) = check {
-                self.out.keep_doubt(Doubt { map: start, suspect: suspect.clone(), expected: fault.expected });
+                let Fault { expected, failure, .. } = fault;
+                self.out.keep_doubt(Doubt { map: start, suspect: suspect.clone(), expected, failure });
                 continue;
             }
             if fault.steps.is_empty() {

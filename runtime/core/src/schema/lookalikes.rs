@@ -5,7 +5,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::keywords::{holds_names, holds_schemas, private};
+use super::keywords::private;
 
 type Keywords = Map<String, Value>;
 
@@ -18,23 +18,8 @@ pub(super) struct Suspect<'a> {
 }
 
 impl Suspect<'_> {
-    /// Gives the check to each lookalike in `schema`, at any depth.
-    pub fn mark(&self, schema: &mut Value) {
-        match schema {
-            Value::Array(schemas) => schemas.iter_mut().for_each(|schema| self.mark(schema)),
-            Value::Object(keywords) => self.mark_keywords(keywords),
-            _ => {}
-        }
-    }
-
-    pub fn mark_keywords(&self, keywords: &mut Keywords) {
-        for (keyword, value) in keywords.iter_mut() {
-            match value {
-                Value::Object(named) if holds_names(keyword) => named.values_mut().for_each(|schema| self.mark(schema)),
-                _ if holds_schemas(keyword) => self.mark(value),
-                _ => {}
-            }
-        }
+    /// Gives the check to `keywords`, if that is a lookalike.
+    pub fn mark(&self, keywords: &mut Keywords) {
         let Some(others) = self.other_fields(keywords) else { return };
         let check = json!({"index": (self.keep_check)(), "hidden": others, "optional": true, "suspect": self.name});
         if let Value::Array(checks) = keywords.entry(private::CHECKS).or_insert_with(|| json!([])) {

@@ -7,10 +7,11 @@ use std::borrow::Cow;
 use std::marker::PhantomData;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::keywords::private;
+use super::keywords::{holds_names, holds_schemas, private};
 use super::lookalikes::Suspect;
+use super::merged;
 
 /// A type with `#[llm(own_schema)]` that is not generic.
 pub struct OwnSchema {
@@ -48,8 +49,7 @@ impl OwnSchema {
         let schema = (self.in_place)(&mut generator.settings().clone().into_generator());
         let Some(properties) = schema.get("properties").and_then(Value::as_object) else { return };
         let suspect = Suspect { name, properties, keep_check };
-        suspect.mark_keywords(root.ensure_object());
-        generator.definitions_mut().values_mut().for_each(|definition| suspect.mark(definition));
+        change_all(generator, root, &|schema| suspect.mark(schema));
     }
 
     fn is_defined_in(&self, generator: &SchemaGenerator) -> bool {
@@ -64,6 +64,37 @@ impl OwnSchema {
     }
 }
 
+type Change<'c> = &'c dyn Fn(&mut Map<String, Value>);
+
+/// Applies `change` to `root`, to the definitions that it has made, and to each schema within those.
+fn change_all(generator: &mut SchemaGenerator, root: &mut Schema, change: Change<'_>) {
+    change_keywords(root.ensure_object(), change);
+    for definition in generator.definitions_mut().values_mut() {
+        change_schemas(definition, change);
+    }
+}
+
+fn change_schemas(schemas: &mut Value, change: Change<'_>) {
+    match schemas {
+        Value::Array(schemas) => schemas.iter_mut().for_each(|schema| change_schemas(schema, change)),
+        Value::Object(keywords) => change_keywords(keywords, change),
+        _ => {}
+    }
+}
+
+fn change_keywords(keywords: &mut Map<String, Value>, change: Change<'_>) {
+    for (keyword, value) in keywords.iter_mut() {
+        match value {
+            Value::Object(named) if holds_names(keyword) => {
+                named.values_mut().for_each(|schema| change_schemas(schema, change))
+            }
+            _ if holds_schemas(keyword) => change_schemas(value, change),
+            _ => {}
+        }
+    }
+    change(keywords);
+}
+
 /// Adds their attributes to `root`, whose id is `id`, and to the definitions that it has made.
 pub fn add_attributes(generator: &mut SchemaGenerator, id: &str, root: &mut Schema) {
     for own in inventory::iter::<OwnSchema> {
@@ -73,6 +104,7 @@ pub fn add_attributes(generator: &mut SchemaGenerator, id: &str, root: &mut Sche
             (own.amend)(generator, None);
         }
     }
+    change_all(generator, root, &merged::mend);
     for own in inventory::iter::<OwnSchema> {
         own.mark_lookalikes(generator, root);
     }

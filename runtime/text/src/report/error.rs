@@ -325,6 +325,11 @@ impl Error {
         self.failure.is_some()
     }
 
+    #[doc(hidden)]
+    pub fn failure(&self) -> Option<Failure> {
+        self.failure.clone()
+    }
+
     /// Why the reply was refused.
     pub fn kind(&self) -> ErrorKind {
         self.kind

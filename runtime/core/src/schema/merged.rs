@@ -1,0 +1,47 @@
+//! Mends our private keywords where a type that has only `JsonSchema` flattens a derived one.
+//!
+//! schemars copies the inner type's keywords onto the outer object, unless that has one of the same name already.
+
+use serde_json::{Map, Value, json};
+
+use super::keywords::private;
+
+type Keywords = Map<String, Value>;
+
+/// With a check's number after it, a keyword that no other type has.
+const SPARE_CHECK: &str = "x-llm-spare-check-";
+
+fn count_fields(schema: &Keywords) -> usize {
+    schema.get("properties").and_then(Value::as_object).map_or(0, Map::len)
+}
+
+/// Notes how many fields the derive has seen, if it has seen all.
+pub fn count_derived_fields(schema: &mut Keywords) {
+    if schema.contains_key(private::DERIVED) {
+        schema.insert(private::DERIVED.to_owned(), count_fields(schema).into());
+    }
+}
+
+/// Copies a type's checks to keywords of their own, since those of a second flattened type would be lost.
+pub fn add_spare_checks(schema: &mut Keywords) {
+    for check in schema.get(private::CHECKS).and_then(Value::as_array).cloned().unwrap_or_default() {
+        schema.insert(format!("{SPARE_CHECK}{}", check["index"]), check);
+    }
+}
+
+/// Puts lost checks back, and takes away the claim that the derive has seen fields which it has not.
+pub fn mend(schema: &mut Keywords) {
+    let derived_fields = schema.get(private::DERIVED).and_then(Value::as_u64);
+    if derived_fields.is_some_and(|count| count < count_fields(schema) as u64) {
+        schema.remove(private::DERIVED);
+    }
+    let spares: Vec<String> = schema.keys().filter(|keyword| keyword.starts_with(SPARE_CHECK)).cloned().collect();
+    for keyword in spares {
+        let spare = schema.remove(&keyword).unwrap_or_default();
+        if let Value::Array(checks) = schema.entry(private::CHECKS).or_insert_with(|| json!([]))
+            && !checks.iter().any(|check| check["index"] == spare["index"])
+        {
+            checks.push(spare);
+        }
+    }
+}
