@@ -94,6 +94,10 @@ impl<'s> Place<'s> {
         self.kinds().into_iter().any(|kind| matches!(kind, Kind::List(_)))
     }
 
+    pub fn has_unique_items(&self) -> bool {
+        self.kinds().into_iter().any(|kind| matches!(kind, Kind::List(list) if list.unique))
+    }
+
     /// The most items that a list here may have.
     pub fn most_items(&self) -> usize {
         let most = |kind: &Kind| if let Kind::List(list) = kind { Some(list.count.max) } else { None };

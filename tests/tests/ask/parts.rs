@@ -136,6 +136,7 @@ fn a_part_is_not_taken_for_the_whole() {
         assert!(!is_taken(&list, first, &json!([{"name": "a", "qty": 5}])), "{first}");
         assert!(is_taken(&list, first, &json!([{"name": "b", "qty": 2}])), "{first}");
     }
+    assert!(!is_taken(&list, only(0..5).to_string().replace(']', ", ...]"), &only([1])));
     assert!(!is_taken(&numbers, "- 500\n- 2\n- 3", &json!([5])));
     assert!(!is_taken(&contact(), "age: old\nname: Bo\ncity: Rome", &json!({"age": 5})));
     let tagged = object(json!({"all": numbers, "tags": {"type": "array", "maxItems": 3}}));
@@ -162,6 +163,70 @@ fn a_list_that_was_closed_before_the_cut_may_be_worded_anew() {
     let cut = Reply::new(r#"{"ideas": ["Sell online", "Open a stall", "Hire help"], "essay": "First of"#);
     let second = json!({"ideas": ["Go online", "Rent a stall", "Get help"], "essay": "Short."});
     assert!(is_taken(&plan, cut.with_ending(Ending::Cut), &second));
+}
+
+/// Whether each of `seconds` is taken after `first` was cut off.
+fn are_taken_after_cut<const N: usize>(schema: &Value, first: &str, seconds: [Value; N]) -> [bool; N] {
+    seconds.map(|second| is_taken(schema, Reply::new(first).with_ending(Ending::Cut), &second))
+}
+
+#[test]
+fn a_list_is_not_taken_up_at_its_cut_or_shortly_before() {
+    let numbers = json!({"type": "array", "items": {"type": "integer"}});
+    let seconds = [json!([5, 1, 3, 4, 4, 5, 2, 1, 1, 3, 2, 2]), json!([14, 15, 13, 14, 12, 15, 11, 13, 14])];
+    assert_eq!(are_taken_after_cut(&numbers, "[14, 15, 13, 14, 12, 15, 11, ", seconds), [false, true]);
+    let seconds = [json!([5, 1, 3, 4, 4, 5, 2]), json!([4, 5, 3, 4, 2, 1])];
+    assert_eq!(are_taken_after_cut(&numbers, "[4,5,3,4,2,", seconds), [false, true]);
+    let first = r#"[{"name": "bolt 0", "qty": 0}, {"na"#;
+    assert_eq!(are_taken_after_cut(&list_of_parts(), first, [only(1..4), only([0]), only(0..2)]), [false, false, true]);
+    let first = r#"[{"name": "bolt 0", "qty": 0}, {"name": "bol"#;
+    assert_eq!(are_taken_after_cut(&list_of_parts(), first, [only(1..4), only(0..4)]), [false, true]);
+    let first = format!(r#"{}, {{"name": "bol"#, only(0..4).to_string().trim_end_matches(']'));
+    assert_eq!(are_taken_after_cut(&list_of_parts(), &first, [only(1..9), only((0..9).rev())]), [false, true]);
+}
+
+#[test]
+fn after_a_cut_the_items_may_be_shortened() {
+    let texts = json!({"type": "array", "items": {"type": "string"}});
+    let first = r#"["The battery lasts for two full days", "The screen is bright in sunlight", "The camera is we"#;
+    let seconds = [json!(["Two-day battery", "Bright screen", "Weak camera"]), json!(["Weak camera", "Cheap", "Loud"])];
+    assert_eq!(are_taken_after_cut(&texts, first, seconds), [true, false]);
+}
+
+#[test]
+fn a_list_under_no_key_or_a_wrong_one_is_owed_too() {
+    let order = object(json!({"lines": list_of_parts(), "note": {"type": "string"}}));
+    for first in [parts(6, &[1]), json!({"products": parts(6, &[])})] {
+        let is_taken = |lines: Value| is_taken(&order, first.to_string(), &json!({"lines": lines, "note": "a"}));
+        assert_eq!([only([1]), parts(6, &[])].map(is_taken), [false, true], "{first}");
+    }
+}
+
+#[test]
+fn a_sentence_that_was_right_does_not_become_a_stand_in() {
+    let review = object(json!({"summary": {"type": "string"}, "stars": {"type": "integer", "maximum": 5}}));
+    let first = json!({"summary": "The customer likes the motor but finds the lid hard to clean.", "stars": 8});
+    let is_taken = |summary: &str| is_taken(&review, first.to_string(), &json!({"summary": summary, "stars": 4}));
+    for summary in ["", "See previous response", "unverändert", "同上", "N/A", "The customer likes the motor..."] {
+        assert!(!is_taken(summary), "{summary}");
+    }
+    for summary in
+        ["Likes the motor, lid hard to clean.", "A strong blender, though washing its top takes real effort."]
+    {
+        assert!(is_taken(summary), "{summary}");
+    }
+}
+
+#[test]
+fn a_map_keeps_the_entries_that_could_be_corrected_and_a_set_owes_each_item_once() {
+    let prices = json!({"type": "object", "additionalProperties": {"type": "number"}});
+    let first = json!({"a": "one", "b": "two", "c": "three"}).to_string();
+    assert!(!is_taken(&prices, first.clone(), &json!({"a": 1})));
+    assert!(is_taken(&prices, first, &json!({"a": 1, "b": 2, "c": 3})));
+    let names = json!({"type": "array", "items": {"type": "string"}, "uniqueItems": true});
+    let first = json!(["Ana", "Bo", "Ana", "Cy", "Bo"]).to_string();
+    assert!(is_taken(&names, first.clone(), &json!(["Ana", "Bo", "Cy"])));
+    assert!(!is_taken(&names, first, &json!(["Ana", "Cy"])));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::mentions::Mentions;
 use crate::ask::place::Place;
 use crate::schema::spelling::fold;
-use crate::{Error, ErrorKind, Segment};
+use crate::{Error, ErrorKind, Problem, Repair, RepairKind, Segment};
 
 #[derive(Default)]
 pub(super) struct Blame {
@@ -17,13 +17,18 @@ pub(super) struct Blame {
 }
 
 /// The blame of a value that nobody objected to.
-static SOUND: Blame = Blame { is_own: false, members: BTreeMap::new(), items: BTreeMap::new() };
+pub(super) static SOUND: Blame = Blame { is_own: false, members: BTreeMap::new(), items: BTreeMap::new() };
 
 impl Blame {
-    /// A cut or a slip of syntax is no reason to take a value out, so only misfits count.
-    pub fn of(error: &Error) -> Blame {
+    /// A cut or a slip of syntax is no reason to take a value out, so only misfits count. Nor is an ellipsis,
+    /// which is known from the `repairs` of a lossy reading.
+    pub fn of(error: &Error, repairs: &[Repair]) -> Blame {
+        let is_ellipsis = |problem: &Problem| {
+            repairs.iter().any(|repair| repair.kind() == RepairKind::Ellipsis && repair.span() == problem.span())
+        };
+        let is_misfit = |problem: &&Problem| problem.kind() == ErrorKind::Invalid && !is_ellipsis(problem);
         let mut root = Blame::default();
-        for problem in error.problems().iter().filter(|problem| problem.kind() == ErrorKind::Invalid) {
+        for problem in error.problems().iter().filter(is_misfit) {
             let place = problem.segments().iter().fold(&mut root, |blame, segment| match segment {
                 Segment::Key(key) => blame.members.entry(fold(key)).or_default(),
                 Segment::Index(index) => blame.items.entry(*index).or_default(),

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Value};
 
-use super::blame::{Blame, Grounds, Spot};
+use super::blame::{Blame, Grounds, SOUND, Spot};
 use super::lists::{Leaves, MOST_LEFT_OUT, Shortened};
 use super::{Outline, leaves};
 use crate::report::{Step, excerpt};
@@ -72,9 +72,25 @@ impl Comparison<'_> {
                 let mut lists = held.iter().filter(|(_, member)| member.is_array());
                 lists.find_map(|(key, list)| self.loss(list, &Value::Null, &spot.member(key)))
             }
-            (Value::Array(pairs), Value::Object(new)) => self.of_object(&as_map(pairs)?, new, spot),
+            (Value::Array(held), Value::Object(new)) => match as_map(held) {
+                Some(map) => self.of_object(&map, new, spot),
+                None => self.of_bare_list(held, new, spot),
+            },
             _ => None,
         }
+    }
+
+    /// For a list that was refused for the lack of its key: `[…]` or `{"products": […]}`, and then `{"items": […]}`.
+    fn of_bare_list(&self, held: &[Value], new: &Map<String, Value>, spot: &Spot<'_>) -> Option<Loss> {
+        let first_row = held.first().and_then(Value::as_object);
+        let has_such_rows = |key: &str| {
+            let fields = spot.place.member(key).item(0).fields();
+            let has_key = |row: &Map<String, Value>| fields.iter().any(|field| row.contains_key(&field.name));
+            first_row.is_some_and(has_key)
+        };
+        let (key, list) = new.iter().find(|(key, list)| list.is_array() && (new.len() == 1 || has_such_rows(key)))?;
+        let unblamed = Spot { blame: &SOUND, place: spot.place.member(key), is_suspect: false };
+        Some(self.of_list(held, list.as_array()?, &unblamed)?.under(Step::Key(key.clone())))
     }
 
     fn of_list(&self, held: &[Value], new: &[Value], spot: &Spot<'_>) -> Option<Loss> {
@@ -90,7 +106,7 @@ impl Comparison<'_> {
             grounds: self.grounds,
             dropped: self.dropped,
         };
-        if shortened.is_continuation() {
+        if shortened.cut_list().is_continued_by(&new_leaves) {
             return Some(Loss::of_start());
         }
         if new.len() < held.len() && shortened.is_part() {
@@ -121,10 +137,27 @@ impl Comparison<'_> {
         if is_column { losses.into_iter().next() } else { None }
     }
 
+    /// `{"a": 1}` after `{"a": "1 kg", "b": "2 kg", "c": "3 kg"}`: one entry was corrected, so the others could be too.
+    fn first_of_many_lost_entries<'v>(
+        &self,
+        held: &'v Map<String, Value>,
+        new: &HashMap<String, (&String, &Value)>,
+        spot: &Spot<'_>,
+    ) -> Option<&'v str> {
+        let first_lost = held.keys().find(|key| !new.contains_key(&fold(key)))?;
+        let unexplained = held.len().saturating_sub(new.len() + self.dropped);
+        let is_most = unexplained > 1 && 2 * unexplained > held.len();
+        let has_corrected = spot.blame.members.keys().any(|key| new.contains_key(key));
+        (is_most && has_corrected && !spot.is_suspect).then_some(first_lost)
+    }
+
     fn of_object(&self, held: &Map<String, Value>, new: &Map<String, Value>, spot: &Spot<'_>) -> Option<Loss> {
         let new: HashMap<String, (&String, &Value)> = new.iter().map(|member| (fold(member.0), member)).collect();
         let is_map = !held.keys().all(|key| self.outline.fields.contains(&fold(key)))
             && !new.keys().any(|key| self.outline.fields.contains(key));
+        if is_map && let Some(key) = self.first_of_many_lost_entries(held, &new, spot) {
+            return Some(Loss::of_member(key));
+        }
         let mut members = Members::default();
         for (key, value) in held {
             let folded = fold(key);

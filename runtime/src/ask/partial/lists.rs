@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::blame::{Blame, Grounds, Spot};
+use super::cuts::CutList;
 
 /// How many items a list may lose to an objection that does not say which, such as `too many`.
 pub(super) const MOST_LEFT_OUT: usize = 10;
@@ -40,7 +41,12 @@ impl<'s> Shortened<'s> {
             return self.has_lost_more_than_is_mentioned();
         }
         let has_lost_sound = self.lost_sound_items() > self.excused() && !self.has_removed_faulty_kin();
-        has_lost_sound || self.has_only_faulty() || self.has_given_up_on_many()
+        let stops_at_cut = self.cut_list().had_begun_more_than(self.new.len() + self.dropped + self.faulty().len());
+        has_lost_sound || stops_at_cut || self.has_only_faulty() || self.has_given_up_on_many()
+    }
+
+    pub fn cut_list(&self) -> CutList<'s> {
+        CutList { held: self.held, place: &self.spot.place, grounds: self.grounds }
     }
 
     /// Whether it is the faulty items again, and not a new list from what the tools gave.
@@ -51,33 +57,9 @@ impl<'s> Shortened<'s> {
         is_few && self.new.iter().all(is_correction) && self.has_only_faulty()
     }
 
-    /// Whether the reply was cut inside this list. The item at the cut may have no scalar yet.
-    fn was_open(&self) -> bool {
-        let Some(last) = &self.grounds.last_written else { return false };
-        self.grounds.is_cut_midway && self.held.iter().rev().take(2).any(|item| item.contains(last))
-    }
-
-    /// Whether the reply repeated itself up to its limit, and so meant each item once.
-    ///
-    /// Numbers and variants recur in a sound list too, so there the later half must go round in a circle.
-    fn was_looping(&self) -> bool {
-        const LONGEST_CIRCLE: usize = 16;
-        if !self.grounds.is_cut || self.held.iter().collect::<HashSet<_>>().len() == self.held.len() {
-            return false;
-        }
-        let item = self.spot.place.item(0);
-        let is_free_text = item.is_text() && item.variants().is_none();
-        if is_free_text || self.held.iter().any(|item| item.len() > 1) {
-            return true;
-        }
-        let finished = &self.held[..self.held.len() - 1];
-        let later = &finished[finished.len() / 2..];
-        (1..=LONGEST_CIRCLE.min(later.len() / 2)).any(|circle| later[circle..] == later[..later.len() - circle])
-    }
-
     /// How many items may be gone though they are not blamed. One that was cut was to be written all the same.
     fn excused(&self) -> usize {
-        let is_cut_item_owed = self.grounds.is_cut_midway && !self.was_looping();
+        let is_cut_item_owed = self.grounds.is_cut_midway && !self.cut_list().was_looping();
         self.grounds.excused(self.dropped) - usize::from(is_cut_item_owed)
     }
 
@@ -96,33 +78,6 @@ impl<'s> Shortened<'s> {
         let blamed = &self.spot.blame.items;
         let are_real_rows = !self.grounds.has_quotes && blamed.iter().all(is_row_with_sound_values);
         !blamed.is_empty() && ((is_most && has_corrected) || (are_real_rows && (is_most || lost > MOST_LEFT_OUT)))
-    }
-
-    /// Whether the new list goes on from where the old one was cut, and does not start it again.
-    pub fn is_continuation(&self) -> bool {
-        /// A text that is written again in fewer words keeps this many bytes of its start.
-        const KEPT_START: usize = 24;
-        let start = |leaf: &'s String| &leaf[..leaf.floor_char_boundary(KEPT_START)];
-        let finished: HashSet<&Leaves> = self.held.iter().rev().skip(1).collect();
-        if !self.was_open()
-            || self.grounds.is_before_tools
-            || finished.len() < 2
-            || self.held.len() > self.spot.place.most_items()
-        {
-            return false;
-        }
-        let new_starts: HashSet<&str> = self.new.iter().flatten().map(start).collect();
-        let mut uses = HashMap::<&str, usize>::new();
-        for leaf in finished.iter().copied().flatten() {
-            *uses.entry(start(leaf)).or_default() += 1;
-        }
-        let new: HashSet<&Leaves> = self.new.iter().collect();
-        // Rows share numbers by chance, so a row that was changed is known by a word that no other has.
-        let is_own_word = |leaf: &str| uses[leaf] == 1 && leaf.contains(char::is_alphabetic);
-        let is_there = |item: &'s Leaves| {
-            new.contains(item) || item.iter().map(start).any(|leaf| is_own_word(leaf) && new_starts.contains(leaf))
-        };
-        2 * finished.iter().filter(|item| is_there(item)).count() < finished.len()
     }
 
     /// `[3, 5, 8]` after `[3, -1, 5, -2, 8]`, where a validator named only the -1: a few items are gone from that one
@@ -150,10 +105,10 @@ impl<'s> Shortened<'s> {
     /// How many sound items have no successor. In `[1, 50]` after `[1, 500, 4]`, the 50 is none for the 4.
     fn lost_sound_items(&self) -> usize {
         let mut owed: HashMap<&Leaves, usize> = HashMap::new();
-        let was_looping = self.was_looping();
+        let is_owed_once = self.cut_list().was_looping() || self.spot.place.has_unique_items();
         for item in self.sound_before(self.held.len()) {
             let count = owed.entry(item).or_default();
-            *count = if was_looping { 1 } else { *count + 1 };
+            *count = if is_owed_once { 1 } else { *count + 1 };
         }
         let mut changed = Vec::new();
         for item in self.new {

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use crate::ask::place::Place;
-use crate::{Ending, Grade, Parser, RepairKind, Schema};
+use crate::{Ending, Grade, Parsed, Parser, RepairKind, Schema};
 
 /// Tables, lines and tags are seldom deeper, and a recursive type has no end.
 const DEEPEST: usize = 4;
@@ -31,8 +31,8 @@ fn layout(place: &Place<'_>, depth: usize, places_left: &mut usize) -> Value {
     }
 }
 
-/// As JSON. `None` if it has rivals, of which the model is to pick one.
-pub(super) fn read(parser: &Parser, schema: &Schema, text: &str) -> Option<String> {
+/// As JSON, with the repairs that it took. `None` if it has rivals, of which the model is to pick one.
+pub(super) fn read(parser: &Parser, schema: &Schema, text: &str) -> Option<Parsed<String>> {
     let parser = parser.clone().max_grade(Grade::Lossy).ending(Ending::Unknown);
     // A table, bullets or lines can be read only by their type.
     let by_layout = || {
@@ -41,5 +41,5 @@ pub(super) fn read(parser: &Parser, schema: &Schema, text: &str) -> Option<Strin
     };
     let read = parser.repair(text).ok().or_else(by_layout)?;
     let has_rival = read.repairs().iter().any(|repair| repair.kind() == RepairKind::Rival);
-    if has_rival { None } else { Some(read.into_value()) }
+    if has_rival { None } else { Some(read) }
 }

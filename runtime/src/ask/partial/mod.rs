@@ -5,8 +5,10 @@
 
 mod blame;
 mod compare;
+mod cuts;
 mod ditto;
 mod leaves;
+mod likeness;
 mod lists;
 mod loose;
 mod mentions;
@@ -23,10 +25,11 @@ use crate::parser::Checked;
 use crate::report::{Fault, Span};
 use crate::schema::shape::Kind;
 use crate::schema::spelling::fold;
-use crate::{Error, ErrorKind, Grade, Parser, Schema};
+use crate::{Error, ErrorKind, Grade, Parsed, Parser, Schema};
 
-/// A reply that breaks off within this many bytes has not begun, and the next may be quite another.
+/// A reply that breaks off within this many bytes and scalars has not begun, and the next may be quite another.
 const LONGEST_FALSE_START: usize = 24;
+const MOST_SCALARS_OF_FALSE_START: usize = 3;
 
 /// What a refused reply held, and what was wrong with it.
 pub(super) struct Held {
@@ -79,15 +82,20 @@ impl Held {
         if matches!(error.kind(), ErrorKind::NoAnswer | ErrorKind::Limit) {
             return None;
         }
-        let json = checked.map_or_else(|| loose::read(parser, schema, text), |checked| Some(checked.view().json(0)));
+        let read = if checked.is_none() { loose::read(parser, schema, text) } else { None };
+        let blame = Blame::of(error, read.as_ref().map_or(&[], Parsed::repairs));
+        let json = checked.map(|checked| checked.view().json(0)).or(read.map(Parsed::into_value));
+        let value: Option<Value> = json.as_ref().and_then(|json| serde_json::from_str(json).ok());
+        let scalars = value.as_ref().map_or(0, |value| leaves::of(value).len());
+        let has_begun = text.len() > LONGEST_FALSE_START || scalars > MOST_SCALARS_OF_FALSE_START;
         Some(Held {
-            value: json.as_ref().and_then(|json| serde_json::from_str(json).ok()),
-            blame: Blame::of(error),
+            value,
+            blame,
             grounds: Grounds {
                 mentions: Mentions::of(error),
                 unlisted: error.omitted_problems(),
                 is_cut: error.kind() == ErrorKind::Truncated,
-                is_cut_midway: error.kind() == ErrorKind::Truncated && text.len() > LONGEST_FALSE_START,
+                is_cut_midway: error.kind() == ErrorKind::Truncated && has_begun,
                 last_written: json.and_then(|json| leaves::last(&serde_json::from_str(&json).ok()?)),
                 is_before_tools: false,
                 is_of_validator: checked.is_some(),
@@ -118,7 +126,7 @@ impl Held {
         let comparison = Comparison { outline, grounds: &self.grounds, dropped, misses_any: false };
         let root = Spot { blame: &self.blame, place: Place::root(schema.shapes()), is_suspect: self.blame.is_own };
         let held = outline.unwrapped(held, new);
-        comparison.loss(held, new, &root).or_else(|| ditto::find(held, new, &root).map(Loss::of_ditto))
+        comparison.loss(held, new, &root).or_else(|| ditto::find(held, new, &root, &self.grounds).map(Loss::of_ditto))
     }
 
     /// Refuses `answer` if it gives only a part of what this held.
