@@ -158,15 +158,15 @@ pub fn store_warning(answer: &Answer<IgnoredAny>) -> Option<String> {
     answer.store_error().map(|error| format!("warning: the experience store failed: {error}"))
 }
 
-/// A warning for each flag that the model refused. The other settings are no flags of the user's.
+/// A warning for each setting that the model refused, of those that have a flag. A temperature may be the default one.
 pub fn left_out_warnings(is_left_out: impl Fn(Setting) -> bool) -> Vec<String> {
-    let flags = [
+    let settings = [
         (Setting::Temperature, "temperature"),
         (Setting::Seed, "seed"),
-        (Setting::ReasoningEffort, "reasoning-effort"),
+        (Setting::ReasoningEffort, "reasoning effort"),
     ];
-    let refused = flags.into_iter().filter(|(setting, _)| is_left_out(*setting));
-    refused.map(|(_, flag)| format!("warning: the model refuses --{flag}, so it was left out")).collect()
+    let refused = settings.into_iter().filter(|(setting, _)| is_left_out(*setting));
+    refused.map(|(_, name)| format!("warning: the model refuses a {name}, so it was left out")).collect()
 }
 
 pub const NO_CONFIDENCE: &str = "warning: the model gave no log-probabilities, so there is no confidence";

@@ -39,6 +39,8 @@ fn numbers() {
             (r#"" 1e3 ""#, "1000"),
             ("$5.50", "5.5"),
             (r#""1.234 €""#, "!ambiguous"),
+            (r#""R$ 1.500""#, "!ambiguous"),
+            (r#""Rp 150.000""#, "!ambiguous"),
             (r#""1,2,3""#, "!invalid"),
             (r#""1.5k""#, "!invalid"),
             (r#""$5M""#, "!invalid"),

@@ -220,7 +220,7 @@ fn a_server_that_is_down_or_a_refused_flag_stops_the_run_and_the_next_one_goes_o
 fn a_setting_that_was_left_out_is_told() {
     let mock = Mock::new([Response::json(400, json!({"error": "temperature is not supported"})), Response::chat(BO)]);
     let output = ask(&mock, &["--lines", "--temperature", "0"], &lines(1));
-    assert!(output.code == 0 && output.stderr.contains("refuses --temperature"), "{}", output.stderr);
+    assert!(output.code == 0 && output.stderr.contains("refuses a temperature"), "{}", output.stderr);
 }
 
 #[cfg(unix)]

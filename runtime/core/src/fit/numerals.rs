@@ -1,6 +1,7 @@
 //! Numbers as people write them: with a currency, thousands separators, a decimal comma or a unit.
 
 use super::units;
+use crate::language::measures::GROUPED_BY_POINTS;
 use crate::syntax::words;
 
 /// What models write for a minus sign.
@@ -85,7 +86,8 @@ pub fn read(text: &str) -> Option<Numeral<'_>> {
             false
         }
         Some('.') if separators.len() == 1 && is_grouped(&groups) => {
-            doubt = if currency == Some("EUR") { Doubt::Always } else { Doubt::WithDecimalCommas };
+            let may_be_thousands = currency.is_some_and(|code| GROUPED_BY_POINTS.contains(&code));
+            doubt = if may_be_thousands { Doubt::Always } else { Doubt::WithDecimalCommas };
             true
         }
         Some(sign @ ('.' | ',')) => separators.iter().filter(|other| **other == sign).count() == 1,

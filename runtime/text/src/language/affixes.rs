@@ -17,11 +17,17 @@ pub const MINUS_WORDS: &[&str] = &["minus", "negative", "moins", "menos"];
 /// Words in lower case, with the power of ten that each stands for.
 pub const SCALE_WORDS: &[(&str, usize)] = &[
     ("hundred hundert", 2),
-    ("thousand tausend tsd teur mil mille тыс", 3),
+    ("thousand tausend tsd teur mil mille тыс tys duizend ribu", 3),
     ("lakh lakhs", 5),
-    ("million millions millionen mio mill mln mn млн millón millones milione milioni milhão milhões", 6),
+    (
+        "million millions millionen mio mill mln mn млн millón millones milione milioni milhão milhões miljoen milyon juta",
+        6,
+    ),
     ("crore crores", 7),
-    ("billion bn bln md mds млрд milliard milliards milliarde milliarden mrd miliardo miliardi bilhão bilhões", 9),
+    (
+        "billion bn bln md mds млрд milliard milliards milliarde milliarden mrd miliardo miliardi bilhão bilhões miljard milyar mld",
+        9,
+    ),
     ("trillion tn billionen billón billones", 12),
 ];
 /// Letters that multiply a number which they touch: `5k`.
@@ -30,6 +36,8 @@ pub const SCALE_LETTERS: &[(&str, usize)] = &[("k K", 3), ("M", 6)];
 pub const DOUBTFUL_SCALE_LETTERS: &[(&str, usize)] = &[("MM", 6), ("B", 9)];
 /// Letters that multiply only an amount of money, and are a unit elsewhere: `£5m`.
 pub const MONEY_SCALE_LETTERS: &[(&str, usize)] = &[("m mm", 6), ("b", 9), ("T", 12)];
+/// Letters that multiply the currency code which they start: `TEUR`, `MSEK`.
+pub const CURRENCY_SCALE_LETTERS: &[(&str, usize)] = &[("k K T", 3), ("M", 6)];
 /// In scripts without spaces. Several multiply each other: `5千万`.
 pub const SCALE_CHARACTERS: &[(&str, usize)] = &[("百", 2), ("千 천", 3), ("万 萬 만", 4), ("亿 億 억", 8), ("兆", 12)];
 /// Units and names that start with one of those characters.

@@ -31,7 +31,12 @@ pub const CURRENCIES: &[&str] = &[
     "HKD HK$",
     "SGD S$",
     "ZAR",
+    "IDR Rp",
 ];
+/// Those that may stand before an amount with a point: `Rs. 450`.
+pub const ABBREVIATED_CURRENCIES: &[&str] = &["Rs", "Rp", "kr"];
+/// The currencies whose users may write a thousand as `1.000`.
+pub const GROUPED_BY_POINTS: &[&str] = &["EUR", "BRL", "DKK", "IDR", "SEK", "TRY", "VND"];
 /// Parts of a currency, in which an amount with the currency's sign is not.
 pub const SUBUNITS: &[&str] = &["cent", "cents", "pence", "minor", "thousands", "millions", "billions"];
 

@@ -10,6 +10,7 @@ use super::words::is_spaced_letter;
 use super::{Places, commas};
 use crate::fit::numerals::{self, Doubt};
 use crate::fit::units;
+use crate::language::measures::GROUPED_BY_POINTS;
 use crate::sorting::sort_by_key;
 
 /// What may stand between the digits of one number, and of those what cannot stand between two.
@@ -52,9 +53,10 @@ fn narrow(written: &str) -> String {
 #[derive(Clone, Copy, PartialEq)]
 enum Currency {
     None,
-    Euro,
-    /// `12.500 EUR`, in the order of the languages that have decimal commas.
-    EuroAfter,
+    /// `€12.500`, in the order of English too.
+    EuroBefore,
+    /// `12.500 EUR` or `Rp 12.500`, as the languages with decimal commas write it.
+    OfDecimalCommas,
     Other,
 }
 
@@ -62,9 +64,9 @@ impl Currency {
     fn beside(text: &str, digits: &Range<usize>) -> Currency {
         let (before, after) = (&text[..digits.start], &text[digits.end..]);
         let signs = [&before[without_currency(before).len()..], &after[..after.len() - past_currency(after).len()]];
-        match signs.map(|sign| units::currency(sign.trim())) {
-            [Some("EUR"), _] => Currency::Euro,
-            [_, Some("EUR")] => Currency::EuroAfter,
+        match signs.map(|sign| units::currency(sign.trim().trim_end_matches('.'))) {
+            [Some("EUR"), _] => Currency::EuroBefore,
+            [Some(code), _] | [_, Some(code)] if GROUPED_BY_POINTS.contains(&code) => Currency::OfDecimalCommas,
             [None, None] => Currency::None,
             _ => Currency::Other,
         }
@@ -91,7 +93,11 @@ struct Notation {
 }
 
 impl Notation {
-    fn learn(&mut self, written: &str, currency: Currency) {
+    fn learn(&mut self, written: &str, currency: Currency, after: &str) {
+        // `449,-` has a dash for its cents, and `$ 44.000` is no way to write 44.
+        let has_comma_only = after.starts_with(",-") || (currency != Currency::None && written.ends_with(".000"));
+        self.has_commas |= has_comma_only;
+        self.may_have_commas |= has_comma_only;
         let Some(numeral) = numerals::read(written).filter(|numeral| numeral.doubt == Doubt::None) else { return };
         let is_sure = written.contains('.') || currency != Currency::None;
         self.has_commas |= numeral.decimal_comma && is_sure;
@@ -105,9 +111,11 @@ impl Notation {
         let with_comma = if written.contains('.') { written.replace('.', "") } else { written.replace(',', ".") };
         // `1.859 EUR` may be the price of a litre, but nobody writes 12.5 as `12.500 EUR`.
         let ends_like_thousands = written.contains('.') && written.ends_with('0');
-        let is_grouped_by_points = currency == Currency::EuroAfter && !self.has_points && ends_like_thousands;
+        let is_grouped_by_points = currency == Currency::OfDecimalCommas && !self.has_points && ends_like_thousands;
         let is_open = match currency {
-            Currency::Euro | Currency::EuroAfter => self.may_have_commas || (!self.has_points && written.contains('.')),
+            Currency::EuroBefore | Currency::OfDecimalCommas => {
+                self.may_have_commas || (!self.has_points && written.contains('.'))
+            }
             Currency::Other => self.has_commas,
             Currency::None => self.may_have_commas,
         };
@@ -169,8 +177,20 @@ impl Reader<'_> {
         numerals::read(&narrow(&self.text[digits.clone()])).is_some()
     }
 
+    /// Whether a run with spaces in it can only be one amount: `1 028,80` or `Total : 1 234,56 €`.
+    fn is_one_amount(&self, run: &Range<usize>) -> bool {
+        let written = &self.text[run.clone()];
+        let has_padded_group = written.contains(" 0") && signs::has_cents(written);
+        let follows_label = without_currency(&self.text[..run.start]).trim_end_matches(' ').ends_with(':');
+        let is_labelled_money = follows_label && Currency::beside(self.text, run) != Currency::None;
+        (has_padded_group || is_labelled_money) && self.is_number(run)
+    }
+
     /// The pieces of a run that a string may not cut: `1,2,3` has three, and `5.3.2024` is one.
     fn pieces(&self, run: &Range<usize>) -> Vec<Range<usize>> {
+        if self.is_one_amount(run) {
+            return vec![run.clone()];
+        }
         let split = |piece: Range<usize>| if self.is_number(&piece) { vec![piece] } else { self.runs(piece, ".．") };
         self.runs(run.clone(), SIGNS).into_iter().flat_map(split).collect()
     }
@@ -187,7 +207,11 @@ impl Reader<'_> {
         }
         let before = &text[..digits.start];
         let after = &text[digits.end..];
-        let is_in_word = before.ends_with(is_spaced_letter) && without_currency(before).len() == before.len();
+        // `2x4.99` is a count and a price.
+        let is_factor = before.strip_suffix('x').is_some_and(|count| count.ends_with(char::is_numeric));
+        let is_price_of_each = is_factor && signs::has_cents(&spelled);
+        let has_currency_before = without_currency(before).len() < before.len();
+        let is_in_word = before.ends_with(is_spaced_letter) && !has_currency_before && !is_price_of_each;
         let currency = Currency::beside(text, &digits);
         let mut readings = if is_in_word { Vec::new() } else { self.notation.readings(&spelled, currency) };
         let mut scale = scales::between(before, after);
@@ -288,10 +312,9 @@ impl Numbers {
         };
         let runs = reader.runs(0..text.len(), SEPARATORS);
         let pieces: Vec<Vec<Range<usize>>> = runs.iter().map(|run| reader.pieces(run)).collect();
-        pieces
-            .iter()
-            .flatten()
-            .for_each(|piece| reader.notation.learn(&narrow(&text[piece.clone()]), Currency::beside(text, piece)));
+        for piece in pieces.iter().flatten() {
+            reader.notation.learn(&narrow(&text[piece.clone()]), Currency::beside(text, piece), &text[piece.end..]);
+        }
 
         let mut in_order: Vec<Written> = Vec::new();
         let mut others: Vec<Written> = Vec::new();

@@ -1,10 +1,10 @@
 //! The scale that follows a number in a source: `$5 million`, `5k`, `3万`.
 
 use super::signs::{has_cents, past_currency, without_currency};
-use super::words::is_spaced_letter;
+use super::words::{is_currency_code, is_spaced_letter};
 use crate::language::affixes::{
-    APPROXIMATING, DOUBTFUL_SCALE_LETTERS, MONEY_SCALE_LETTERS, RANGE_JOINTS, SCALE_CHARACTERS, SCALE_LETTERS,
-    SCALE_WORDS, SCALED_UNITS, power,
+    APPROXIMATING, CURRENCY_SCALE_LETTERS, DOUBTFUL_SCALE_LETTERS, MONEY_SCALE_LETTERS, RANGE_JOINTS, SCALE_CHARACTERS,
+    SCALE_LETTERS, SCALE_WORDS, SCALED_UNITS, power,
 };
 
 /// No number has more scales than `5 hundred thousand million`.
@@ -26,12 +26,28 @@ pub(super) struct Scale {
 /// The scale of the number between `before` and `after`.
 pub(super) fn between(before: &str, after: &str) -> Scale {
     let has_currency_before = without_currency(before).len() < before.len();
-    let mut scale = Scale::default();
+    let mut scale = Scale { power: power_before(before).unwrap_or_default(), ..Scale::default() };
     for _ in 0..MOST_SCALES {
         let Some(next) = first(&after[scale.length..], has_currency_before) else { break };
         scale = Scale { power: scale.power + next.power, length: scale.length + next.length, ..next };
     }
     scale
+}
+
+/// The power of a currency with a scale in its name: `MSEK`, `kEUR`.
+fn power_of_currency(word: &str) -> Option<usize> {
+    let (letter, code) = word.split_at_checked(1)?;
+    let is_code = code.len() == 3 && code.bytes().all(|byte| byte.is_ascii_uppercase()) && is_currency_code(code);
+    if is_code { power(CURRENCY_SCALE_LETTERS, letter) } else { None }
+}
+
+/// The power of the `TEUR` in `TEUR 450`. In `5 TEUR 6 TEUR` it belongs to the number before.
+fn power_before(before: &str) -> Option<usize> {
+    let before = before.strip_suffix([' ', '\u{a0}'])?;
+    let (rest, word) = before.split_at_checked(before.len().checked_sub("TEUR".len())?)?;
+    let is_taken =
+        rest.ends_with(is_spaced_letter) || rest.strip_suffix(' ').is_some_and(|rest| rest.ends_with(char::is_numeric));
+    if is_taken { None } else { power_of_currency(word) }
 }
 
 /// Whether a line ends in a price with cents, as a receipt's total does.
@@ -62,13 +78,21 @@ fn first(text: &str, has_currency_before: bool) -> Option<Scale> {
         let is_unit = SCALED_UNITS.iter().any(|unit| rest.starts_with(unit));
         return (is_on_line && !is_unit).then_some(scale(power, character.len_utf8()));
     }
-    let length: usize = rest.chars().take(LONGEST_WORD).take_while(|c| is_spaced_letter(*c)).map(char::len_utf8).sum();
+    // In `$4.5B¹` the last sign marks a footnote.
+    let is_of_word = |c: &char| is_spaced_letter(*c) && (c.is_ascii() || !c.is_numeric() || !has_currency_before);
+    let length: usize = rest.chars().take(LONGEST_WORD).take_while(is_of_word).map(char::len_utf8).sum();
     let (word, after) = rest.split_at(length);
     // A capital on the next line starts a sentence.
     if let (Some(power), true) = (power(SCALE_WORDS, &word.to_lowercase()), is_on_line || character.is_lowercase()) {
         return Some(scale(power, length));
     }
-    let is_money = has_currency_before || past_currency(after).len() < after.len();
+    if let (Some(power), true) = (power_of_currency(word), is_on_line) {
+        return Some(scale(power, length));
+    }
+    // In `cable 5m $12` the currency is that of the next number.
+    let beyond = past_currency(after);
+    let has_currency_after = beyond.len() < after.len() && !beyond.starts_with(|c: char| c.is_ascii_digit());
+    let is_money = has_currency_before || has_currency_after;
     // In `$5 T-shirt` and `£5 B&Q` the letter starts a word.
     let is_apart = matches!(gap, " " | "\u{a0}") && !after.starts_with(['-', '&']);
     if is_money && (gap.is_empty() || is_apart) {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::words::{is_currency_code, is_spaced_letter};
 use crate::fit::numerals::MINUS;
 use crate::language::affixes::{MINUS_WORDS, SCALE_WORDS, power};
+use crate::language::measures::ABBREVIATED_CURRENCIES;
 use crate::slices::tail;
 
 /// How far the lines above and below a number are searched for its column.
@@ -26,9 +27,12 @@ fn is_currency_sign(c: char) -> bool {
     matches!(c, '$' | '¢'..='¥' | '₠'..='⃀' | '฿' | '＄' | '￡' | '￥' | '￦')
 }
 
-/// `before` without the currency that it ends in, such as `$`, `US$` or `EUR `.
+/// `before` without the currency that it ends in, such as `$`, `US$`, `EUR ` or `Rs. `.
 pub(super) fn without_currency(before: &str) -> &str {
     let spaced = before.strip_suffix([' ', '\u{a0}']).unwrap_or(before);
+    if let Some(rest) = ABBREVIATED_CURRENCIES.iter().find_map(|short| without_abbreviation(spaced, short)) {
+        return rest;
+    }
     let unsigned = spaced.strip_suffix(is_currency_sign).unwrap_or(spaced);
     let letters = unsigned.bytes().rev().take(4).take_while(u8::is_ascii_alphabetic).count();
     let start = unsigned.len() - letters;
@@ -39,6 +43,13 @@ pub(super) fn without_currency(before: &str) -> &str {
     } else {
         before
     }
+}
+
+fn without_abbreviation<'t>(text: &'t str, short: &str) -> Option<&'t str> {
+    let rest = text.strip_suffix('.').unwrap_or(text).strip_suffix(short)?;
+    // In `45 kr. 12 people came`, it belongs to the number before.
+    let starts_amount = !rest.ends_with(char::is_alphabetic) && !rest.trim_end_matches(' ').ends_with(char::is_numeric);
+    starts_amount.then_some(rest)
 }
 
 /// `after` without the currency that it starts with.
@@ -147,7 +158,10 @@ fn trailing_minus(text: &str, digits: &Range<usize>) -> Option<Negative> {
     let rest = past_currency(&text[digits.end..]);
     let after = rest.strip_prefix(' ').unwrap_or(rest).strip_prefix('-')?;
     let is_sign = has_cents(&text[digits.clone()]) && ends_cell(past_currency(after));
-    is_sign.then(|| Negative { whole: digits.start..text.len() - after.len(), is_doubtful: rest.starts_with(' ') })
+    let whole = digits.start..text.len() - after.len();
+    let has_plus_near = || near_lines(text, whole.clone()).any(|line| line.trim_end().ends_with(" +"));
+    let is_doubtful = rest.starts_with(' ') && !has_plus_near();
+    is_sign.then_some(Negative { whole, is_doubtful })
 }
 
 /// The brackets around a number in a column of amounts. In `Bo (40) came` they mean nothing.
@@ -157,8 +171,8 @@ fn bracketed(text: &str, digits: &Range<usize>) -> Option<Negative> {
     let after = past_currency(&text[digits.end..]);
     let after = after.strip_prefix([' ', '%']).unwrap_or(after).strip_prefix([')', '）'])?;
     let whole = before.len()..text.len() - after.len();
-    // `$(40)` is no remark, wherever it stands.
-    if before.ends_with(is_currency_sign) {
+    // `$(40)` and `(3.2)%` are no remarks, wherever they stand.
+    if before.ends_with(is_currency_sign) || after.starts_with('%') {
         return Some(Negative { whole, is_doubtful: false });
     }
     let before = without_padded_currency(before);
