@@ -307,6 +307,12 @@ foreign! {
         #[serde(flatten)]
         own: Own,
     }
+    struct MaybeBlock {
+        #[serde(flatten)]
+        wide: Option<Wide>,
+        #[serde(flatten)]
+        high: Option<High>,
+    }
     enum Action {
         Repeat { count: u8 },
     }
@@ -327,6 +333,12 @@ fn each_of_several_flattened_types_keeps_its_checks() {
         [[1, 1, 1], [0, 1, 1], [1, 0, 1], [1, 1, 10]].map(passes),
         [[true; 2], [false; 2], [false; 2], [false; 2]]
     );
+}
+
+#[test]
+fn a_flattened_option_is_checked_only_where_it_is_there() {
+    let replies = [json!({"width": 1}), json!({"height": 1}), json!({"width": 1, "height": 0})];
+    assert_eq!(replies.map(|reply| read::<MaybeBlock>(&reply).is_some()), [true, true, false]);
 }
 
 #[test]

@@ -177,6 +177,9 @@ fn a_list_is_not_taken_up_at_its_cut_or_shortly_before() {
     assert_eq!(are_taken_after_cut(&numbers, "[14, 15, 13, 14, 12, 15, 11, ", seconds), [false, true]);
     let seconds = [json!([5, 1, 3, 4, 4, 5, 2]), json!([4, 5, 3, 4, 2, 1])];
     assert_eq!(are_taken_after_cut(&numbers, "[4,5,3,4,2,", seconds), [false, true]);
+    let scores = json!({"type": "array", "items": {"type": "array"}});
+    let restart = json!([[1, 5], [2, 3], [3, 9], [4, 8], [5, 7]]);
+    assert_eq!(are_taken_after_cut(&scores, "[[1, 4], [2, 3], [3, 9], [4, 8", [restart]), [true]);
     let first = r#"[{"name": "bolt 0", "qty": 0}, {"na"#;
     assert_eq!(are_taken_after_cut(&list_of_parts(), first, [only(1..4), only([0]), only(0..2)]), [false, false, true]);
     let first = r#"[{"name": "bolt 0", "qty": 0}, {"name": "bol"#;
@@ -203,6 +206,17 @@ fn a_list_under_no_key_or_a_wrong_one_is_owed_too() {
 }
 
 #[test]
+fn a_list_under_no_key_may_be_unwrapped_spread_or_shortened_to_its_limit() {
+    let owner = object(json!({"name": {"type": "string"}, "qty": {"maximum": 5}, "parts": list_of_parts()}));
+    let first = json!([{"name": "Ann", "qty": 30, "parts": []}]).to_string();
+    assert!(is_taken(&owner, first, &json!({"name": "Ann", "qty": 3, "parts": []})));
+    let two = object(json!({"in": list_of_parts(), "out": list_of_parts()}));
+    assert!(is_taken(&two, json!({"all": only(0..6)}).to_string(), &json!({"in": only(0..2), "out": only(2..6)})));
+    let few = object(json!({"items": {"type": "array", "maxItems": 2}}));
+    assert!(is_taken(&few, only(0..6).to_string(), &json!({"items": only(0..2)})));
+}
+
+#[test]
 fn a_sentence_that_was_right_does_not_become_a_stand_in() {
     let review = object(json!({"summary": {"type": "string"}, "stars": {"type": "integer", "maximum": 5}}));
     let first = json!({"summary": "The customer likes the motor but finds the lid hard to clean.", "stars": 8});
@@ -223,6 +237,7 @@ fn a_map_keeps_the_entries_that_could_be_corrected_and_a_set_owes_each_item_once
     let first = json!({"a": "one", "b": "two", "c": "three"}).to_string();
     assert!(!is_taken(&prices, first.clone(), &json!({"a": 1})));
     assert!(is_taken(&prices, first, &json!({"a": 1, "b": 2, "c": 3})));
+    assert!(is_taken(&prices, json!({"a": "one", "b": null, "c": null}).to_string(), &json!({"a": 1})));
     let names = json!({"type": "array", "items": {"type": "string"}, "uniqueItems": true});
     let first = json!(["Ana", "Bo", "Ana", "Cy", "Bo"]).to_string();
     assert!(is_taken(&names, first.clone(), &json!(["Ana", "Bo", "Cy"])));
@@ -389,4 +404,10 @@ fn an_agent_that_calls_a_tool_before_its_correction_is_held_to_the_whole_too() {
     };
     // It may learn from the tool that its rows were wrong.
     assert_eq!([only([1]), only([8, 9]), only([0, 1]), only([9])].map(length_after), [5, 2, 2, 1]);
+
+    let cut = Reply::new(only(0..15).to_string().replace(']', ",")).with_ending(Ending::Cut);
+    let [rest, whole] = [only(15..30), only(0..30)].map(|list| Reply::new(list.to_string()));
+    let script = Scripted::new([cut, Reply::new("").with_call("Look", "{}"), rest, whole]).with_tools();
+    let agent = Client::new(script).ask::<Vec<Part>>("a").tools(|Tool::Look| async { Ok::<_, String>("1".to_owned()) });
+    assert_eq!(agent.wait().unwrap().len(), 30);
 }

@@ -33,12 +33,12 @@ impl Loss {
         Loss { steps: Vec::new(), expected, found: format!("nothing for \"{}\"", excerpt(key)) }
     }
 
-    pub fn of_ditto(steps: Vec<Step>) -> Loss {
-        let expected = "the whole answer, with each value written out again".to_owned();
-        Loss { steps, expected, found: "a word that stands for the value".to_owned() }
+    pub fn of_value(held: &Value, new: &Value) -> Loss {
+        let expected = format!("the whole answer, with this value as it was before: {}", excerpt(&held.to_string()));
+        Loss { steps: Vec::new(), expected, found: excerpt(&new.to_string()) }
     }
 
-    fn under(mut self, step: Step) -> Loss {
+    pub fn under(mut self, step: Step) -> Loss {
         self.steps.push(step);
         self
     }
@@ -90,6 +90,14 @@ impl Comparison<'_> {
         };
         let (key, list) = new.iter().find(|(key, list)| list.is_array() && (new.len() == 1 || has_such_rows(key)))?;
         let unblamed = Spot { blame: &SOUND, place: spot.place.member(key), is_suspect: false };
+        // The items may have been spread over several lists, and it is not known which of them were faulty.
+        let weight =
+            |values: &mut dyn Iterator<Item = &Value>| values.map(|value| leaves::of(value).len()).sum::<usize>();
+        let has_lost_much = 4 * weight(&mut new.values()) < 3 * weight(&mut held.iter());
+        let was_too_long = held.len() > unblamed.place.most_items();
+        if held.len() < 2 || was_too_long || !(has_lost_much || self.grounds.is_cut) {
+            return None;
+        }
         Some(self.of_list(held, list.as_array()?, &unblamed)?.under(Step::Key(key.clone())))
     }
 
@@ -144,9 +152,10 @@ impl Comparison<'_> {
         new: &HashMap<String, (&String, &Value)>,
         spot: &Spot<'_>,
     ) -> Option<&'v str> {
-        let first_lost = held.keys().find(|key| !new.contains_key(&fold(key)))?;
-        let unexplained = held.len().saturating_sub(new.len() + self.dropped);
-        let is_most = unexplained > 1 && 2 * unexplained > held.len();
+        let owed: Vec<&String> = held.keys().filter(|key| !leaves::of(&held[*key]).is_empty()).collect();
+        let first_lost = *owed.iter().find(|key| !new.contains_key(&fold(key)))?;
+        let unexplained = owed.len().saturating_sub(new.len() + self.dropped);
+        let is_most = unexplained > 1 && 2 * unexplained > owed.len();
         let has_corrected = spot.blame.members.keys().any(|key| new.contains_key(key));
         (is_most && has_corrected && !spot.is_suspect).then_some(first_lost)
     }

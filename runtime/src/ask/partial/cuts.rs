@@ -77,7 +77,7 @@ impl CutList<'_> {
 
     /// Whether `new` goes on from the cut, or from shortly before it, and does not start the list again.
     pub fn is_continued_by(&self, new: &[Leaves]) -> bool {
-        if !self.was_open() || self.grounds.is_before_tools || self.held.len() > self.place.most_items() {
+        if !self.was_open() || self.held.len() > self.place.most_items() {
             return false;
         }
         if self.has_repeats() && !self.was_looping() {
@@ -88,7 +88,8 @@ impl CutList<'_> {
         let kept = self.kept_in(new);
         let has_lost_most = kept.len() > 1 && 2 * kept.iter().filter(|is_kept| **is_kept).count() < kept.len();
         // A lone text may have been put in other words, but a row is known again.
-        let has_lost_first = kept.first() == Some(&false) && (self.held[0].len() > 1 || self.is_taken_up_midway(new));
+        let has_lost_only_row = kept == [false] && self.held[0].len() > 1;
+        let has_lost_first = has_lost_only_row || (kept.first() == Some(&false) && self.is_taken_up_midway(new));
         has_lost_most || has_lost_first
     }
 

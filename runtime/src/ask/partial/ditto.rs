@@ -6,6 +6,7 @@ use llm_output_text::language::{self, Sense};
 use serde_json::Value;
 
 use super::blame::{Grounds, Spot};
+use super::compare::Loss;
 use super::{leaves, likeness};
 use crate::report::Step;
 use crate::schema::spelling::fold;
@@ -69,11 +70,7 @@ impl Search<'_> {
         is_ditto(new) || held.as_str().is_some_and(has_lost)
     }
 
-    fn within(&mut self, held: &Value, new: &Value, spot: &Spot<'_>) -> Option<Vec<Step>> {
-        let under = |step: Step, mut steps: Vec<Step>| {
-            steps.push(step);
-            steps
-        };
+    fn within(&mut self, held: &Value, new: &Value, spot: &Spot<'_>) -> Option<Loss> {
         match (held, new) {
             (_, Value::String(text)) if self.points_back(held, text, spot) => {
                 let is_variant = spot.is_suspect && spot.place.variants().is_some();
@@ -82,21 +79,21 @@ impl Search<'_> {
                 }
                 let is_correction = spot.is_suspect && !self.has_correction;
                 self.has_correction = true;
-                (!is_correction).then(Vec::new)
+                (!is_correction).then(|| Loss::of_value(held, new))
             }
             (Value::Array(held), Value::Array(new)) => {
                 // Where faulty items are gone, the others have moved up.
                 let is_kept = |at: &usize| new.len() >= held.len() || !spot.blame.items.contains_key(at);
                 let mut pairs = (0..held.len()).filter(is_kept).zip(new).enumerate();
                 pairs.find_map(|(at, (before, new))| {
-                    Some(under(Step::Index(at), self.within(&held[before], new, &spot.item(before))?))
+                    Some(self.within(&held[before], new, &spot.item(before))?.under(Step::Index(at)))
                 })
             }
             (Value::Object(held), Value::Object(new)) => {
                 let held: HashMap<String, &Value> = held.iter().map(|(key, member)| (fold(key), member)).collect();
                 new.iter().find_map(|(key, new)| {
-                    let steps = self.within(held.get(&fold(key))?, new, &spot.member(key))?;
-                    Some(under(Step::Key(key.clone()), steps))
+                    let loss = self.within(held.get(&fold(key))?, new, &spot.member(key))?;
+                    Some(loss.under(Step::Key(key.clone())))
                 })
             }
             _ => None,
@@ -104,8 +101,8 @@ impl Search<'_> {
     }
 }
 
-/// The first such place in `new`, innermost step first.
-pub(super) fn find(held: &Value, new: &Value, root: &Spot<'_>, grounds: &Grounds) -> Option<Vec<Step>> {
+/// The first such place in `new`.
+pub(super) fn find(held: &Value, new: &Value, root: &Spot<'_>, grounds: &Grounds) -> Option<Loss> {
     let mut search = Search {
         held_texts: texts_of(held),
         new_texts: texts_of(new),

@@ -29,7 +29,8 @@ fn pooled<'l>(items: impl IntoIterator<Item = &'l Leaves>) -> HashSet<&'l String
 
 impl<'s> Shortened<'s> {
     pub fn is_part(&self) -> bool {
-        if self.grounds.is_before_tools {
+        // A cut, or an objection that names no item, leaves nothing by which to tell a new list from a part.
+        if self.grounds.is_before_tools && !self.faulty().is_empty() {
             return self.is_made_of_corrections();
         }
         let most_items = self.spot.place.most_items();

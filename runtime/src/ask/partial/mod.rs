@@ -126,7 +126,7 @@ impl Held {
         let comparison = Comparison { outline, grounds: &self.grounds, dropped, misses_any: false };
         let root = Spot { blame: &self.blame, place: Place::root(schema.shapes()), is_suspect: self.blame.is_own };
         let held = outline.unwrapped(held, new);
-        comparison.loss(held, new, &root).or_else(|| ditto::find(held, new, &root, &self.grounds).map(Loss::of_ditto))
+        comparison.loss(held, new, &root).or_else(|| ditto::find(held, new, &root, &self.grounds))
     }
 
     /// Refuses `answer` if it gives only a part of what this held.

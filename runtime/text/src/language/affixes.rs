@@ -17,7 +17,7 @@ pub const MINUS_WORDS: &[&str] = &["minus", "negative", "moins", "menos"];
 /// Words in lower case, with the power of ten that each stands for.
 pub const SCALE_WORDS: &[(&str, usize)] = &[
     ("hundred hundert", 2),
-    ("thousand tausend tsd teur mil mille тыс tys duizend ribu", 3),
+    ("thousand tausend tsd mil mille тыс tys duizend ribu", 3),
     ("lakh lakhs", 5),
     (
         "million millions millionen mio mill mln mn млн millón millones milione milioni milhão milhões miljoen milyon juta",

@@ -90,16 +90,23 @@ struct Notation {
     has_commas: bool,
     /// `10,12`, which may be two numbers.
     may_have_commas: bool,
+    /// `449,- €` or `$ 44.000`.
+    groups_by_points: bool,
+    /// `$1,250`
+    groups_by_commas: bool,
 }
 
 impl Notation {
     fn learn(&mut self, written: &str, currency: Currency, after: &str) {
-        // `449,-` has a dash for its cents, and `$ 44.000` is no way to write 44.
-        let has_comma_only = after.starts_with(",-") || (currency != Currency::None && written.ends_with(".000"));
-        self.has_commas |= has_comma_only;
-        self.may_have_commas |= has_comma_only;
+        let is_money = currency != Currency::None;
+        let has_dash_for_cents = after.strip_prefix(",-").is_some_and(|rest| {
+            let has_currency = is_money || past_currency(rest).len() < rest.len();
+            has_currency && !past_currency(rest).starts_with(|c: char| c.is_ascii_digit())
+        });
+        self.groups_by_points |= has_dash_for_cents || (is_money && written.ends_with(".000"));
+        self.groups_by_commas |= written.rsplit_once(',').is_some_and(|(_, last)| last.len() == 3);
         let Some(numeral) = numerals::read(written).filter(|numeral| numeral.doubt == Doubt::None) else { return };
-        let is_sure = written.contains('.') || currency != Currency::None;
+        let is_sure = written.contains('.') || is_money;
         self.has_commas |= numeral.decimal_comma && is_sure;
         self.may_have_commas |= numeral.decimal_comma;
         self.has_points |= !numeral.decimal_comma && written.contains('.');
@@ -110,8 +117,10 @@ impl Notation {
         let Some(numeral) = numerals::read(written) else { return Vec::new() };
         let with_comma = if written.contains('.') { written.replace('.', "") } else { written.replace(',', ".") };
         // `1.859 EUR` may be the price of a litre, but nobody writes 12.5 as `12.500 EUR`.
-        let ends_like_thousands = written.contains('.') && written.ends_with('0');
-        let is_grouped_by_points = currency == Currency::OfDecimalCommas && !self.has_points && ends_like_thousands;
+        let ends_like_thousands = currency == Currency::OfDecimalCommas && written.ends_with('0');
+        let is_like_the_others = self.groups_by_points && !self.groups_by_commas;
+        let is_grouped_by_points =
+            written.contains('.') && !self.has_points && (ends_like_thousands || is_like_the_others);
         let is_open = match currency {
             Currency::EuroBefore | Currency::OfDecimalCommas => {
                 self.may_have_commas || (!self.has_points && written.contains('.'))
@@ -119,7 +128,7 @@ impl Notation {
             Currency::Other => self.has_commas,
             Currency::None => self.may_have_commas,
         };
-        if numeral.doubt == Doubt::None || !is_open {
+        if numeral.doubt == Doubt::None || !(is_open || is_grouped_by_points) {
             vec![numeral.digits]
         } else if is_grouped_by_points || (self.has_commas && !self.has_points) {
             vec![with_comma]
@@ -214,7 +223,7 @@ impl Reader<'_> {
         let is_in_word = before.ends_with(is_spaced_letter) && !has_currency_before && !is_price_of_each;
         let currency = Currency::beside(text, &digits);
         let mut readings = if is_in_word { Vec::new() } else { self.notation.readings(&spelled, currency) };
-        let mut scale = scales::between(before, after);
+        let mut scale = scales::between(before, &spelled, after);
         scale.is_doubtful |= self.may_be_receipt && scales::may_be_tax_letter(&spelled, after);
         if let Some(exponent) = exponent(after) {
             readings = readings.iter().take(1).map(|digits| shortest(&format!("{digits}{exponent}"))).collect();

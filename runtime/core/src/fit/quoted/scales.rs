@@ -23,44 +23,51 @@ pub(super) struct Scale {
     pub is_doubtful: bool,
 }
 
-/// The scale of the number between `before` and `after`.
-pub(super) fn between(before: &str, after: &str) -> Scale {
+/// The scale of the number `digits`, which stands between `before` and `after`.
+pub(super) fn between(before: &str, digits: &str, after: &str) -> Scale {
     let has_currency_before = without_currency(before).len() < before.len();
-    let mut scale = Scale { power: power_before(before).unwrap_or_default(), ..Scale::default() };
+    let mut scale = Scale::default();
     for _ in 0..MOST_SCALES {
         let Some(next) = first(&after[scale.length..], has_currency_before) else { break };
         scale = Scale { power: scale.power + next.power, length: scale.length + next.length, ..next };
     }
-    scale
+    let is_settled = scale.length > 0 && !scale.is_doubtful;
+    if is_settled { scale } else { in_currency_before(before, digits).unwrap_or(scale) }
 }
 
 /// The power of a currency with a scale in its name: `MSEK`, `kEUR`.
 fn power_of_currency(word: &str) -> Option<usize> {
     let (letter, code) = word.split_at_checked(1)?;
-    let is_code = code.len() == 3 && code.bytes().all(|byte| byte.is_ascii_uppercase()) && is_currency_code(code);
+    let is_code = code.len() == 3 && is_currency_code(code);
     if is_code { power(CURRENCY_SCALE_LETTERS, letter) } else { None }
 }
 
-/// The power of the `TEUR` in `TEUR 450`. In `5 TEUR 6 TEUR` it belongs to the number before.
-fn power_before(before: &str) -> Option<usize> {
+/// The scale in `TEUR 450`. It may belong to a number before it, or head a column of a year: `MSEK 2023`.
+fn in_currency_before(before: &str, digits: &str) -> Option<Scale> {
     let before = before.strip_suffix([' ', '\u{a0}'])?;
     let (rest, word) = before.split_at_checked(before.len().checked_sub("TEUR".len())?)?;
-    let is_taken =
-        rest.ends_with(is_spaced_letter) || rest.strip_suffix(' ').is_some_and(|rest| rest.ends_with(char::is_numeric));
-    if is_taken { None } else { power_of_currency(word) }
+    if rest.ends_with(is_spaced_letter) {
+        return None;
+    }
+    let follows_number = rest.strip_suffix(' ').is_some_and(|rest| rest.ends_with(char::is_numeric));
+    let may_be_year = digits.len() == 4 && (digits.starts_with("19") || digits.starts_with("20"));
+    Some(Scale { power: power_of_currency(word)?, length: 0, is_doubtful: follows_number || may_be_year })
 }
 
-/// Whether a line ends in a price with cents, as a receipt's total does.
+/// Whether a price with cents has no scale after it, as a receipt's total has none.
 pub(super) fn may_be_receipt(text: &str) -> bool {
-    let ends_in_price = |line: &str| matches!(line.trim_end().as_bytes(), [.., b'.' | b',', b'0'..=b'9', b'0'..=b'9']);
-    text.split(['\n', '\r']).any(ends_in_price)
+    let is_plain_price = |at: usize| {
+        let [b'0'..=b'9', b'0'..=b'9', rest @ ..] = &text.as_bytes()[at + 1..] else { return false };
+        let has_more_digits = rest.first().is_some_and(u8::is_ascii_digit);
+        text[..at].ends_with(char::is_numeric) && !has_more_digits && first(&text[at + 3..], true).is_none()
+    };
+    text.match_indices(['.', ',']).any(|(at, _)| is_plain_price(at))
 }
 
-/// A till ends a line with a letter for the rate of tax: `MILK $3.49 T`.
+/// A till follows a price with a letter for the rate of tax: `MILK $3.49 T`.
 pub(super) fn may_be_tax_letter(digits: &str, after: &str) -> bool {
     let [b' ', b'A'..=b'Z', rest @ ..] = after.as_bytes() else { return false };
-    let ends_line = rest.iter().find(|byte| **byte != b' ').is_none_or(|byte| matches!(byte, b'\n' | b'\r'));
-    has_cents(digits) && ends_line
+    has_cents(digits) && matches!(rest, [] | [b' '] | [b'\n' | b'\r' | b'\t', ..] | [b' ', b' ' | b'\n' | b'\r', ..])
 }
 
 /// The scale that `text` starts with, after the bracket that closes a negative amount.
@@ -87,7 +94,9 @@ fn first(text: &str, has_currency_before: bool) -> Option<Scale> {
         return Some(scale(power, length));
     }
     if let (Some(power), true) = (power_of_currency(word), is_on_line) {
-        return Some(scale(power, length));
+        // In `2023 MSEK 45` it is that of the next number.
+        let is_doubtful = after.strip_prefix(' ').is_some_and(|rest| rest.starts_with(char::is_numeric));
+        return Some(Scale { is_doubtful, ..scale(power, length) });
     }
     // In `cable 5m $12` the currency is that of the next number.
     let beyond = past_currency(after);

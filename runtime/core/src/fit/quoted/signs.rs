@@ -114,8 +114,10 @@ fn spaced_minus(text: &str, digits: &Range<usize>) -> Option<Negative> {
         let follows_word = before.ends_with(' ') && !word.is_empty() && power(SCALE_WORDS, word).is_none();
         return follows_word.then_some(Negative { whole, is_doubtful: true });
     }
-    // A price list has such dashes too, but only an account has a plus.
-    let is_sign = near_lines(text, whole.clone()).any(|line| has_amount(line, true) && line.contains("  +"));
+    // A price list has its dash on line after line, and no plus.
+    let amounts: Vec<&str> = near_lines(text, whole.clone()).filter(|line| has_amount(line, true)).collect();
+    let is_only_dash = !amounts.is_empty() && !amounts.iter().any(|line| line.contains(" - "));
+    let is_sign = is_only_dash || amounts.iter().any(|line| line.contains("  +"));
     Some(Negative { whole, is_doubtful: !is_sign })
 }
 
