@@ -12,8 +12,10 @@ use llm_output::ask::{Answer, AskError, Client, Provider, Recorder, Replay};
 use llm_output_tests::served::tool_url;
 use serde::de::IgnoredAny;
 
-/// The first cases of each task serve only as examples, since the design was chosen on them.
-const TUNED_ON: usize = 10;
+/// The first cases of each task serve only as examples, since the way to score a value was chosen on them.
+const SCORING_TUNED_ON: usize = 10;
+/// The prompt was chosen on these, so the tables leave them out. That does not bear on whether a certificate holds.
+const PROMPT_TUNED_ON: usize = 25;
 const SPLITS: u64 = 1000;
 const TARGETS: [f64; 4] = [0.7, 0.75, 0.8, 0.9];
 
@@ -32,14 +34,17 @@ fn run_task(tasks: &Path, recordings: &Path, name: &str) -> Result<Vec<Outcome>,
         let ask = client.ask_with(&schema, case.text()).hold_out(case.text());
         (case, ask.drop_unquoted(true).confidence(true).wait())
     };
-    // A call that the server failed, or that a recording lacks, says nothing of the model.
-    let is_answered = |(_, outcome): &Outcome| outcome.as_ref().err().is_none_or(|error| error.reply_error().is_some());
-    Ok(cases.into_iter().skip(TUNED_ON).map(ask).filter(is_answered).collect())
+    Ok(cases.into_iter().skip(SCORING_TUNED_ON).map(ask).collect())
+}
+
+/// A call that the server failed, or that a recording lacks, says nothing of the model.
+fn is_answered((_, outcome): &Outcome) -> bool {
+    outcome.as_ref().err().is_none_or(|error| error.reply_error().is_some())
 }
 
 fn score<'o>(outcomes: impl IntoIterator<Item = &'o Outcome>) -> Score {
     let mut score = Score::new("with examples");
-    outcomes.into_iter().for_each(|(case, outcome)| score.add(case, outcome));
+    outcomes.into_iter().filter(|outcome| is_answered(outcome)).for_each(|(case, outcome)| score.add(case, outcome));
     score
 }
 
@@ -69,15 +74,15 @@ fn main() -> Result<(), Box<dyn Error>> {
     let files = std::fs::read_dir(tasks)?.flatten().filter_map(|file| file.file_name().into_string().ok());
     let mut names: Vec<String> = files.filter_map(|file| Some(file.strip_suffix(".schema.json")?.to_owned())).collect();
     names.sort();
-    let mut outcomes = Vec::new();
-    for name in &names {
-        outcomes.extend(run_task(tasks.as_ref(), recordings.as_ref(), name)?);
-    }
+    let by_task: Vec<Vec<Outcome>> =
+        names.iter().map(|name| run_task(tasks.as_ref(), recordings.as_ref(), name)).collect::<Result<_, _>>()?;
 
+    let unseen = score(by_task.iter().flat_map(|outcomes| outcomes.iter().skip(PROMPT_TUNED_ON - SCORING_TUNED_ON)));
+    println!("{}", eval::table(std::slice::from_ref(&unseen)));
+    println!("{}", eval::threshold_table(&unseen.curve().ok_or("the model gave no confidence")?, None));
+
+    let outcomes: Vec<Outcome> = by_task.into_iter().flatten().collect();
     let all = score(&outcomes);
-    let curve = all.curve().ok_or("the model gave no confidence")?;
-    println!("{}", eval::table(std::slice::from_ref(&all)));
-    println!("{}", eval::threshold_table(&curve, None));
     let halves: Vec<[Score; 2]> = (1..=SPLITS).map(|seed| split(&outcomes, seed)).collect();
     for target in TARGETS {
         let certified: Vec<bool> = halves.iter().filter_map(|[one, other]| holds(one, other, target)).collect();
@@ -85,7 +90,6 @@ fn main() -> Result<(), Box<dyn Error>> {
         let held_on_all = halves.iter().filter(|[one, _]| holds(one, &all, target) == Some(true)).count();
         println!("{target}: certified in {} of {SPLITS} splits", certified.len());
         println!("  held on the other half in {held}, and on both halves together in {held_on_all}");
-        println!("  certified from all cases: {:?}", curve.certify(target));
     }
     Ok(())
 }

@@ -179,7 +179,7 @@ fn a_list_is_not_taken_up_at_its_cut_or_shortly_before() {
     assert_eq!(are_taken_after_cut(&numbers, "[4,5,3,4,2,", seconds), [false, true]);
     let scores = json!({"type": "array", "items": {"type": "array"}});
     let restart = json!([[1, 5], [2, 3], [3, 9], [4, 8], [5, 7]]);
-    assert_eq!(are_taken_after_cut(&scores, "[[1, 4], [2, 3], [3, 9], [4, 8", [restart]), [true]);
+    assert_eq!(are_taken_after_cut(&scores, "[[1, 4], [2, 3], [3, 9], [4, 8], [5", [restart]), [true]);
     let first = r#"[{"name": "bolt 0", "qty": 0}, {"na"#;
     assert_eq!(are_taken_after_cut(&list_of_parts(), first, [only(1..4), only([0]), only(0..2)]), [false, false, true]);
     let first = r#"[{"name": "bolt 0", "qty": 0}, {"name": "bol"#;

@@ -9,7 +9,7 @@ use crate::ask::place::Place;
 
 /// A text that is written again in fewer words keeps this many bytes of its start.
 const KEPT_START: usize = 24;
-const LONGEST_CIRCLE: usize = 16;
+const LONGEST_CIRCLE: usize = 64;
 
 /// A list in a refused reply, which may have been cut off.
 pub(super) struct CutList<'c> {
@@ -97,7 +97,8 @@ impl CutList<'_> {
     fn is_taken_up_midway(&self, new: &[Leaves]) -> bool {
         let (Some(first), Some(cut)) = (new.first(), self.held.last()) else { return false };
         let is_completed = |leaf: &String| first.iter().any(|whole| whole.starts_with(leaf.as_str()));
-        self.finished().contains(first) || cut.iter().all(is_completed)
+        let has_word = cut.iter().any(|leaf| leaf.contains(char::is_alphabetic));
+        self.finished().contains(first) || (has_word && cut.iter().all(is_completed))
     }
 
     /// For each finished item, once, whether `new` has it.
