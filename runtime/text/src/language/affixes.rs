@@ -12,13 +12,17 @@ pub const NEGATING_CHARACTERS: [char; 5] = ['不', '非', '无', '無', '未'];
 pub const NOT_NEGATING: &[&str] = &["南非", "北非", "东非", "西非", "除非", "是非"];
 
 /// Words that may be the sign of the number after them.
-pub const MINUS_WORDS: &[&str] = &["minus", "negative", "moins", "menos"];
+pub const MINUS_WORDS: &[&str] = &["minus", NEGATIVE, "moins", "menos"];
+/// The one of them that never subtracts.
+pub const NEGATIVE: &str = "negative";
+/// What a bank statement sets after a debit.
+pub const DEBIT: &str = "DR";
 
 /// Words in lower case, with the power of ten that each stands for.
 pub const SCALE_WORDS: &[(&str, usize)] = &[
     ("hundred hundert", 2),
     ("thousand tausend tsd mil mille тыс tys duizend ribu", 3),
-    ("lakh lakhs", 5),
+    ("lakh lakhs lac lacs", 5),
     (
         "million millions millionen mio mill mln mn млн millón millones milione milioni milhão milhões miljoen milyon juta",
         6,
@@ -36,6 +40,8 @@ pub const SCALE_LETTERS: &[(&str, usize)] = &[("k K", 3), ("M", 6)];
 pub const DOUBTFUL_SCALE_LETTERS: &[(&str, usize)] = &[("MM", 6), ("B", 9)];
 /// Letters that multiply only an amount of money, and are a unit elsewhere: `£5m`.
 pub const MONEY_SCALE_LETTERS: &[(&str, usize)] = &[("m mm", 6), ("b", 9), ("T", 12)];
+/// Letters that multiply only an amount of rupees: `Rs 450 Cr`.
+pub const RUPEE_SCALE_LETTERS: &[(&str, usize)] = &[("L", 5), ("cr Cr CR", 7)];
 /// Letters that multiply the currency code which they start: `TEUR`, `MSEK`.
 pub const CURRENCY_SCALE_LETTERS: &[(&str, usize)] = &[("k K T", 3), ("M", 6)];
 /// In scripts without spaces. Several multiply each other: `5千万`.

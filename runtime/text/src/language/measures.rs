@@ -22,7 +22,7 @@ pub const CURRENCIES: &[&str] = &[
     "TRY ₺",
     "ILS ₪",
     "UAH ₴",
-    "VND ₫",
+    "VND ₫ đ đồng VNĐ",
     "THB ฿",
     "NGN ₦",
     "PHP ₱",

@@ -2,6 +2,7 @@
 
 mod commas;
 mod echoes;
+mod fractions;
 mod numbers;
 mod placing;
 pub(super) mod quote;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::scales::{self, Scale};
 use super::signs::{self, past_currency, without_currency};
 use super::words::is_spaced_letter;
-use super::{Places, commas};
+use super::{Places, commas, fractions};
 use crate::fit::numerals::{self, Doubt};
 use crate::fit::units;
 use crate::language::measures::GROUPED_BY_POINTS;
@@ -30,13 +30,6 @@ pub(super) fn shortest(digits: &str) -> String {
         return digits.parse::<f64>().map_or_else(|_| digits.to_owned(), |number| number.to_string());
     }
     if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.') } else { digits }.to_owned()
-}
-
-/// The fractions that have a sign and a short decimal spelling: `1½` is 1.5.
-const FRACTIONS: [(char, &str); 3] = [('¼', "25"), ('½', "5"), ('¾', "75")];
-
-fn is_fraction_sign(c: char) -> bool {
-    matches!(c, '¼'..='¾' | '⅐'..='⅞')
 }
 
 fn is_wide_digit(c: char) -> bool {
@@ -63,7 +56,7 @@ enum Currency {
 impl Currency {
     fn beside(text: &str, digits: &Range<usize>) -> Currency {
         let (before, after) = (&text[..digits.start], &text[digits.end..]);
-        let signs = [&before[without_currency(before).len()..], &after[..after.len() - past_currency(after).len()]];
+        let signs = [&before[without_currency(before).len()..], signs::currency_after(after)];
         match signs.map(|sign| units::currency(sign.trim().trim_end_matches('.'))) {
             [Some("EUR"), _] => Currency::EuroBefore,
             [Some(code), _] | [_, Some(code)] if GROUPED_BY_POINTS.contains(&code) => Currency::OfDecimalCommas,
@@ -215,6 +208,8 @@ impl Reader<'_> {
             spelled.insert_str(0, "0.");
         }
         let before = &text[..digits.start];
+        let fraction = fractions::between(before, &spelled, &text[digits.end..]);
+        digits.end += fraction.as_ref().map_or(0, |fraction| fraction.length);
         let after = &text[digits.end..];
         // `2x4.99` is a count and a price.
         let is_factor = before.strip_suffix('x').is_some_and(|count| count.ends_with(char::is_numeric));
@@ -223,15 +218,15 @@ impl Reader<'_> {
         let is_in_word = before.ends_with(is_spaced_letter) && !has_currency_before && !is_price_of_each;
         let currency = Currency::beside(text, &digits);
         let mut readings = if is_in_word { Vec::new() } else { self.notation.readings(&spelled, currency) };
+        if let Some(fraction) = fraction {
+            let with_decimals = |whole: &String| Some(format!("{whole}.{}", fraction.decimals.as_ref()?));
+            readings = readings.iter().filter_map(with_decimals).collect();
+        }
         let mut scale = scales::between(before, &spelled, after);
         scale.is_doubtful |= self.may_be_receipt && scales::may_be_tax_letter(&spelled, after);
         if let Some(exponent) = exponent(after) {
             readings = readings.iter().take(1).map(|digits| shortest(&format!("{digits}{exponent}"))).collect();
             scale.length = exponent.len();
-        }
-        if let Some(sign) = after.trim_start_matches(' ').chars().next().filter(|sign| is_fraction_sign(*sign)) {
-            let decimals = FRACTIONS.iter().find(|(known, _)| *known == sign).map(|(_, decimals)| decimals);
-            readings = readings.iter().filter_map(|whole| Some(format!("{whole}.{}", decimals?))).collect();
         }
         let scaled = digits.start..digits.end + scale.length;
         let negative = signs::negative(text, &scaled);
@@ -333,6 +328,10 @@ impl Numbers {
                 others.push(reader.written(run));
             }
             for piece in pieces {
+                // The number before has taken the `1/2` of `1 1/2`.
+                if in_order.last().is_some_and(|last| piece.end <= last.digits.end) {
+                    continue;
+                }
                 // `5.3.2024` is three.
                 if !reader.is_number(&piece) {
                     others.extend(reader.runs(piece.clone(), "").into_iter().map(|digits| reader.written(digits)));

@@ -2,9 +2,10 @@
 
 use super::signs::{has_cents, past_currency, without_currency};
 use super::words::{is_currency_code, is_spaced_letter};
+use crate::fit::units;
 use crate::language::affixes::{
-    APPROXIMATING, CURRENCY_SCALE_LETTERS, DOUBTFUL_SCALE_LETTERS, MONEY_SCALE_LETTERS, RANGE_JOINTS, SCALE_CHARACTERS,
-    SCALE_LETTERS, SCALE_WORDS, SCALED_UNITS, power,
+    APPROXIMATING, CURRENCY_SCALE_LETTERS, DOUBTFUL_SCALE_LETTERS, MONEY_SCALE_LETTERS, RANGE_JOINTS,
+    RUPEE_SCALE_LETTERS, SCALE_CHARACTERS, SCALE_LETTERS, SCALE_WORDS, SCALED_UNITS, power,
 };
 
 /// No number has more scales than `5 hundred thousand million`.
@@ -32,7 +33,26 @@ pub(super) fn between(before: &str, digits: &str, after: &str) -> Scale {
         scale = Scale { power: scale.power + next.power, length: scale.length + next.length, ..next };
     }
     let is_settled = scale.length > 0 && !scale.is_doubtful;
-    if is_settled { scale } else { in_currency_before(before, digits).unwrap_or(scale) }
+    if is_settled {
+        return scale;
+    }
+    in_currency_before(before, digits).or_else(|| of_rupees(before, digits, after)).unwrap_or(scale)
+}
+
+/// The scale in `Rs 450 Cr`. On a bank statement, `Rs 450.00 Cr` is a credit.
+fn of_rupees(before: &str, digits: &str, after: &str) -> Option<Scale> {
+    let currency = before[without_currency(before).len()..].trim().trim_end_matches('.');
+    if units::currency(currency) != Some("INR") {
+        return None;
+    }
+    let spaced = after.strip_prefix([' ', '\u{a0}']).unwrap_or(after);
+    let (word, rest) = spaced.split_at(spaced.bytes().take(LONGEST_WORD).take_while(u8::is_ascii_alphanumeric).count());
+    // In `₹500 L&T` the letter starts a name.
+    if rest.starts_with(['&', '\'']) {
+        return None;
+    }
+    let power = power(RUPEE_SCALE_LETTERS, word)?;
+    Some(Scale { power, length: after.len() - rest.len(), is_doubtful: has_cents(digits) })
 }
 
 /// The power of a currency with a scale in its name: `MSEK`, `kEUR`.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::words::{is_currency_code, is_spaced_letter};
 use crate::fit::numerals::MINUS;
-use crate::language::affixes::{MINUS_WORDS, SCALE_WORDS, power};
+use crate::language::affixes::{DEBIT, MINUS_WORDS, NEGATIVE, SCALE_WORDS, power};
 use crate::language::measures::ABBREVIATED_CURRENCIES;
 use crate::slices::tail;
 
@@ -23,7 +23,7 @@ pub(super) struct Negative {
     pub is_doubtful: bool,
 }
 
-fn is_currency_sign(c: char) -> bool {
+pub(super) fn is_currency_sign(c: char) -> bool {
     matches!(c, '$' | '¢'..='¥' | '₠'..='⃀' | '฿' | '＄' | '￡' | '￥' | '￦')
 }
 
@@ -63,6 +63,16 @@ pub(super) fn past_currency(after: &str) -> &str {
     }
 }
 
+/// What may be the currency that `after` starts with: a sign, a code, or a word of another alphabet such as `đ`.
+pub(super) fn currency_after(after: &str) -> &str {
+    const LONGEST_NAME: usize = 5;
+    let spaced = after.strip_prefix([' ', '\u{a0}']).unwrap_or(after);
+    let length = spaced.chars().take(LONGEST_NAME).take_while(|c| c.is_alphabetic()).map(char::len_utf8).sum();
+    let word = &spaced[..length];
+    let sign = &after[..after.len() - past_currency(after).len()];
+    if sign.is_empty() && !word.is_ascii() { word } else { sign }
+}
+
 /// The number at `digits` with its sign, if it may be negative.
 pub(super) fn negative(text: &str, digits: &Range<usize>) -> Option<Negative> {
     if let Some(start) = minus(&text[..digits.start]) {
@@ -72,6 +82,7 @@ pub(super) fn negative(text: &str, digits: &Range<usize>) -> Option<Negative> {
         .or_else(|| bracketed(text, digits))
         .or_else(|| spaced_minus(text, digits))
         .or_else(|| spelled_minus(text, digits))
+        .or_else(|| debit(text, digits))
 }
 
 /// `before` without the currency that it ends in, however far that is set from the number: `$    `.
@@ -136,7 +147,17 @@ fn spelled_minus(text: &str, digits: &Range<usize>) -> Option<Negative> {
     let rest = &text[digits.end..text.floor_char_boundary(digits.end + NEAR_BYTES)];
     let ends_line = !rest.lines().next().is_some_and(|line| line.contains(char::is_numeric));
     let is_alone = text[..start].ends_with(": ") && ends_line;
-    Some(Negative { whole: start..digits.end, is_doubtful: !is_alone })
+    // `negative $3` is neither.
+    let is_of_money = word == NEGATIVE && before.len() + 1 < digits.start;
+    Some(Negative { whole: start..digits.end, is_doubtful: !is_alone && !is_of_money })
+}
+
+/// `850.00 DR` lowers a balance, and is a positive amount among the debits.
+fn debit(text: &str, digits: &Range<usize>) -> Option<Negative> {
+    let rest = past_currency(&text[digits.end..]);
+    let (mark, after) = rest.strip_prefix(' ').unwrap_or(rest).split_at_checked(DEBIT.len())?;
+    let is_debit = mark.eq_ignore_ascii_case(DEBIT) && has_cents(&text[digits.clone()]) && ends_cell(after);
+    is_debit.then_some(Negative { whole: digits.start..text.len() - after.len(), is_doubtful: true })
 }
 
 pub(super) fn has_cents(digits: &str) -> bool {
