@@ -5,15 +5,11 @@ use serde_json::{Value, json};
 
 use super::keywords::{Keywords, append, definition, is_null, join_descriptions, keywords};
 use crate::schema::generate::is_ours;
-use crate::schema::keywords::private;
+use crate::schema::keywords::{private, property_names};
 use crate::schema::merged;
 
 fn take_list(schema: &mut Keywords, key: &str) -> Vec<Value> {
     if let Some(Value::Array(list)) = schema.remove(key) { list } else { Vec::new() }
-}
-
-fn property_names(schema: &Keywords) -> Vec<Value> {
-    schema.get("properties").and_then(Value::as_object).into_iter().flatten().map(|(name, _)| json!(name)).collect()
 }
 
 pub(super) fn flatten(

@@ -1,5 +1,7 @@
 //! Checks one schema object's keywords: each is enforced, an annotation, or an error that names it.
 
+use serde_json::{Map, Value};
+
 use super::doc::Doc;
 use super::error::SchemaError;
 
@@ -174,6 +176,11 @@ pub(super) fn holds_names(keyword: &str) -> bool {
 /// Whether `keyword` holds a schema, or a list of schemas.
 pub(super) fn holds_schemas(keyword: &str) -> bool {
     keyword == "items" || HOLD_ONE.contains(&keyword) || HOLD_LISTS.contains(&keyword)
+}
+
+pub(crate) fn property_names(schema: &Map<String, Value>) -> Vec<Value> {
+    let properties = schema.get("properties").and_then(Value::as_object);
+    properties.into_iter().flat_map(Map::keys).map(|name| name.as_str().into()).collect()
 }
 
 /// Whether no value fits: `false`, or `{"not": {}}`.

@@ -4,27 +4,23 @@
 
 use serde_json::{Map, Value, json};
 
-use super::keywords::private;
+use super::keywords::{private, property_names};
 
 type Keywords = Map<String, Value>;
 
 /// With a check's number after it, a keyword that no other type has.
 const SPARE_CHECK: &str = "x-llm-spare-check-";
 
-fn field_names(schema: &Keywords) -> Vec<String> {
-    schema.get("properties").and_then(Value::as_object).into_iter().flat_map(Map::keys).cloned().collect()
-}
-
 /// Notes how many fields the derive has seen, if it has seen all.
 pub fn count_derived_fields(schema: &mut Keywords) {
     if schema.contains_key(private::DERIVED) {
-        schema.insert(private::DERIVED.to_owned(), field_names(schema).len().into());
+        schema.insert(private::DERIVED.to_owned(), property_names(schema).len().into());
     }
 }
 
 /// Copies a type's checks to keywords of their own, since those of a second flattened type would be lost.
 pub fn add_spare_checks(schema: &mut Keywords) {
-    let fields = field_names(schema);
+    let fields = property_names(schema);
     let has_required = schema.contains_key("required");
     for mut check in schema.get(private::CHECKS).and_then(Value::as_array).cloned().unwrap_or_default() {
         if !fields.is_empty() && check.get("own").is_none() {
@@ -38,7 +34,7 @@ pub fn add_spare_checks(schema: &mut Keywords) {
 
 /// Puts lost checks back, and takes away the claim that the derive has seen fields which it has not.
 pub fn mend(schema: &mut Keywords) {
-    let fields = field_names(schema);
+    let fields = property_names(schema);
     let derived_fields = schema.get(private::DERIVED).and_then(Value::as_u64);
     if derived_fields.is_some_and(|count| count < fields.len() as u64) {
         schema.remove(private::DERIVED);
@@ -47,7 +43,7 @@ pub fn mend(schema: &mut Keywords) {
     for keyword in spares {
         let mut spare = schema.remove(&keyword).unwrap_or_default();
         if let Some(own) = spare["own"].as_array() {
-            let others: Vec<&String> = fields.iter().filter(|name| !own.iter().any(|own| own == *name)).collect();
+            let others: Vec<&Value> = fields.iter().filter(|name| !own.contains(name)).collect();
             spare["hidden"] = json!(others);
         }
         let Value::Array(checks) = schema.entry(private::CHECKS).or_insert_with(|| json!([])) else { continue };

@@ -10,7 +10,7 @@ pub mod keywords;
 mod load;
 mod lookalikes;
 pub mod map_keys;
-pub mod merged;
+pub(crate) mod merged;
 pub mod own;
 mod parts;
 mod pattern;

@@ -54,8 +54,8 @@ pub(super) struct Grounds {
     pub is_cut: bool,
     /// It was cut after so much that a model may go on from there.
     pub is_cut_midway: bool,
-    /// Its last scalar, by which the list that a cut left open is known.
-    pub last_written: Option<String>,
+    /// The last scalar before such a cut, by which the list that it left open is known.
+    pub last_before_cut: Option<String>,
     /// The model has called tools since.
     pub is_before_tools: bool,
     /// The objection was a validator's, which may have stopped at the first of several faulty items.

@@ -91,9 +91,7 @@ impl Comparison<'_> {
         let (key, list) = new.iter().find(|(key, list)| list.is_array() && (new.len() == 1 || has_such_rows(key)))?;
         let unblamed = Spot { blame: &SOUND, place: spot.place.member(key), is_suspect: false };
         // The items may have been spread over several lists, and it is not known which of them were faulty.
-        let weight =
-            |values: &mut dyn Iterator<Item = &Value>| values.map(|value| leaves::of(value).len()).sum::<usize>();
-        let has_lost_much = 4 * weight(&mut new.values()) < 3 * weight(&mut held.iter());
+        let has_lost_much = 4 * leaves::count(new.values()) < 3 * leaves::count(held);
         let was_too_long = held.len() > unblamed.place.most_items();
         if held.len() < 2 || was_too_long || !(has_lost_much || self.grounds.is_cut) {
             return None;

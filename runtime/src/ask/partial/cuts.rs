@@ -37,8 +37,8 @@ fn count_uses<'l>(items: &[&'l Leaves], pieces: fn(&'l str) -> Vec<&'l str>) -> 
 impl CutList<'_> {
     /// Whether the reply was cut inside this list. The item at the cut may have no scalar yet.
     fn was_open(&self) -> bool {
-        let Some(last) = &self.grounds.last_written else { return false };
-        self.grounds.is_cut_midway && self.held.iter().rev().take(2).any(|item| item.contains(last))
+        let Some(last) = &self.grounds.last_before_cut else { return false };
+        self.held.iter().rev().take(2).any(|item| item.contains(last))
     }
 
     /// All but the last item, which may be half written. A lone row counts, once it has a whole value.
@@ -72,7 +72,7 @@ impl CutList<'_> {
 
     /// Whether the model had begun more items than the `count` that it gave afterwards.
     pub fn had_begun_more_than(&self, count: usize) -> bool {
-        self.was_open() && !self.was_looping() && !self.has_repeats() && self.held.len() > count + self.grounds.unlisted
+        self.was_open() && !self.has_repeats() && self.held.len() > count + self.grounds.unlisted
     }
 
     /// Whether `new` goes on from the cut, or from shortly before it, and does not start the list again.

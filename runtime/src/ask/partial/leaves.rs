@@ -60,6 +60,11 @@ pub(super) fn of(value: &Value) -> Vec<String> {
     leaves
 }
 
+/// How many there are in all of `values`.
+pub(super) fn count<'v>(values: impl IntoIterator<Item = &'v Value>) -> usize {
+    values.into_iter().map(|value| of(value).len()).sum()
+}
+
 /// The one that was written last.
 pub(super) fn last(value: &Doc) -> Option<String> {
     match value {

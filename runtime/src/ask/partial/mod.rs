@@ -86,17 +86,20 @@ impl Held {
         let blame = Blame::of(error, read.as_ref().map_or(&[], Parsed::repairs));
         let json = checked.map(|checked| checked.view().json(0)).or(read.map(Parsed::into_value));
         let value: Option<Value> = json.as_ref().and_then(|json| serde_json::from_str(json).ok());
-        let scalars = value.as_ref().map_or(0, |value| leaves::of(value).len());
-        let has_begun = text.len() > LONGEST_FALSE_START || scalars > MOST_SCALARS_OF_FALSE_START;
+        let is_cut = error.kind() == ErrorKind::Truncated;
+        let has_begun = || text.len() > LONGEST_FALSE_START || leaves::count(&value) > MOST_SCALARS_OF_FALSE_START;
+        let is_cut_midway = is_cut && has_begun();
+        // A `Value` has lost the order of its keys, so the text is read again.
+        let last_scalar = || leaves::last(&serde_json::from_str(json.as_ref()?).ok()?);
         Some(Held {
             value,
             blame,
             grounds: Grounds {
                 mentions: Mentions::of(error),
                 unlisted: error.omitted_problems(),
-                is_cut: error.kind() == ErrorKind::Truncated,
-                is_cut_midway: error.kind() == ErrorKind::Truncated && has_begun,
-                last_written: json.and_then(|json| leaves::last(&serde_json::from_str(&json).ok()?)),
+                is_cut,
+                is_cut_midway,
+                last_before_cut: if is_cut_midway { last_scalar() } else { None },
                 is_before_tools: false,
                 is_of_validator: checked.is_some(),
                 has_quotes: schema.has_quotes(),
@@ -111,7 +114,7 @@ impl Held {
 
     /// Whether this has lost nothing of `earlier`, and so takes its place. A part with a mistake in it does not.
     pub fn replaces(&self, earlier: &Held, schema: &Schema) -> bool {
-        let weight = |held: &Held| held.value.as_ref().map_or(0, |value| leaves::of(value).len());
+        let weight = |held: &Held| leaves::count(&held.value);
         let is_unmeasured = earlier.value.is_none() && self.value.is_some();
         let has_lost = |value: &Value| {
             let outline = Outline::of(schema);

@@ -1,6 +1,6 @@
 //! A fraction that follows a whole number with no decimal point: `1½`, `1 1/2`, `12€50`.
 
-use super::signs::{is_currency_sign, without_currency};
+use super::signs::{ends_in_currency, is_currency_sign};
 
 /// The fractions that have a sign and a short decimal spelling.
 const SIGNS: [(char, &str); 3] = [('¼', "25"), ('½', "5"), ('¾', "75")];
@@ -66,7 +66,7 @@ fn with_slash(whole: &str, after: &str) -> Option<Fraction> {
 /// `12€50`. In `€12€50` and `12€50€`, each amount has a sign of its own.
 fn after_currency(before: &str, after: &str) -> Option<Fraction> {
     let (cents, rest) = split_digits(after.strip_prefix('€')?);
-    let has_other_sign = without_currency(before).len() < before.len() || rest.starts_with(is_currency_sign);
+    let has_other_sign = ends_in_currency(before) || rest.starts_with(is_currency_sign);
     let is_cents = cents.len() == 2 && !has_other_sign && !goes_on(rest);
     is_cents.then(|| Fraction { decimals: Some(cents.to_owned()), length: after.len() - rest.len() })
 }

@@ -9,7 +9,6 @@ use super::signs::{self, past_currency, without_currency};
 use super::words::is_spaced_letter;
 use super::{Places, commas, fractions};
 use crate::fit::numerals::{self, Doubt};
-use crate::fit::units;
 use crate::language::measures::GROUPED_BY_POINTS;
 use crate::sorting::sort_by_key;
 
@@ -55,9 +54,7 @@ enum Currency {
 
 impl Currency {
     fn beside(text: &str, digits: &Range<usize>) -> Currency {
-        let (before, after) = (&text[..digits.start], &text[digits.end..]);
-        let signs = [&before[without_currency(before).len()..], signs::currency_after(after)];
-        match signs.map(|sign| units::currency(sign.trim().trim_end_matches('.'))) {
+        match [signs::currency_before(&text[..digits.start]), signs::currency_after(&text[digits.end..])] {
             [Some("EUR"), _] => Currency::EuroBefore,
             [Some(code), _] | [_, Some(code)] if GROUPED_BY_POINTS.contains(&code) => Currency::OfDecimalCommas,
             [None, None] => Currency::None,
@@ -214,8 +211,7 @@ impl Reader<'_> {
         // `2x4.99` is a count and a price.
         let is_factor = before.strip_suffix('x').is_some_and(|count| count.ends_with(char::is_numeric));
         let is_price_of_each = is_factor && signs::has_cents(&spelled);
-        let has_currency_before = without_currency(before).len() < before.len();
-        let is_in_word = before.ends_with(is_spaced_letter) && !has_currency_before && !is_price_of_each;
+        let is_in_word = before.ends_with(is_spaced_letter) && !signs::ends_in_currency(before) && !is_price_of_each;
         let currency = Currency::beside(text, &digits);
         let mut readings = if is_in_word { Vec::new() } else { self.notation.readings(&spelled, currency) };
         if let Some(fraction) = fraction {

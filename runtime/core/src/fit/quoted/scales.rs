@@ -1,8 +1,7 @@
 //! The scale that follows a number in a source: `$5 million`, `5k`, `3万`.
 
-use super::signs::{has_cents, past_currency, without_currency};
+use super::signs::{currency_before, ends_in_currency, has_cents, past_currency, without_currency};
 use super::words::{is_currency_code, is_spaced_letter};
-use crate::fit::units;
 use crate::language::affixes::{
     APPROXIMATING, CURRENCY_SCALE_LETTERS, DOUBTFUL_SCALE_LETTERS, MONEY_SCALE_LETTERS, RANGE_JOINTS,
     RUPEE_SCALE_LETTERS, SCALE_CHARACTERS, SCALE_LETTERS, SCALE_WORDS, SCALED_UNITS, power,
@@ -26,7 +25,7 @@ pub(super) struct Scale {
 
 /// The scale of the number `digits`, which stands between `before` and `after`.
 pub(super) fn between(before: &str, digits: &str, after: &str) -> Scale {
-    let has_currency_before = without_currency(before).len() < before.len();
+    let has_currency_before = ends_in_currency(before);
     let mut scale = Scale::default();
     for _ in 0..MOST_SCALES {
         let Some(next) = first(&after[scale.length..], has_currency_before) else { break };
@@ -41,8 +40,7 @@ pub(super) fn between(before: &str, digits: &str, after: &str) -> Scale {
 
 /// The scale in `Rs 450 Cr`. On a bank statement, `Rs 450.00 Cr` is a credit.
 fn of_rupees(before: &str, digits: &str, after: &str) -> Option<Scale> {
-    let currency = before[without_currency(before).len()..].trim().trim_end_matches('.');
-    if units::currency(currency) != Some("INR") {
+    if currency_before(before) != Some("INR") {
         return None;
     }
     let spaced = after.strip_prefix([' ', '\u{a0}']).unwrap_or(after);

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::words::{is_currency_code, is_spaced_letter};
 use crate::fit::numerals::MINUS;
+use crate::fit::units;
 use crate::language::affixes::{DEBIT, MINUS_WORDS, NEGATIVE, SCALE_WORDS, power};
 use crate::language::measures::ABBREVIATED_CURRENCIES;
 use crate::slices::tail;
@@ -45,6 +46,15 @@ pub(super) fn without_currency(before: &str) -> &str {
     }
 }
 
+pub(super) fn ends_in_currency(before: &str) -> bool {
+    without_currency(before).len() < before.len()
+}
+
+/// The code of the currency that `before` ends in.
+pub(super) fn currency_before(before: &str) -> Option<&'static str> {
+    units::currency(before[without_currency(before).len()..].trim().trim_end_matches('.'))
+}
+
 fn without_abbreviation<'t>(text: &'t str, short: &str) -> Option<&'t str> {
     let rest = text.strip_suffix('.').unwrap_or(text).strip_suffix(short)?;
     // In `45 kr. 12 people came`, it belongs to the number before.
@@ -63,14 +73,14 @@ pub(super) fn past_currency(after: &str) -> &str {
     }
 }
 
-/// What may be the currency that `after` starts with: a sign, a code, or a word of another alphabet such as `đ`.
-pub(super) fn currency_after(after: &str) -> &str {
+/// The code of the currency that `after` starts with, as a sign, a code, or a word of another alphabet such as `đ`.
+pub(super) fn currency_after(after: &str) -> Option<&'static str> {
     const LONGEST_NAME: usize = 5;
     let spaced = after.strip_prefix([' ', '\u{a0}']).unwrap_or(after);
     let length = spaced.chars().take(LONGEST_NAME).take_while(|c| c.is_alphabetic()).map(char::len_utf8).sum();
     let word = &spaced[..length];
     let sign = &after[..after.len() - past_currency(after).len()];
-    if sign.is_empty() && !word.is_ascii() { word } else { sign }
+    units::currency(if sign.is_empty() && !word.is_ascii() { word } else { sign.trim() })
 }
 
 /// The number at `digits` with its sign, if it may be negative.
