@@ -1,12 +1,37 @@
 //! What a value must pass once it has been fitted: rules and validators. The one-pass path and the tape both ask here.
 
-use super::deserialize::{Check, Within};
+use super::deserialize::{FittedNode, Within, read_node};
 use super::fitted::{Value, View};
+use super::misfit::Misfit;
 use super::rules::{Breach, judge};
 use crate::Schema;
 use crate::report::error::{Hop, Objection, hops_of};
 use crate::report::{ErrorKind, Fault, Step, excerpt};
 use crate::schema::shape::{CheckUse, ValidatorUse};
+
+/// A user's validator, behind the reading of its value.
+pub type Check = fn(FittedNode<'_>) -> Result<(), Objection>;
+
+/// Runs a validator on the value, if that can be read.
+pub fn check<T>(
+    node: FittedNode<'_>,
+    read: fn(FittedNode<'_>) -> Result<T, Misfit>,
+    validate: fn(&T) -> Result<(), Objection>,
+) -> Result<(), Objection> {
+    validate(&read_node(node, read).map_err(Misfit::into_objection)?)
+}
+
+/// Runs the validator of the field `key` on its default, if the object lacks that field.
+pub fn check_default(
+    node: FittedNode<'_>,
+    key: &str,
+    validate: fn() -> Result<(), Objection>,
+) -> Result<(), Objection> {
+    if node.within.view.member(node.at, key).is_some() {
+        return Ok(());
+    }
+    validate().map_err(|objection| objection.at(key))
+}
 
 /// What `check` has against the value at `start`, with a path from there. A quote is not its business.
 pub(super) fn fault_of(schema: &Schema, view: View<'_>, check: &CheckUse, start: usize) -> Option<Fault> {

@@ -1,13 +1,11 @@
 //! Hands a fitted value to serde.
 
-use std::fmt;
-
 use serde::de::{self, DeserializeSeed, IntoDeserializer, Visitor};
 
 use super::fitted::{Fitted, Home, Value, View};
 use super::hidden_aliases;
-use crate::report::error::{Failure, Objection};
-use crate::report::{ErrorKind, Fault, Span};
+use super::misfit::Misfit;
+use crate::report::Span;
 
 /// One place in a fitted value, as a serde `Deserializer`.
 #[derive(Clone, Copy)]
@@ -55,88 +53,6 @@ pub fn read_node<T>(node: FittedNode<'_>, read: fn(FittedNode<'_>) -> Result<T, 
     let attempt = |node: FittedNode<'_>| read(node).map(drop);
     let extras = hidden_aliases::aliased(node, &attempt)?;
     read(Within { extras: &extras, ..*node.within }.node(node.at))
-}
-
-/// A user's validator, behind the reading of its value.
-pub type Check = fn(FittedNode<'_>) -> Result<(), Objection>;
-
-/// Runs a validator on the value, if that can be read.
-pub fn check<T>(
-    node: FittedNode<'_>,
-    read: fn(FittedNode<'_>) -> Result<T, Misfit>,
-    validate: fn(&T) -> Result<(), Objection>,
-) -> Result<(), Objection> {
-    validate(&read_node(node, read).map_err(Misfit::into_objection)?)
-}
-
-/// Runs the validator of the field `key` on its default, if the object lacks that field.
-pub fn check_default(
-    node: FittedNode<'_>,
-    key: &str,
-    validate: fn() -> Result<(), Objection>,
-) -> Result<(), Objection> {
-    if node.within.view.member(node.at, key).is_some() {
-        return Ok(());
-    }
-    validate().map_err(|objection| objection.at(key))
-}
-
-/// What a `Deserialize` impl refused.
-#[derive(Debug)]
-pub struct Misfit(Box<Refusal>);
-
-#[derive(Debug)]
-struct Refusal {
-    message: String,
-    /// The position of the innermost value that was being read.
-    at: Option<usize>,
-    failure: Option<Failure>,
-}
-
-impl Misfit {
-    #[cold]
-    pub(super) fn at(mut self, at: usize) -> Misfit {
-        self.0.at.get_or_insert(at);
-        self
-    }
-
-    /// For a value that has no position of its own.
-    #[cold]
-    fn instead_at(mut self, at: usize) -> Misfit {
-        self.0.at = Some(at);
-        self
-    }
-
-    pub(crate) fn into_fault(self, view: View<'_>) -> Fault {
-        let Refusal { message, at, failure } = *self.0;
-        let expected = format!("a value that the type takes ({message})");
-        Fault { failure, ..view.fault(0, at.unwrap_or(0), ErrorKind::Invalid, expected) }
-    }
-
-    pub(crate) fn into_objection(self) -> Objection {
-        Objection { failure: self.0.failure, ..Objection::new(self.0.message) }
-    }
-}
-
-impl fmt::Display for Misfit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.message)
-    }
-}
-
-impl std::error::Error for Misfit {}
-
-impl de::Error for Misfit {
-    #[cold]
-    fn custom<T: fmt::Display>(message: T) -> Misfit {
-        Misfit(Box::new(Refusal { message: message.to_string(), at: None, failure: None }))
-    }
-
-    #[cold]
-    fn duplicate_field(field: &'static str) -> Misfit {
-        hidden_aliases::note_doubled_field(field);
-        Misfit::custom(format_args!("duplicate field `{field}`"))
-    }
 }
 
 /// Correctly rounded. With up to 15 digits and no exponent, one exact division does it.
@@ -210,8 +126,7 @@ impl<'a> FittedNode<'a> {
     fn weigh_doubts(self, name: Option<&str>) -> Result<FittedNode<'a>, Misfit> {
         let mut doubts = self.within.view.fitted.doubts_about(self.at);
         let Some(doubt) = doubts.find(|doubt| name.is_none_or(|name| name == doubt.suspect)) else { return Ok(self) };
-        let message = format!("for `{}`, {}", doubt.suspect, doubt.expected);
-        Err(Misfit(Box::new(Refusal { message, at: None, failure: doubt.failure.clone() })))
+        Err(Misfit::of_doubt(doubt))
     }
 
     #[cold]

@@ -8,7 +8,8 @@ use std::collections::HashMap;
 
 use serde::de::Error as _;
 
-use super::deserialize::{Extra, FittedNode, Misfit, Within};
+use super::deserialize::{Extra, FittedNode, Within};
+use super::misfit::Misfit;
 use super::{Fitted, Fitter, Mode, Source, View, any, misplaced_keys};
 use crate::RepairKind;
 use crate::schema::shape::{Field, Object};

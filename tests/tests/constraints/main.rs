@@ -1,12 +1,13 @@
-//! Constraints hold wherever their type stands, and a call's arguments lose no key.
+//! Constraints hold wherever their type stands.
+
+mod arguments;
+mod keys;
 
 use std::collections::BTreeMap;
 
-use llm_output::ask::{Client, Reply, Scripted};
 use llm_output::schemars::JsonSchema;
-use llm_output::{Lenient, LlmOutput, Parser, Schema};
+use llm_output::{LlmOutput, Parser, Schema};
 use llm_output_tests::foreign;
-use llm_output_tests::table::{check, reads};
 use rust_decimal::Decimal;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -358,98 +359,6 @@ fn a_rule_that_schemars_drops_for_its_type_is_left_to_garde() {
     assert_eq!(["{tags: {a: 1}}", "{tags: {a: 1, b: 2}}"].map(passes), [true, false]);
 }
 
-fn is_upper_case(key: &Sku) -> Result<(), &'static str> {
-    if key.0 == key.0.to_uppercase() { Ok(()) } else { Err("it has small letters") }
-}
-
-macro_rules! keys {
-    ($($item:item)*) => {$(#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, LlmOutput)] $item)*};
-}
-
-keys! {
-    #[llm(length(max = 3), pattern = "^[a-zA-Z]", validate = is_upper_case)]
-    struct Sku(String);
-    #[serde(transparent)]
-    struct Month(#[llm(range(min = 1, max = 12))] u8);
-    struct Wrapped(Month);
-    struct Twice(Wrapped);
-    #[llm(quoted)]
-    struct Person(String);
-    #[llm(validate = is_open)]
-    enum Day {
-        Friday,
-        Sunday,
-    }
-    #[llm(validate = is_any)]
-    enum Shelf {
-        Empty,
-        Full(BTreeMap<Sku, u8>),
-    }
-    struct Stock {
-        name: String,
-        #[serde(flatten)]
-        counts: BTreeMap<Sku, u8>,
-    }
-}
-
-fn is_any(_: &Shelf) -> Result<(), &'static str> {
-    Ok(())
-}
-
-fn is_open(day: &Day) -> Result<(), &'static str> {
-    if *day == Day::Sunday { Err("the shop is shut") } else { Ok(()) }
-}
-
-foreign! {
-    struct Sales {
-        by_month: Option<Vec<BTreeMap<Month, BTreeMap<Sku, u8>>>>,
-    }
-}
-
-#[test]
-fn the_keys_of_a_map_keep_their_constraints() {
-    let by_sku = |key: &str| BTreeMap::<Sku, u8>::from_llm_text(&json!({key: 1}).to_string()).is_ok();
-    assert_eq!(["M4", "M400", "m4", "4"].map(by_sku), [true, false, false, false]);
-    let by_month = |key: &str| BTreeMap::<Twice, u8>::from_llm_text(&json!({key: 1}).to_string()).is_ok();
-    assert_eq!(["12", "13", "0", "May"].map(by_month), [true, false, false, false]);
-    let exact = Parser::new().max_grade(llm_output::Grade::Exact);
-    assert_eq!(exact.parse::<BTreeMap<Month, u8>>(r#"{"7": 1}"#).unwrap().into_value(), [(Month(7), 1)].into());
-
-    let sales = |month: &str, sku: &str| read::<Sales>(&json!({"by_month": [{month: {sku: 1}}]})).is_some();
-    assert_eq!([sales("1", "M4"), sales("13", "M4"), sales("1", "M400")], [true, false, false]);
-    assert_eq!(Stock::from_llm_text("{name: a, M4: 2}").unwrap().counts, [(Sku("M4".to_owned()), 2)].into());
-    assert!(refusal::<Stock>("{name: a, m4: 2}").contains("it has small letters"));
-    assert!(refusal::<Stock>("{name: a, M4: 2, 44: 5}").contains("no other keys"));
-    assert!(refusal::<Shelf>("{Full: {m4: 2}}").contains("it has small letters"));
-    assert!(BTreeMap::<Day, u8>::from_llm_text("{Friday: 1}").is_ok());
-    assert!(refusal::<BTreeMap<Day, u8>>("{Friday: 1, Sunday: 2}").contains("the shop is shut"));
-
-    let paid = |key: &str| {
-        let parsed = Parser::new().source("Ana paid 10.").parse::<BTreeMap<Person, u8>>(&json!({key: 10}).to_string());
-        parsed.map(drop).map_err(|error| error.problems()[0].expected().to_owned())
-    };
-    assert_eq!(paid("Ana"), Ok(()));
-    assert_eq!(paid("Bo").unwrap_err(), "words copied exactly from the text");
-    assert_eq!(paid("ANA").unwrap_err(), r#"the key spelled "Ana""#);
-}
-
-#[test]
-fn so_do_the_keys_in_a_tools_arguments() {
-    #[derive(Debug, Deserialize, LlmOutput)]
-    enum Tool {
-        Count { by_sku: BTreeMap<Sku, u8> },
-    }
-    let runs = |key: &str| {
-        let call = Reply::new("").with_call("Count", json!({"by_sku": {key: 9}}).to_string());
-        let client = Client::new(Scripted::new([call, Reply::new("done")]).with_tools());
-        let has_run = std::sync::OnceLock::new();
-        let count = |Tool::Count { by_sku }| std::future::ready(has_run.set(by_sku.len()).map(|()| "ok".to_owned()));
-        client.ask::<String>("Count.").tools(count).wait().unwrap();
-        has_run.get() == Some(&1)
-    };
-    assert_eq!(["M4", "M400"].map(runs), [true, false]);
-}
-
 #[test]
 fn an_alias_keeps_the_limits_of_its_field_and_a_skipped_field_stays_unset() {
     let ways: [fn(&Value) -> Option<Room>; 4] = [
@@ -483,59 +392,4 @@ fn a_decimal_is_never_rounded() {
     for long in ["0.12345678901234567890123456789", "1234567890.12345678901234567891", "\"1e-29\""] {
         assert!(refusal::<Vec<Decimal>>(&format!("[{long}]")).contains("at most 28 digits"), "{long}");
     }
-}
-
-#[derive(Debug, Deserialize, LlmOutput)]
-#[serde(rename_all = "snake_case")]
-#[allow(dead_code, reason = "only whether it is read matters")]
-enum Tool {
-    Delete { path: String, options: Option<AllDefault> },
-    Stop,
-}
-
-#[test]
-fn an_unknown_argument_is_invalid() {
-    reads::<Tool>(&[
-        (r#"delete(path="a")"#, r#"{"delete": {"path": "a"}}"#),
-        (r#"delete(path="a", dry_run=True)"#, "!invalid"),
-        (r#"delete({"path": "a", "dry_run": true})"#, "!invalid"),
-        (r#"delete(path="a", options={"count": 1, "dry_run": True})"#, "!invalid"),
-        (r#"delete(file={"path": "a"}, dry_run=True)"#, "!invalid"),
-        (r#"{"name": "delete", "arguments": "{\"path\": \"a\", \"dry_run\": true}"}"#, "!invalid"),
-        (r#"<tool_call>{"name": "delete", "arguments": {"path": "a"}, "dry_run": true}</tool_call>"#, "!invalid"),
-        ("<function=delete><parameter=path>a</parameter><parameter=dry_run>1</parameter></function>", "!invalid"),
-        (r#"{"name": "stop", "arguments": "{}"}"#, r#""stop""#),
-        (r#"{"name": "stop", "arguments": {"after": 5}}"#, "!invalid"),
-    ]);
-    let arguments = json!({"count": 1, "dry_run": true});
-    assert!(serde_json::from_value::<Lenient<AllDefault>>(arguments.clone()).is_err());
-    assert!(Parser::new().parse_value::<AllDefault>(&arguments).is_err());
-    assert!(AllDefault::from_llm_text(&arguments.to_string()).is_ok());
-}
-
-#[test]
-fn further_arguments_are_passed_on_where_the_schema_allows_them() {
-    let (call, both) = ("f(a=1, b=2)", r#"{"a": 1, "b": 2}"#);
-    for (schema, meaning) in [
-        (json!({"properties": {"a": {}}, "additionalProperties": true}), both),
-        (json!({"properties": {"a": {}}, "additionalProperties": {"type": "integer"}}), both),
-        (json!({"anyOf": [{"properties": {"a": {}}}, {"properties": {"b": {}}}]}), both),
-        (json!({"type": "object"}), both),
-        (json!({"type": "object", "properties": {}}), "!invalid"),
-        (json!({"properties": {"a": {}}}), "!invalid"),
-    ] {
-        check(&Parser::new(), Some(&schema.to_string().parse().unwrap()), &[(call, meaning)]);
-    }
-}
-
-#[test]
-fn equal_calls_are_two_calls() {
-    let call = r#"<tool_call>{"name": "f", "arguments": {"count": 1}}</tool_call>"#;
-    let twice = r#"[{"count": 1}, {"count": 1}]"#;
-    reads::<Vec<AllDefault>>(&[
-        ("f(count=1); f(count=1)", twice),
-        ("[f(count=1)]\n[f(count=1)]", twice),
-        (&format!("{call}{call}"), twice),
-        (&format!("{call}\nAnd once more:\n{call}"), twice),
-    ]);
 }
